@@ -1,0 +1,127 @@
+//! The flags that every call takes.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use hil_eval::{Delimiters, Format, Limits, Path};
+
+const SCOPE: &str = "Scope";
+const INPUT: &str = "Input";
+const LIMITS: &str = "Limits";
+
+#[derive(Args, Clone)]
+pub struct ScopeFlags {
+    /// Values to refer to; the top-level keys are root names or flat dotted keys
+    #[arg(long, global = true, value_name = "FILE", help_heading = SCOPE)]
+    pub scope: Vec<PathBuf>,
+    /// Values under `var`; a later file wins
+    #[arg(long, global = true, value_name = "FILE", help_heading = SCOPE)]
+    pub var_file: Vec<PathBuf>,
+    /// Text under `var`, which wins over files
+    #[arg(long, global = true, value_name = "NAME=TEXT", help_heading = SCOPE)]
+    pub var: Vec<String>,
+    /// Add PATH to the scope as not known yet
+    #[arg(long, global = true, value_name = "PATH", help_heading = SCOPE)]
+    pub unknown: Vec<Path>,
+    /// Keep PATH, and all that is derived from it, out of messages
+    #[arg(long, global = true, value_name = "PATH", help_heading = SCOPE)]
+    pub sensitive: Vec<Path>,
+    /// Treat the list at PATH as a set; `plan` also takes PATH=KEY,... to name its identity
+    #[arg(long, global = true, value_name = "PATH", help_heading = SCOPE)]
+    pub as_set: Vec<String>,
+    /// Let `env.NAME` read the environment
+    #[arg(long, global = true, help_heading = SCOPE)]
+    pub allow_env: bool,
+
+    /// Which markers interpolate [default: both; brace in Terraform's own files]
+    #[arg(long, global = true, value_name = "MARKERS", help_heading = INPUT)]
+    delimiters: Option<Markers>,
+    /// The format of the files, where the extension does not tell
+    #[arg(long, global = true, help_heading = INPUT)]
+    format: Option<InputFormat>,
+
+    /// Levels of an expression, document or value [default: 250]
+    #[arg(long, global = true, value_name = "N", help_heading = LIMITS, hide_short_help = true, value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    max_nesting: Option<u16>,
+    /// Bytes in one input file [default: 256 MiB]
+    #[arg(long, global = true, value_name = "N", help_heading = LIMITS, hide_short_help = true)]
+    max_file_bytes: Option<u64>,
+    /// Bytes produced [default: 256 MiB + 16 per byte of input]
+    #[arg(long, global = true, value_name = "N", help_heading = LIMITS, hide_short_help = true)]
+    max_bytes: Option<u64>,
+    /// Evaluation steps [default: 50 million + 20 per byte of input]
+    #[arg(long, global = true, value_name = "N", help_heading = LIMITS, hide_short_help = true)]
+    max_steps: Option<u64>,
+    /// Bits in a numerator or denominator [default: 4096]
+    #[arg(long, global = true, value_name = "N", help_heading = LIMITS, hide_short_help = true)]
+    max_number_bits: Option<u32>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Markers {
+    Angle,
+    Brace,
+    Both,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum InputFormat {
+    Json,
+    Yaml,
+    Toml,
+    Hcl,
+    Text,
+}
+
+/// The formats that a tree can be written in.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum TreeFormat {
+    Json,
+    Yaml,
+    Toml,
+}
+
+impl From<TreeFormat> for Format {
+    fn from(format: TreeFormat) -> Self {
+        match format {
+            TreeFormat::Json => Self::Json,
+            TreeFormat::Yaml => Self::Yaml,
+            TreeFormat::Toml => Self::Toml,
+        }
+    }
+}
+
+impl ScopeFlags {
+    pub fn delimiters(&self) -> Option<Delimiters> {
+        self.delimiters.map(|markers| match markers {
+            Markers::Angle => Delimiters::Angle,
+            Markers::Brace => Delimiters::Brace,
+            Markers::Both => Delimiters::Both,
+        })
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        self.format.map(|format| match format {
+            InputFormat::Json => Format::Json,
+            InputFormat::Yaml => Format::Yaml,
+            InputFormat::Toml => Format::Toml,
+            InputFormat::Hcl => Format::Hcl,
+            InputFormat::Text => Format::Text,
+        })
+    }
+
+    /// A budget given by a flag is the whole budget: the input's size adds nothing to it.
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.nesting = self.max_nesting.unwrap_or(limits.nesting);
+        limits.file_bytes = self.max_file_bytes.unwrap_or(limits.file_bytes);
+        limits.number_bits = self.max_number_bits.unwrap_or(limits.number_bits);
+        if let Some(bytes) = self.max_bytes {
+            (limits.bytes, limits.bytes_per_input_byte) = (bytes, 0);
+        }
+        if let Some(steps) = self.max_steps {
+            (limits.steps, limits.steps_per_input_byte) = (steps, 0);
+        }
+        limits
+    }
+}

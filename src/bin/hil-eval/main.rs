@@ -1,0 +1,64 @@
+//! The `hil-eval` command: arguments and printing, on the library's public API alone.
+
+mod evaluate;
+mod flags;
+mod output;
+mod refs;
+mod render;
+mod repl;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use hil_eval::Result;
+
+use flags::ScopeFlags;
+
+/// Fills in $<...> and ${...} expressions in configuration files, even when some inputs are not
+/// known yet. Without a command or -e, it starts a REPL.
+#[derive(Parser)]
+#[command(name = "hil-eval", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    evaluate: evaluate::Args,
+    #[command(flatten)]
+    flags: ScopeFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fill in the expressions of layered files
+    Render(render::Args),
+    /// List what the files refer to
+    Refs(refs::Args),
+}
+
+/// The stack that a level of nesting may take, over all the walks that can be under way at once.
+const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let finish = || run(&cli).unwrap_or_else(|error| output::fail(&error));
+    let nesting = cli.flags.limits().nesting;
+    if nesting <= hil_eval::Limits::default().nesting {
+        return finish();
+    }
+    let roomy =
+        std::thread::Builder::new().stack_size(usize::from(nesting) * STACK_BYTES_PER_LEVEL);
+    std::thread::scope(|threads| roomy.spawn_scoped(threads, finish).ok()?.join().ok())
+        .unwrap_or(ExitCode::FAILURE)
+}
+
+fn run(cli: &Cli) -> Result<ExitCode> {
+    match &cli.command {
+        None => evaluate::run(&cli.evaluate, &cli.flags),
+        Some(_) if cli.evaluate.is_given() => {
+            Err(output::usage("-e, -f and -o before a command have no meaning"))
+        }
+        Some(Command::Render(args)) => render::run(args, &cli.flags),
+        Some(Command::Refs(args)) => refs::run(args, &cli.flags),
+    }
+}

@@ -1,0 +1,42 @@
+//! Results to stdout, and messages to stderr.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use hil_eval::{Error, ErrorKind, Result};
+
+const WRONG_CALL: u8 = 2;
+
+/// An error in how the command was called.
+pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
+    ErrorKind::Usage(message.into()).into()
+}
+
+/// Writes a result. A reader that has gone away is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        written => written.map_err(|error| {
+            ErrorKind::Io(format!("cannot write the result: {error}").into()).into()
+        }),
+    }
+}
+
+pub fn note(text: &str) {
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Reports an error, and gives the exit status that goes with it.
+pub fn fail(error: &Error) -> ExitCode {
+    note(&error.report(wants_colour(&io::stderr())));
+    if matches!(error.kind(), ErrorKind::Usage(_)) { WRONG_CALL.into() } else { ExitCode::FAILURE }
+}
+
+pub fn wants_colour(stream: &impl IsTerminal) -> bool {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    stream.is_terminal()
+        && !is_refused
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}

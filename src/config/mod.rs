@@ -1,0 +1,17 @@
+//! Raw configs: trees whose strings are parsed once and interpolated any number of times.
+
+mod interpolated;
+mod layers;
+mod marks;
+mod navigate;
+mod parse;
+mod program;
+mod prune;
+mod raw;
+mod session;
+mod stored;
+
+pub use interpolated::Interpolated;
+pub(crate) use program::Program;
+pub use raw::{Interpolation, RawConfig};
+pub(crate) use session::Session;

@@ -1,0 +1,129 @@
+//! What can go wrong.
+
+use std::borrow::Cow;
+
+use crate::limits::Limit;
+use crate::value::{ConversionError, NumberError, PathError, Text};
+
+/// The kind of a [`Diagnostic`](crate::Diagnostic).
+///
+/// Variants hold names and types, never values, so a kind cannot print a secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A template or expression breaks the grammar.
+    #[error("{0}")]
+    Syntax(Cow<'static, str>),
+    /// Data is not valid in its format, or cannot be written in the one asked for.
+    #[error("{0}")]
+    Format(Cow<'static, str>),
+    /// Data does not fit the type that it is read into.
+    #[error("{0}")]
+    Deserialize(Cow<'static, str>),
+    /// A file cannot be read or written.
+    #[error("{0}")]
+    Io(Cow<'static, str>),
+    /// The caller's options cannot work, whatever the input.
+    #[error("{0}")]
+    Usage(Cow<'static, str>),
+    /// Text that should be a path is not one.
+    #[error(transparent)]
+    Path(#[from] PathError),
+    /// A name that neither the scope nor the document has.
+    #[error("`{0}` is not defined")]
+    Undefined(Text),
+    /// A map or object lacks the key, or a list the index.
+    #[error("{container} has no such {member}")]
+    #[non_exhaustive]
+    NoSuchMember {
+        /// What was read from, such as "the object".
+        container: &'static str,
+        /// "attribute", "key" or "index".
+        member: &'static str,
+    },
+    /// A value is used in a way that its type does not allow.
+    #[error("{0}")]
+    Invalid(Cow<'static, str>),
+    /// A value does not convert to the type that its place needs.
+    #[error(transparent)]
+    Conversion(ConversionError),
+    /// Arithmetic without a result.
+    #[error(transparent)]
+    Number(NumberError),
+    /// A map would have the same key twice.
+    #[error("duplicate key")]
+    DuplicateKey,
+    /// A call of a function that does not exist.
+    #[error("there is no function named `{0}`")]
+    UnknownFunction(Text),
+    /// A function refuses its arguments.
+    #[error("{function}(){}: {problem}", parameter.as_ref().map(|name| format!(", parameter `{name}`")).unwrap_or_default())]
+    #[non_exhaustive]
+    Call {
+        /// The function's name.
+        function: Text,
+        /// The parameter at fault, if it is one alone.
+        parameter: Option<Text>,
+        /// What is wrong.
+        problem: Cow<'static, str>,
+    },
+    /// A value is needed that is not known yet.
+    #[error("this value is not known yet")]
+    Unknown,
+    /// Values that each need the next one.
+    #[error("these values refer to each other in a cycle")]
+    Cycle,
+    /// An expression reads the environment or a file, and the host has not allowed that.
+    #[error("{0}")]
+    NotAllowed(Cow<'static, str>),
+    /// A fault inside a value that is marked sensitive.
+    #[error(
+        "the template in this sensitive value fails; the reason is hidden, as it could quote the value"
+    )]
+    Hidden,
+    /// The input goes past one of the [`Limits`](crate::Limits).
+    #[error(transparent)]
+    Limit(#[from] Limit),
+    /// The host asked for the evaluation to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl From<ConversionError> for ErrorKind {
+    fn from(error: ConversionError) -> Self {
+        if let ConversionError::Limit(limit) = error {
+            Self::Limit(limit)
+        } else {
+            Self::Conversion(error)
+        }
+    }
+}
+
+impl From<NumberError> for ErrorKind {
+    fn from(error: NumberError) -> Self {
+        if let NumberError::Limit(limit) = error { Self::Limit(limit) } else { Self::Number(error) }
+    }
+}
+
+/// How far an error travels, mildest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Severity {
+    /// `try` and `can` catch it.
+    Ordinary,
+    /// Only a branch that is not taken drops it.
+    Uncatchable,
+    /// Nothing drops it.
+    Fatal,
+    /// Not a failure: the evaluation starts over once the values it needs are ready.
+    Suspended,
+}
+
+impl ErrorKind {
+    pub(super) fn severity(&self) -> Severity {
+        match self {
+            Self::Limit(_) | Self::Interrupted => Severity::Fatal,
+            Self::Cycle | Self::NotAllowed(_) => Severity::Uncatchable,
+            _ => Severity::Ordinary,
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Attributes, indexes and splats.
+
+use std::borrow::Cow;
+
+use super::evaluator::{Evaluated, Evaluator, Locals};
+use crate::error::{Error, ErrorKind, Result, Severity, suggest};
+use crate::references::{Reference, step_for_key};
+use crate::syntax::ast::{Access, Expr, Step, StepKind};
+use crate::value::{
+    Mapping, Number, PathStep, Quoted, Refinement, SequenceKind, Type, Unknown, Value,
+};
+
+/// Reads into a value, and goes on borrowing if that was borrowed.
+#[inline]
+pub(super) fn within<'v>(
+    value: Cow<'v, Value>,
+    read: impl for<'x> FnOnce(&'x Value) -> Evaluated<'x>,
+) -> Evaluated<'v> {
+    match value {
+        Cow::Borrowed(value) => read(value),
+        Cow::Owned(value) => read(&value).map(|member| Cow::Owned(member.into_owned())),
+    }
+}
+
+/// The outcome of reading something sensitive, or with a sensitive key.
+fn marked<'v>(outcome: Evaluated<'_>) -> Evaluated<'v> {
+    outcome
+        .map(|member| Cow::Owned(member.into_owned().sensitive()))
+        .map_err(|error| error.redacted_if(true))
+}
+
+pub(super) fn attribute<'v>(value: &'v Value, name: &str) -> Evaluated<'v> {
+    match value {
+        Value::Mapping(entries) => {
+            entries.get(name).map(Cow::Borrowed).ok_or_else(|| no_such_key(entries, name))
+        }
+        Value::Sensitive(secret) => marked(attribute(secret.expose(), name)),
+        Value::Unknown(unknown) if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic => {
+            unknown_member(unknown, &name.into())
+        }
+        _ => {
+            let error = Error::invalid(format!("{} has no attributes", value.noun()));
+            Err(match value.ty().is_sequence() {
+                true => {
+                    error.with_help("to read the attribute of each element, write `[*]` before it")
+                }
+                false => error,
+            })
+        }
+    }
+}
+
+#[cold]
+fn no_such_key(entries: &Mapping, name: &str) -> Error {
+    let (container, member) =
+        if entries.is_object() { ("the object", "attribute") } else { ("the map", "key") };
+    let (entries, wanted) = (entries.clone(), name.to_owned());
+    Error::new(ErrorKind::NoSuchMember { container, member })
+        .with_detail(Quoted(name))
+        .with_deferred_help(move || suggest(&wanted, entries.iter().map(|(key, _)| key.as_str())))
+}
+
+fn unknown_member<'v>(unknown: &'v Unknown, step: &PathStep) -> Evaluated<'v> {
+    let key = step.key().unwrap_or_default();
+    if let Some(known) = unknown.known_attributes().and_then(|known| known.get(&key)) {
+        return Ok(Cow::Borrowed(known));
+    }
+    let (ty, container, member) = match unknown.ty() {
+        Type::Tuple(types) => {
+            (step.index().and_then(|index| types.get(index)), "the tuple", "index")
+        }
+        object @ Type::Object(_) => (object.attribute(&key), "the object", "attribute"),
+        other => (Some(other.element().unwrap_or(other)), "", ""),
+    };
+    let ty = ty.ok_or_else(|| {
+        Error::new(ErrorKind::NoSuchMember { container, member }).with_detail(&key)
+    })?;
+    Ok(Cow::Owned(
+        Unknown::new(ty.clone()).with_origin(unknown.origin().member(step.clone())).into(),
+    ))
+}
+
+/// Enough of the type to tell how to index, without building that of a tuple or an object.
+fn outer_type(value: &Value) -> Type {
+    match value {
+        Value::Sequence(items) if items.is_tuple() => Type::Tuple([].into()),
+        Value::Mapping(entries) if entries.is_object() => Type::Object([].into()),
+        other => other.ty(),
+    }
+}
+
+impl Evaluator<'_> {
+    #[inline(never)]
+    pub(super) fn access<'v>(
+        &'v self,
+        expr: &'v Expr,
+        access: &'v Access,
+        locals: Locals<'v>,
+    ) -> Evaluated<'v> {
+        match Reference::of(expr) {
+            Some(reference) => self.reference_with_steps(reference, locals),
+            None => self.steps(self.eval(&access.base, locals)?, &access.steps, locals),
+        }
+    }
+
+    pub(super) fn steps<'v>(
+        &'v self,
+        mut value: Cow<'v, Value>,
+        mut steps: &'v [Step],
+        locals: Locals<'v>,
+    ) -> Evaluated<'v> {
+        self.budget.spend_steps(steps.len() as u64)?;
+        while let Some((step, rest)) = steps.split_first() {
+            steps = rest;
+            let next = match &step.kind {
+                StepKind::Attribute(name) => within(value, |value| attribute(value, name)),
+                StepKind::DottedIndex(index) => {
+                    within(value, |value| self.index(value, &Value::from(*index)))
+                }
+                StepKind::Index(key) => {
+                    let key = self.eval(key, locals)?;
+                    within(value, |value| self.index(value, &key))
+                }
+                splat @ (StepKind::Splat | StepKind::DottedSplat) => {
+                    let reach = rest
+                        .iter()
+                        .take_while(|step| *splat == StepKind::Splat || step.kind.is_dotted());
+                    let each;
+                    (each, steps) = rest.split_at(reach.count());
+                    self.splat(&value, each, locals).map(Cow::Owned)
+                }
+            };
+            value = next.map_err(|error| error.at(step.span))?;
+        }
+        Ok(value)
+    }
+
+    pub(super) fn index<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
+        match (container, key) {
+            (Value::Mapping(_), Value::String(key)) => attribute(container, key),
+            (Value::Sequence(items), Value::Number(index)) if !items.is_set() => {
+                element(items, index)
+                    .map(Cow::Borrowed)
+                    .ok_or_else(|| no_such_index(container, index))
+            }
+            (Value::Sensitive(_), _) | (_, Value::Sensitive(_)) => {
+                marked(self.index(container.exposed(), key.exposed()))
+            }
+            (Value::Null(_), _) => Err(Error::invalid("null cannot be indexed")),
+            (_, Value::Null(_)) => Err(Error::invalid("an index cannot be null")),
+            _ if key.is_untyped_unknown() => {
+                self.unknown_from(Type::Dynamic, [container, key]).map(Cow::Owned)
+            }
+            _ => self.index_after_converting(container, key),
+        }
+    }
+
+    fn index_after_converting<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
+        let ty = outer_type(container);
+        let key_type = match &ty {
+            Type::List(_) | Type::Tuple(_) => Type::Number,
+            Type::Map(_) | Type::Object(_) => Type::String,
+            Type::Dynamic => Type::Dynamic,
+            Type::Set(_) => {
+                return Err(Error::invalid("a set has no index, since its elements have no positions")
+                    .with_help("pick an element by its content: `[for item in the_set : item if item.name == \"x\"][0]`"));
+            }
+            _ => return Err(Error::invalid(format!("{} cannot be indexed", ty.noun()))),
+        };
+        let key = self.convert(Cow::Borrowed(key), &key_type)?;
+        match (container, step_for_key(&key), &*key) {
+            (Value::Unknown(unknown), Some(step), _) => unknown_member(unknown, &step),
+            (Value::Unknown(_), None, Value::Number(index)) if matches!(ty, Type::Tuple(_)) => {
+                Err(no_such_index(container, index))
+            }
+            (Value::Unknown(_), ..) | (.., Value::Unknown(_)) => {
+                let element = ty.element().cloned().unwrap_or(Type::Dynamic);
+                self.unknown_from(element, [container, &key]).map(Cow::Owned)
+            }
+            _ => self.index(container, &key),
+        }
+    }
+
+    /// Applies `each` to every element. What is not a sequence counts as one of one element.
+    pub(super) fn splat(&self, source: &Value, each: &[Step], locals: Locals<'_>) -> Result<Value> {
+        let apply =
+            |item: &Value| self.steps(Cow::Borrowed(item), each, locals).map(Cow::into_owned);
+        let applied_type = |ty: &Type| apply(&Unknown::new(ty.clone()).into());
+        let splatted = match source {
+            Value::Sensitive(secret) => {
+                return marked(self.splat(secret.expose(), each, locals).map(Cow::Owned))
+                    .map(Cow::into_owned);
+            }
+            Value::Null(null) if null.ty().is_sequence() => {
+                return Err(Error::invalid("a null list, set or tuple cannot be splatted"));
+            }
+            Value::Null(_) => Value::sequence(SequenceKind::Tuple, Vec::new()),
+            Value::Unknown(unknown) if unknown.known_attributes().is_none() => {
+                self.splat_unknown(source, unknown, &apply)?
+            }
+            Value::Sequence(items) => {
+                self.budget.spend_members(items.len())?;
+                let mut results = Vec::with_capacity(items.len());
+                for item in items.iter() {
+                    results.push(apply(item)?);
+                }
+                match items.element_type() {
+                    None => Value::sequence(SequenceKind::Tuple, results),
+                    Some(element) if results.is_empty() => {
+                        Value::list_of(applied_type(element)?.ty(), results)
+                    }
+                    Some(_) => self.splatted_list(source, results)?,
+                }
+            }
+            single => Value::tuple([apply(single)?]),
+        };
+        self.budget.admit(splatted)
+    }
+
+    fn splatted_list(&self, source: &Value, results: Vec<Value>) -> Result<Value> {
+        results.iter().try_for_each(|result| self.budget.spend_walk(result))?;
+        let list = Value::list_of_alike(results, Type::Dynamic)?;
+        if !source.as_sequence().is_some_and(|items| items.is_unsettled()) {
+            return Ok(list);
+        }
+        Ok(list_of_unknown_length(list.ty(), source, &list))
+    }
+
+    #[inline(never)]
+    fn splat_unknown(
+        &self,
+        source: &Value,
+        unknown: &Unknown,
+        apply: &dyn Fn(&Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let element = |ty: &Type, step| {
+            apply(&Unknown::new(ty.clone()).with_origin(unknown.origin().member(step)).into())
+        };
+        match unknown.ty() {
+            Type::List(ty) | Type::Set(ty) => {
+                let result = element(ty, PathStep::Wildcard)?;
+                Ok(list_of_unknown_length(Type::list(result.ty()), source, &result))
+            }
+            Type::Tuple(types) => {
+                let results = types.iter().enumerate().map(|(index, ty)| element(ty, index.into()));
+                let results = Value::tuple(results.collect::<Result<Vec<_>>>()?);
+                let tuple = Value::unknown_from(results.ty(), [source, &results]).not_null();
+                Ok(Value::from(tuple).sensitive_if(results.contains_sensitive()))
+            }
+            Type::Dynamic => match element(&Type::Dynamic, PathStep::Wildcard) {
+                Err(error) if error.severity() >= Severity::Fatal => Err(error),
+                result => self.unknown_from(Type::Dynamic, [result.as_ref().unwrap_or(source)]),
+            },
+            _ if unknown.is_not_null() => Ok(Value::tuple([apply(source)?])),
+            _ => self.unknown_from(Type::Dynamic, [source, &apply(source)?]),
+        }
+    }
+}
+
+/// A list with as many elements as `source` turns out to have, each of them like `content`.
+fn list_of_unknown_length(ty: Type, source: &Value, content: &Value) -> Value {
+    let (min, max) = source.length_bounds();
+    let list =
+        Value::unknown_from(ty, [source, content]).not_null().refined(Refinement::Length(min, max));
+    list.collapsed().sensitive_if(content.contains_sensitive())
+}
+
+fn element<'v>(items: &'v [Value], index: &Number) -> Option<&'v Value> {
+    items.get(usize::try_from(index.to_i64()?).ok()?)
+}
+
+#[cold]
+fn no_such_index(sequence: &Value, index: &Number) -> Error {
+    let container =
+        if matches!(outer_type(sequence), Type::Tuple(_)) { "the tuple" } else { "the list" };
+    let (length, _) = sequence.length_bounds();
+    Error::new(ErrorKind::NoSuchMember { container, member: "index" })
+        .with_detail(format_args!("{index} (its length is {length})"))
+}

@@ -1,0 +1,144 @@
+//! What a function's body is given.
+
+use std::borrow::Cow;
+
+use super::{Evaluator, Function};
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::syntax::ast::Expr;
+use crate::value::{Number, Text, Type, Unknown, Value};
+
+/// The arguments of one call, converted as the [`Function`] declares.
+///
+/// A typed accessor gives an empty value for an argument that is absent or of another type.
+pub struct Arguments<'a> {
+    pub(super) function: &'a Function,
+    pub(super) values: &'a [Cow<'a, Value>],
+    pub(super) exprs: &'a [Expr],
+    pub(crate) evaluator: &'a Evaluator<'a>,
+}
+
+impl Arguments<'_> {
+    /// How many arguments there are.
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// All the arguments.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Value> + ExactSizeIterator + Clone {
+        self.values.iter().map(|value| &**value)
+    }
+
+    /// The argument at `position`, or null if it was left out.
+    pub fn value(&self, position: usize) -> &Value {
+        self.values.get(position).map_or(const { &Value::NULL }, |value| value)
+    }
+
+    /// A string argument.
+    pub fn string(&self, position: usize) -> &str {
+        self.value(position).as_str().unwrap_or_default()
+    }
+
+    /// A number argument.
+    pub fn number(&self, position: usize) -> &Number {
+        self.value(position).as_number().unwrap_or(const { &Number::ZERO })
+    }
+
+    /// A number argument that must be whole and fit 64 bits.
+    pub fn integer(&self, position: usize) -> Result<i64> {
+        self.number(position)
+            .to_i64()
+            .ok_or_else(|| self.invalid(position, "expected a whole number that fits 64 bits"))
+    }
+
+    /// The elements of a tuple, list or set argument.
+    pub fn items(&self, position: usize) -> &[Value] {
+        self.value(position).as_sequence().map_or(&[], |items| items)
+    }
+
+    /// The entries of an object or map argument, sorted by key.
+    pub fn entries(&self, position: usize) -> &[(Text, Value)] {
+        self.value(position).as_mapping().map_or(&[], |entries| entries)
+    }
+
+    /// An unknown result that waits for all the unknowns among the arguments.
+    pub fn unknown(&self, ty: Type) -> Unknown {
+        Value::unknown_from(ty, self.iter()).not_null_if(!self.function.may_return_null)
+    }
+
+    /// An error that names the parameter at `position` and underlines its argument.
+    ///
+    /// The problem is fixed text, so it cannot show a secret. Quote data with [`Error::with_detail`].
+    pub fn invalid(&self, position: usize, problem: &'static str) -> Error {
+        self.blame(position, problem.into())
+    }
+
+    /// An error in the call as a whole.
+    pub fn fail(&self, problem: &'static str) -> Error {
+        Error::new(ErrorKind::Call {
+            function: self.function.name.clone(),
+            parameter: None,
+            problem: problem.into(),
+        })
+    }
+
+    /// Pays for work beyond one pass over the arguments. Call it before doing the work.
+    pub fn spend_steps(&self, steps: u64) -> Result<()> {
+        self.evaluator.budget.spend_steps(steps)
+    }
+
+    /// Fails unless a result of this size would fit the budget. Call it before building a result
+    /// that can be much larger than the arguments.
+    pub fn check_bytes(&self, bytes: u64) -> Result<()> {
+        self.evaluator.budget.check_bytes(bytes)
+    }
+
+    /// The argument at `position` is not `expected`, such as "a list".
+    pub(crate) fn wrong_type(&self, position: usize, expected: &str) -> Error {
+        self.blame(
+            position,
+            format!("expected {expected}, found {}", self.value(position).noun()).into(),
+        )
+    }
+
+    /// Converts `value`, which is or comes from the argument at `position`.
+    pub(crate) fn convert(&self, position: usize, value: &Value, ty: &Type) -> Result<Value> {
+        let converted = self.evaluator.convert(Cow::Borrowed(value), ty);
+        converted
+            .map(Cow::into_owned)
+            .map_err(|error| self.function.restate(position, error).at(self.span(position)))
+    }
+
+    /// `problem` must not quote data.
+    pub(crate) fn blame(&self, position: usize, problem: Cow<'static, str>) -> Error {
+        self.function.blame(position, problem).at(self.span(position))
+    }
+
+    fn span(&self, position: usize) -> Span {
+        span_of_argument(self.exprs, position)
+    }
+}
+
+/// Arguments beyond the written ones come from expanding the last.
+pub(super) fn span_of_argument(exprs: &[Expr], position: usize) -> Span {
+    exprs.get(position).or(exprs.last()).map(|expr| expr.span).unwrap_or_default()
+}
+
+impl Function {
+    pub(super) fn blame(&self, position: usize, problem: Cow<'static, str>) -> Error {
+        let parameter = self.param_at(position).map(|param| param.name.clone());
+        Error::new(ErrorKind::Call { function: self.name.clone(), parameter, problem })
+    }
+
+    /// Puts the function's and the parameter's name on a failed conversion.
+    pub(super) fn restate(&self, position: usize, error: Error) -> Error {
+        match error.kind() {
+            ErrorKind::Conversion(reason) => self.blame(position, reason.to_string().into()),
+            _ => error,
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The steps and bytes that one evaluation may still spend.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::Scope;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{Limit, Limits};
+use crate::value::{Extent, Value};
+
+/// Steps are handed out in portions of this size, and the interrupt flag is read between them.
+const PORTION: u64 = 1 << 14;
+
+pub(crate) struct Budget<'a> {
+    pub limits: &'a Limits,
+    interrupt: Option<&'a AtomicBool>,
+    max_steps: u64,
+    max_bytes: u64,
+    steps_in_portion: Cell<u64>,
+    steps_in_reserve: Cell<u64>,
+    bytes_left: Cell<u64>,
+    is_spent: Cell<bool>,
+    /// Lent to each template in turn, so that most need no buffer of their own.
+    pub(super) text_buffer: Cell<String>,
+}
+
+impl<'a> Budget<'a> {
+    /// The budget for `input_bytes` of documents or expressions, over `scope`.
+    pub fn new(scope: &'a Scope, input_bytes: u64) -> Self {
+        let limits = scope.limits();
+        let input_bytes = input_bytes.saturating_add(scope.input_bytes());
+        let (max_steps, max_bytes) = (limits.steps_for(input_bytes), limits.bytes_for(input_bytes));
+        let first_portion = max_steps.min(PORTION);
+        Self {
+            limits,
+            interrupt: scope.host().interrupt.as_deref(),
+            max_steps,
+            max_bytes,
+            steps_in_portion: first_portion.into(),
+            steps_in_reserve: (max_steps - first_portion).into(),
+            bytes_left: max_bytes.into(),
+            is_spent: false.into(),
+            text_buffer: Cell::default(),
+        }
+    }
+
+    /// Whether a budget ran out or the host interrupted, so that nothing more is worth trying.
+    pub fn is_spent(&self) -> bool {
+        self.is_spent.get()
+    }
+
+    #[inline]
+    pub fn spend_steps(&self, steps: u64) -> Result<()> {
+        match self.steps_in_portion.get().checked_sub(steps) {
+            Some(left) => self.steps_in_portion.set(left),
+            None => return self.draw_on_reserve(steps),
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn draw_on_reserve(&self, steps: u64) -> Result<()> {
+        let left = (self.steps_in_portion.take() + self.steps_in_reserve.take()).checked_sub(steps);
+        if self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(self.give_up(ErrorKind::Interrupted));
+        }
+        let left = left.ok_or_else(|| self.give_up(Limit::Steps(self.max_steps).into()))?;
+        self.steps_in_portion.set(left.min(PORTION));
+        self.steps_in_reserve.set(left.saturating_sub(PORTION));
+        Ok(())
+    }
+
+    /// Pays for one walk over `value`.
+    #[inline]
+    pub fn spend_walk(&self, value: &Value) -> Result<()> {
+        self.spend_steps(value.extent().steps())
+    }
+
+    /// Fails unless `bytes` more could be spent.
+    #[inline]
+    pub fn check_bytes(&self, bytes: u64) -> Result<()> {
+        if bytes > self.bytes_left.get() {
+            Err(self.give_up(Limit::Bytes(self.max_bytes).into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub fn spend_bytes(&self, bytes: u64) -> Result<()> {
+        self.check_bytes(bytes)?;
+        self.bytes_left.set(self.bytes_left.get() - bytes);
+        Ok(())
+    }
+
+    /// Pays for `count` members of a new container.
+    #[inline]
+    pub fn spend_members(&self, count: usize) -> Result<()> {
+        self.spend_bytes(Extent::of_members(count))
+    }
+
+    /// Refuses a value that is too deep, or too large to write out. Every new container passes
+    /// through here, which is what bounds each later walk over it.
+    #[inline]
+    pub fn admit(&self, value: Value) -> Result<Value> {
+        let extent = value.extent();
+        self.limits.check_nesting(extent.depth.into())?;
+        if extent.bytes > self.max_bytes {
+            return Err(self.give_up(Limit::Bytes(self.max_bytes).into()));
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn give_up(&self, kind: ErrorKind) -> Error {
+        self.is_spent.set(true);
+        kind.into()
+    }
+}

@@ -1,0 +1,238 @@
+//! The one call path: arity, conversion, null, unknown, sensitive and cost are settled here.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::arguments::span_of_argument;
+use super::evaluator::{Evaluator, Locals};
+use super::function::{Body, Reach};
+use super::{Arguments, Function};
+use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
+use crate::syntax::ast::{Call, Expr};
+use crate::value::{Origin, Text, Type, Value};
+
+type Values<'v> = SmallVec<[Cow<'v, Value>; 3]>;
+
+impl Evaluator<'_> {
+    #[inline(never)]
+    pub(super) fn call(&self, call: &Call, span: Span, locals: Locals<'_>) -> Result<Value> {
+        let function = self.function(&call.name, span)?;
+        if !matches!(function.body, Body::Values(_)) && !call.expands_last {
+            function.check_arity(call.arguments.len())?;
+            return self.first_success(
+                function,
+                call.arguments.iter().map(|argument| self.eval(argument, locals)),
+            );
+        }
+        let mut values = Values::new();
+        for argument in &call.arguments {
+            values.push(self.eval(argument, locals)?);
+        }
+        if call.expands_last {
+            self.call_expanded(function, values, &call.arguments)
+        } else {
+            self.apply(function, values, &call.arguments)
+        }
+    }
+
+    #[inline]
+    fn function(&self, name: &str, call: Span) -> Result<&Function> {
+        let function = self
+            .scope
+            .host()
+            .functions
+            .get(name)
+            .or_else(|| self.builtins.get(name.strip_prefix("core::").unwrap_or(name)));
+        function.ok_or_else(|| self.no_such_function(name, call))
+    }
+
+    #[cold]
+    fn no_such_function(&self, name: &str, call: Span) -> Error {
+        let names: Vec<Text> = self
+            .builtins
+            .iter()
+            .chain(self.scope.host().functions.iter())
+            .map(|function| function.name.clone())
+            .collect();
+        let wanted = name.rsplit("::").next().unwrap_or(name).to_owned();
+        let error = Error::new(ErrorKind::UnknownFunction(name.into()))
+            .at(Span { end: call.start + name.len() as u32, ..call });
+        match self.budget.spend_steps(names.len() as u64) {
+            Ok(()) => {
+                error.with_deferred_help(move || suggest(&wanted, names.iter().map(Text::as_str)))
+            }
+            Err(limit) => limit,
+        }
+    }
+
+    #[inline(never)]
+    fn call_expanded(
+        &self,
+        function: &Function,
+        mut values: Values<'_>,
+        exprs: &[Expr],
+    ) -> Result<Value> {
+        let last = values.pop().map_or(Value::NULL, Cow::into_owned);
+        match last.exposed() {
+            Value::Sequence(items) if !items.is_unsettled() => {
+                self.budget.spend_steps(items.len() as u64)?;
+                values.extend(
+                    items
+                        .iter()
+                        .map(|item| Cow::Owned(item.clone().sensitive_if(last.is_sensitive()))),
+                );
+                // The number of arguments may decide the result, and is as secret as they are.
+                Ok(self
+                    .apply(function, values, exprs)?
+                    .sensitive_if(last.is_sensitive() && items.is_empty()))
+            }
+            other
+                if !other.is_null() && (other.ty().is_sequence() || other.is_untyped_unknown()) =>
+            {
+                self.unknown_from(Type::Dynamic, values.iter().map(|value| &**value).chain([&last]))
+            }
+            other => Err(Error::invalid(format!(
+                "only a tuple, list or set can be expanded with `...`, not {}",
+                other.noun()
+            ))
+            .at(span_of_argument(exprs, usize::MAX))),
+        }
+    }
+
+    #[inline(never)]
+    fn apply(&self, function: &Function, mut values: Values<'_>, exprs: &[Expr]) -> Result<Value> {
+        function.check_arity(values.len())?;
+        let Body::Values(body) = &function.body else {
+            return self.first_success(function, values.into_iter().map(Ok));
+        };
+        let (mut is_sensitive, mut has_marks, mut must_wait) = (false, false, false);
+        for (position, value) in values.iter_mut().enumerate() {
+            let Some(param) = function.param_at(position) else { break };
+            let blame = |error: Error| {
+                function.restate(position, error).at(span_of_argument(exprs, position))
+            };
+            let given = std::mem::replace(value, Cow::Owned(Value::NULL));
+            *value = self.convert(given, &param.ty).map_err(blame)?;
+            if !param.allows_null && value.is_null() {
+                return Err(blame(function.blame(position, "it cannot be null".into())));
+            }
+            let extent = value.extent();
+            if !function.only_selects {
+                let is_walked = param.unknowns == Reach::None || param.marks == Reach::None;
+                self.budget.spend_steps(if is_walked {
+                    extent.steps()
+                } else {
+                    value.exposed().members().size_hint().0 as u64
+                })?;
+            }
+            must_wait |= match param.unknowns {
+                Reach::None => extent.has_unknown,
+                Reach::OnMembers => value.is_unknown(),
+                Reach::All => false,
+            };
+            has_marks |= extent.has_sensitive;
+            let unmarked = match param.marks {
+                Reach::None if extent.has_sensitive => value.without_marks(),
+                Reach::OnMembers if value.is_sensitive() => value.exposed().clone(),
+                _ => continue,
+            };
+            (*value, is_sensitive) = (Cow::Owned(unmarked), true);
+        }
+        let arguments = Arguments { function, values: &values, exprs, evaluator: self };
+        let result = match (must_wait, &function.when_unknown) {
+            (false, _) => body(&arguments),
+            (true, Some(when_unknown)) => when_unknown(&arguments),
+            (true, None) => Ok(arguments.unknown(function.returns.clone()).into()),
+        };
+        let result = result.map_err(|error| error.redacted_if(has_marks))?;
+        self.settle(result, &arguments, must_wait)
+            .map(|result| result.sensitive_if(is_sensitive || must_wait && has_marks))
+    }
+
+    /// Checks a body's result against the budget, and gives an unknown without a cause one.
+    fn settle(
+        &self,
+        mut result: Value,
+        arguments: &Arguments<'_>,
+        has_waited: bool,
+    ) -> Result<Value> {
+        if let Value::Unknown(unknown) = &result {
+            arguments
+                .iter()
+                .filter(|_| has_waited)
+                .try_for_each(|argument| self.budget.spend_walk(argument))?;
+            if unknown.origin().is_empty() {
+                let inherited =
+                    Some(Origin::of_all(arguments.iter())).filter(|origin| !origin.is_empty());
+                result = unknown
+                    .clone()
+                    .with_origin(
+                        inherited.unwrap_or_else(|| Origin::call(&arguments.function.name)),
+                    )
+                    .into();
+            }
+        }
+        if !arguments.function.only_selects {
+            self.budget.spend_bytes(result.unshared_bytes())?;
+        }
+        if let Value::Number(number) = &result {
+            number.clone().within(self.budget.limits.number_bits)?;
+        }
+        self.budget.admit(result)
+    }
+
+    /// `try` and `can`. A success that holds an unknown may still turn into a failure.
+    fn first_success<'v>(
+        &self,
+        function: &Function,
+        outcomes: impl Iterator<Item = Result<Cow<'v, Value>>>,
+    ) -> Result<Value> {
+        let is_can = matches!(function.body, Body::Can);
+        let mut last_failure = None;
+        let mut undecided: Vec<Value> = Vec::new();
+        for outcome in outcomes {
+            match outcome {
+                Ok(value) if !value.is_wholly_known() => undecided.push(value.into_owned()),
+                Ok(value) if undecided.is_empty() => {
+                    return Ok(if is_can { true.into() } else { value.into_owned() });
+                }
+                Ok(value) => {
+                    undecided.push(value.into_owned());
+                    break;
+                }
+                Err(error) if error.severity() >= Severity::Fatal => return Err(error),
+                Err(error) if error.severity() > Severity::Ordinary && undecided.is_empty() => {
+                    return Err(error);
+                }
+                Err(error) => last_failure = Some(error),
+            }
+        }
+        match last_failure {
+            _ if !undecided.is_empty() && is_can => {
+                Ok(Value::unknown_from(Type::Bool, &undecided).not_null().into())
+            }
+            _ if !undecided.is_empty() => self.unknown_from(Type::Dynamic, &undecided),
+            Some(error) if !is_can => {
+                Err(error.with_note("no argument of try() succeeds; this is the last", None))
+            }
+            _ => Ok(false.into()),
+        }
+    }
+}
+
+impl Function {
+    #[inline]
+    fn check_arity(&self, given: usize) -> Result<()> {
+        if given >= self.required && (self.is_variadic || given <= self.params.len()) {
+            return Ok(());
+        }
+        let (parameter, problem) = match self.params.get(given) {
+            Some(missing) => (Some(missing.name.clone()), "the argument is missing"),
+            None => (None, "there are too many arguments"),
+        };
+        let kind =
+            ErrorKind::Call { function: self.name.clone(), parameter, problem: problem.into() };
+        Err(Error::new(kind).with_help(format!("the signature is `{self}`")))
+    }
+}

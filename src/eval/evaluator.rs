@@ -1,0 +1,210 @@
+//! The tree walk. Results borrow from the scope or the tree wherever they can.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use super::{Budget, Functions, Resolver, Scope};
+use crate::error::{Error, Result, Severity, Span};
+use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
+use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
+
+pub(crate) type Evaluated<'v> = Result<Cow<'v, Value>>;
+
+/// The loop variables in reach, innermost first.
+pub(crate) type Locals<'v> = Option<&'v Local<'v>>;
+
+pub(crate) struct Local<'v> {
+    pub name: &'v str,
+    pub value: &'v Value,
+    pub outer: Locals<'v>,
+}
+
+/// Evaluates one expression and its parts.
+pub(crate) struct Evaluator<'a> {
+    pub scope: &'a Scope,
+    pub budget: &'a Budget<'a>,
+    pub builtins: &'a Functions,
+    /// Answers the references that the scope does not.
+    pub(super) resolver: Option<&'a dyn Resolver>,
+    /// In a template that a function renders, the only variables there are.
+    pub only_variables: Option<&'a Mapping>,
+    /// The folder of the file that the expression is in.
+    pub folder: Option<&'a std::path::Path>,
+    root: &'a Expr,
+    /// The levels taken by the expressions whose functions are rendering this one.
+    pub outer_depth: usize,
+    root_depth: OnceCell<usize>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        root: &'a Expr,
+        scope: &'a Scope,
+        builtins: &'a Functions,
+        budget: &'a Budget<'a>,
+    ) -> Self {
+        Self {
+            scope,
+            budget,
+            builtins,
+            resolver: None,
+            only_variables: None,
+            folder: None,
+            root,
+            outer_depth: 0,
+            root_depth: OnceCell::new(),
+        }
+    }
+
+    pub fn with_resolver(self, resolver: &'a dyn Resolver) -> Self {
+        Self { resolver: Some(resolver), ..self }
+    }
+
+    pub fn in_folder(self, folder: Option<&'a std::path::Path>) -> Self {
+        Self { folder, ..self }
+    }
+
+    #[inline]
+    pub fn run(&self) -> Result<Value> {
+        self.eval(self.root, None).map(Cow::into_owned)
+    }
+
+    /// The most levels that can be on the stack while a function of this expression runs.
+    pub fn depth(&self) -> usize {
+        self.outer_depth + self.root_depth.get_or_init(|| self.root.depth())
+    }
+
+    #[inline]
+    pub fn eval<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
+        self.budget.spend_steps(1).map_err(|error| error.at(expr.span))?;
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(Cow::Borrowed(value)),
+            ExprKind::Reference(run) => self.reference(run, expr.span, locals),
+            _ => self.compound(expr, locals),
+        }
+    }
+
+    fn compound<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
+        let evaluated = match &expr.kind {
+            ExprKind::Literal(_) | ExprKind::Reference(_) => self.eval(expr, locals),
+            ExprKind::Access(access) => self.access(expr, access, locals),
+            ExprKind::Unary(operator, operand) => {
+                self.unary(*operator, operand, locals).map(Cow::Owned)
+            }
+            ExprKind::Chain(first, rest) => self.chain(first, rest, locals),
+            ExprKind::Conditional(parts) => self.conditional(parts, locals),
+            ExprKind::Call(call) => self.call(call, expr.span, locals).map(Cow::Owned),
+            ExprKind::Tuple(items) => self.tuple(items, locals).map(Cow::Owned),
+            ExprKind::Object(items) => self.object(items, locals).map(Cow::Owned),
+            ExprKind::For(for_) => self.for_loop(for_, locals).map(Cow::Owned),
+            ExprKind::Template(parts) => self.template(parts, locals).map(Cow::Owned),
+        };
+        evaluated.map_err(|error| error.at(expr.span))
+    }
+
+    /// Evaluates something whose failure may not matter, such as a branch that is not taken.
+    /// Only a limit or a suspension gets out; any other error is handed back inside.
+    #[inline]
+    pub fn attempt<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
+        match self.eval(expr, locals) {
+            Err(error) if error.severity() >= Severity::Fatal => Err(error),
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// Converts within the budget. The result keeps the value's marks.
+    #[inline]
+    pub fn convert<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
+        match (&*value, ty) {
+            (_, Type::Dynamic)
+            | (Value::String(_), Type::String)
+            | (Value::Number(_), Type::Number)
+            | (Value::Bool(_), Type::Bool) => Ok(value),
+            _ => self.convert_slowly(value, ty),
+        }
+    }
+
+    fn convert_slowly<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
+        self.budget.spend_walk(&value)?;
+        let Cow::Owned(converted) = value.converted(ty, self.budget.limits.number_bits)? else {
+            return Ok(value);
+        };
+        self.budget.spend_bytes(converted.unshared_bytes())?;
+        self.budget.admit(converted).map(Cow::Owned)
+    }
+
+    /// Converts something that must be there: an operand, a condition or a key.
+    pub fn require<'v>(
+        &self,
+        value: Cow<'v, Value>,
+        ty: &Type,
+        role: &str,
+        span: Span,
+    ) -> Evaluated<'v> {
+        if value.is_null() {
+            return Err(Error::invalid(format!("{role} cannot be null")).at(span));
+        }
+        self.convert(value, ty).map_err(|error| error.at(span))
+    }
+
+    #[inline(never)]
+    fn tuple(&self, items: &[Expr], locals: Locals<'_>) -> Result<Value> {
+        self.budget.spend_members(items.len())?;
+        let mut values = Vec::with_capacity(items.len());
+        for item in items {
+            values.push(self.eval(item, locals)?.into_owned());
+        }
+        self.budget.admit(Value::sequence(SequenceKind::Tuple, values))
+    }
+
+    #[inline(never)]
+    fn object(&self, items: &[ObjectItem], locals: Locals<'_>) -> Result<Value> {
+        self.budget.spend_members(items.len())?;
+        let mut entries: Vec<(Text, Value)> = Vec::with_capacity(items.len());
+        let mut undecided = Vec::new();
+        let mut is_sensitive = false;
+        for item in items {
+            if item.is_ambiguous {
+                return Err(ambiguous_key(item.key.span));
+            }
+            let key =
+                self.require(self.eval(&item.key, locals)?, &Type::String, "a key", item.key.span)?;
+            let value = self.eval(&item.value, locals)?.into_owned();
+            is_sensitive |= key.is_sensitive();
+            match key.exposed() {
+                Value::String(key) => entries.push((key.clone(), value)),
+                unknown => undecided.extend([unknown.clone(), value]),
+            }
+        }
+        let object = self.budget.admit(Value::mapping(MappingKind::Object, entries))?;
+        if undecided.is_empty() {
+            return Ok(object.sensitive_if(is_sensitive));
+        }
+        undecided.push(object);
+        Ok(self.unknown_from(Type::Dynamic, &undecided)?.sensitive_if(is_sensitive))
+    }
+
+    /// An unknown that waits for all that `inputs` wait for. It is sensitive if any part of them
+    /// is, since there is no telling yet which parts it will hold.
+    pub(super) fn unknown_from<'i>(
+        &self,
+        ty: Type,
+        inputs: impl IntoIterator<Item = &'i Value> + Clone,
+    ) -> Result<Value> {
+        let mut is_sensitive = false;
+        for input in inputs.clone() {
+            is_sensitive |= input.contains_sensitive();
+            if !input.is_wholly_known() {
+                self.budget.spend_walk(input)?;
+            }
+        }
+        Ok(Value::from(Value::unknown_from(ty, inputs)).sensitive_if(is_sensitive))
+    }
+}
+
+#[cold]
+fn ambiguous_key(span: Span) -> Error {
+    Error::invalid("this key could be a name with dots or a reference")
+        .with_help("put it in quotes for a name, or in parentheses for a reference")
+        .at(span)
+}

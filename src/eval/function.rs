@@ -1,0 +1,296 @@
+//! How a function is declared. Built-ins and the host's own are declared alike.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use super::Arguments;
+use crate::error::Result;
+use crate::value::{Text, Type, Value};
+
+type Callback<T> = Arc<dyn Fn(&Arguments<'_>) -> Result<T> + Send + Sync>;
+
+/// A function that expressions can call.
+///
+/// Arity, conversion, null, unknown and sensitive are all settled from the declaration. The body
+/// sees known, unmarked values of the declared types, unless a [`Param`] asks for more.
+///
+/// ```
+/// use hil_eval::{Expression, Function, Param, Scope, Type, Value};
+///
+/// let shout = Function::new("shout", |args| Ok(format!("{}!", args.string(0)).into()))
+///     .param(Param::string("text"))
+///     .returns(Type::String);
+/// let mut scope = Scope::new();
+/// scope.register(shout).insert("later", Value::unknown())?;
+/// assert_eq!(Expression::parse("shout(42)")?.evaluate(&scope)?, "42!".into());
+/// assert!(Expression::parse("shout(later)")?.evaluate(&scope)?.is_unknown());
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Function {
+    pub(super) name: Text,
+    summary: Cow<'static, str>,
+    example: Option<(Cow<'static, str>, Cow<'static, str>)>,
+    pub(super) params: Vec<Param>,
+    pub(super) required: usize,
+    pub(super) is_variadic: bool,
+    pub(super) returns: Type,
+    pub(super) when_unknown: Option<Callback<Value>>,
+    pub(super) may_return_null: bool,
+    pub(super) only_selects: bool,
+    pub(super) body: Body,
+}
+
+#[derive(Clone)]
+pub(super) enum Body {
+    Values(Callback<Value>),
+    /// `try` and `can` take their arguments unevaluated.
+    Try,
+    Can,
+}
+
+impl Function {
+    /// A function without parameters, whose result may have any type.
+    pub fn new(
+        name: &str,
+        body: impl Fn(&Arguments<'_>) -> Result<Value> + Send + Sync + 'static,
+    ) -> Self {
+        Self::with_body(name, Body::Values(Arc::new(body)))
+    }
+
+    pub(crate) fn try_() -> Self {
+        Self::with_body("try", Body::Try)
+    }
+
+    pub(crate) fn can() -> Self {
+        Self::with_body("can", Body::Can)
+    }
+
+    fn with_body(name: &str, body: Body) -> Self {
+        Self {
+            name: name.into(),
+            summary: "".into(),
+            example: None,
+            params: Vec::new(),
+            required: 0,
+            is_variadic: false,
+            returns: Type::Dynamic,
+            when_unknown: None,
+            may_return_null: false,
+            only_selects: false,
+            body,
+        }
+    }
+
+    /// Says in one line what the function does.
+    #[must_use]
+    pub fn summary(self, summary: impl Into<Cow<'static, str>>) -> Self {
+        Self { summary: summary.into(), ..self }
+    }
+
+    /// Gives an example call, and an expression for its result.
+    #[must_use]
+    pub fn example(
+        self,
+        call: impl Into<Cow<'static, str>>,
+        result: impl Into<Cow<'static, str>>,
+    ) -> Self {
+        Self { example: Some((call.into(), result.into())), ..self }
+    }
+
+    /// Adds a required parameter. Those before it become required too.
+    #[must_use]
+    pub fn param(self, param: Param) -> Self {
+        Self { required: self.params.len() + 1, ..self.optional(param) }
+    }
+
+    /// Adds a parameter that may be left out.
+    #[must_use]
+    pub fn optional(mut self, param: Param) -> Self {
+        self.params.push(param);
+        self
+    }
+
+    /// Adds a last parameter that takes any number of arguments, or none.
+    #[must_use]
+    pub fn variadic(self, param: Param) -> Self {
+        Self { is_variadic: true, ..self.optional(param) }
+    }
+
+    /// The type of the result, which is that of the unknown when the body is skipped.
+    #[must_use]
+    pub fn returns(self, returns: Type) -> Self {
+        Self { returns, ..self }
+    }
+
+    /// Says that the result can be null, so that an unknown result is not taken to be anything else.
+    #[must_use]
+    pub fn may_return_null(self) -> Self {
+        Self { may_return_null: true, ..self }
+    }
+
+    /// Runs in place of the body when an argument is unknown. It can check the other arguments,
+    /// and say more of the result than [`Function::returns`] does.
+    #[must_use]
+    pub fn when_unknown(
+        self,
+        body: impl Fn(&Arguments<'_>) -> Result<Value> + Send + Sync + 'static,
+    ) -> Self {
+        Self { when_unknown: Some(Arc::new(body)), ..self }
+    }
+
+    /// Says that the body only picks or counts, so it pays for neither its arguments nor its result.
+    pub(crate) fn only_selects(self) -> Self {
+        Self { only_selects: true, ..self }
+    }
+
+    /// The name that calls use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What [`Function::summary`] was given.
+    pub fn description(&self) -> &str {
+        &self.summary
+    }
+
+    /// What [`Function::example`] was given.
+    pub fn sample(&self) -> Option<(&str, &str)> {
+        self.example.as_ref().map(|(call, result)| (&**call, &**result))
+    }
+
+    pub(super) fn param_at(&self, position: usize) -> Option<&Param> {
+        self.params.get(position).or_else(|| self.params.last().filter(|_| self.is_variadic))
+    }
+}
+
+/// The signature: `lookup(map, key: string, default?)`.
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let annotation = |lead: &str, ty: &Type| match ty {
+            Type::Dynamic => String::new(),
+            _ => format!("{lead}{}", ty.to_string().replace("dynamic", "any")),
+        };
+        let params = self.params.iter().enumerate().map(|(position, param)| {
+            let is_variadic = self.is_variadic && position + 1 == self.params.len();
+            let suffix = if is_variadic {
+                "..."
+            } else if position >= self.required {
+                "?"
+            } else {
+                ""
+            };
+            format!("{}{suffix}{}", param.name, annotation(": ", &param.ty))
+        });
+        write!(
+            f,
+            "{}({}){}",
+            self.name,
+            params.collect::<Vec<_>>().join(", "),
+            annotation(" -> ", &self.returns)
+        )
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A parameter of a [`Function`].
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub(super) name: Text,
+    pub(super) ty: Type,
+    pub(super) allows_null: bool,
+    pub(super) unknowns: Reach,
+    pub(super) marks: Reach,
+}
+
+/// Which unknowns, or which marks, get through to the body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reach {
+    None,
+    OnMembers,
+    All,
+}
+
+impl Param {
+    /// A parameter whose argument is converted to `ty`.
+    pub fn new(name: &str, ty: Type) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            allows_null: false,
+            unknowns: Reach::None,
+            marks: Reach::None,
+        }
+    }
+
+    /// A string parameter.
+    pub fn string(name: &str) -> Self {
+        Self::new(name, Type::String)
+    }
+
+    /// A number parameter.
+    pub fn number(name: &str) -> Self {
+        Self::new(name, Type::Number)
+    }
+
+    /// A parameter of any type.
+    pub fn any(name: &str) -> Self {
+        Self::new(name, Type::Dynamic)
+    }
+
+    /// Lets null through, which is otherwise an error.
+    #[must_use]
+    pub fn allow_null(self) -> Self {
+        Self { allows_null: true, ..self }
+    }
+
+    /// Lets a collection with unknown members through. Otherwise any unknown skips the body.
+    #[must_use]
+    pub fn allow_unknown_members(self) -> Self {
+        Self { unknowns: Reach::OnMembers, ..self }
+    }
+
+    /// Lets every unknown through.
+    #[must_use]
+    pub fn allow_unknown(self) -> Self {
+        Self { unknowns: Reach::All, ..self }
+    }
+
+    /// Leaves the marks on a collection's members, for a body that only moves them about.
+    /// Otherwise a mark at any depth is taken off the argument and put on the whole result.
+    #[must_use]
+    pub fn allow_sensitive_members(self) -> Self {
+        Self { marks: Reach::OnMembers, ..self }
+    }
+
+    /// Leaves every mark in place, so that it is up to the body to mark the result.
+    #[must_use]
+    pub fn allow_sensitive(self) -> Self {
+        Self { marks: Reach::All, ..self }
+    }
+}
+
+/// Functions by name. The names come from code, so a fast hash is safe.
+#[derive(Clone, Default)]
+pub(crate) struct Functions(foldhash::HashMap<Text, Function>);
+
+impl Functions {
+    pub fn insert(&mut self, function: Function) {
+        self.0.insert(function.name.clone(), function);
+    }
+
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&Function> {
+        self.0.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Function> {
+        self.0.values()
+    }
+}

@@ -1,0 +1,89 @@
+//! What the host lets expressions see of the world, apart from the scope's values.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::{Functions, Scope};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
+use crate::value::Value;
+
+#[derive(Clone, Default)]
+pub(crate) struct Host {
+    pub limits: Limits,
+    pub functions: Functions,
+    pub environment: Environment,
+    pub interrupt: Option<Arc<AtomicBool>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) enum Environment {
+    #[default]
+    Closed,
+    Process,
+    Given(Arc<HashMap<String, String>>),
+}
+
+impl Environment {
+    /// The variable `name`, if it is set.
+    pub fn read(&self, name: &str) -> Result<Option<Value>> {
+        match self {
+            Self::Closed => Err(Error::new(ErrorKind::NotAllowed(
+                "reading the environment is not allowed".into(),
+            ))
+            .with_help("allow it with `--allow-env` (`Scope::allow_env`)")),
+            Self::Given(variables) => Ok(variables.get(name).map(|text| text.as_str().into())),
+            Self::Process => match std::env::var(name) {
+                Ok(text) => Ok(Some(text.into())),
+                Err(std::env::VarError::NotPresent) => Ok(None),
+                Err(_) => {
+                    Err(ErrorKind::NotAllowed("this environment variable is not UTF-8".into())
+                        .into())
+                }
+            },
+        }
+    }
+}
+
+impl Scope {
+    /// Adds a function. It takes the place of a built-in of the same name, which stays available
+    /// as `core::name`.
+    pub fn register(&mut self, function: super::Function) -> &mut Self {
+        self.host_mut().functions.insert(function);
+        self
+    }
+
+    /// Lets `env.NAME` read the process's environment.
+    pub fn allow_env(&mut self) -> &mut Self {
+        self.host_mut().environment = Environment::Process;
+        self
+    }
+
+    /// Lets `env.NAME` read these variables, and no others.
+    pub fn set_env(
+        &mut self,
+        variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> &mut Self {
+        let variables = variables.into_iter().map(|(name, text)| (name.into(), text.into()));
+        self.host_mut().environment = Environment::Given(Arc::new(variables.collect()));
+        self
+    }
+
+    /// The limits of evaluation.
+    pub fn limits(&self) -> &Limits {
+        &self.host().limits
+    }
+
+    /// Replaces the limits of evaluation.
+    pub fn set_limits(&mut self, limits: Limits) -> &mut Self {
+        self.host_mut().limits = limits;
+        self
+    }
+
+    /// Makes evaluation stop with [`ErrorKind::Interrupted`] soon after `flag` becomes true.
+    pub fn set_interrupt(&mut self, flag: Arc<AtomicBool>) -> &mut Self {
+        self.host_mut().interrupt = Some(flag);
+        self
+    }
+}

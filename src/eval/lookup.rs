@@ -1,0 +1,388 @@
+//! Finding what a reference names: a loop variable, the scope, the document, or the environment.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::access::{attribute, within};
+use super::evaluator::{Evaluated, Evaluator, Locals};
+use super::host::Environment;
+use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
+use crate::references::{Reference, literal_step, step_for_key};
+use crate::syntax::ast::{Step, StepKind, names_in};
+use crate::value::{Path, PathStep, Text, Value};
+
+/// A second source of values, behind the scope: the document itself, or a module.
+pub(crate) trait Resolver {
+    /// Whether `root` may be the first name of a path that it has.
+    fn has_root(&self, root: &str) -> bool;
+
+    /// Reads as little as it must to answer `path`.
+    fn resolve(&self, path: &[PathStep]) -> Result<Lookup>;
+}
+
+pub(crate) enum Lookup {
+    /// The value at the first `used` steps. The evaluator takes the others.
+    Found { value: Value, used: usize },
+    /// Only the first `matched` steps exist. `names` are the keys there, to suggest one.
+    Missing { matched: usize, names: Arc<[Text]> },
+}
+
+/// The start of a reference, with its indexes evaluated.
+#[derive(Default)]
+struct Keys<'v> {
+    path: Path,
+    spans: Vec<Span>,
+    /// For each step, the key if it was written in brackets.
+    indexes: Vec<Option<Cow<'v, Value>>>,
+    /// A last index that is no step of a path, being unknown, sensitive or invalid.
+    odd_index: Option<(Cow<'v, Value>, Span)>,
+    /// The steps from the first splat or after the odd index.
+    rest: &'v [Step],
+}
+
+/// How far one source got, and why no further.
+struct Miss {
+    matched: usize,
+    error: Option<Error>,
+}
+
+impl Evaluator<'_> {
+    #[inline]
+    pub(super) fn reference<'v>(
+        &'v self,
+        run: &'v str,
+        span: Span,
+        locals: Locals<'v>,
+    ) -> Evaluated<'v> {
+        match self.peek(run, locals) {
+            Some((value, is_local))
+                if is_local || !matches!(value, Value::Mapping(_) | Value::Sensitive(_)) =>
+            {
+                Ok(Cow::Borrowed(value))
+            }
+            _ => self.reference_with_steps(Reference { run, run_span: span, steps: &[] }, locals),
+        }
+    }
+
+    /// The common case: names through plain maps, in a loop variable or in the scope.
+    #[inline]
+    fn peek<'v>(&'v self, run: &str, locals: Locals<'v>) -> Option<(&'v Value, bool)> {
+        let mut names = names_in(run, 0).map(|(name, _)| name);
+        let root = names.next()?;
+        if let Some(local) = find_local(root, locals) {
+            return names.try_fold(local, |value, name| value.get(name)).map(|value| (value, true));
+        }
+        if self.only_variables.is_some() {
+            return None;
+        }
+        let mut binding = self.scope.binding(root)?;
+        while let Some(name) = names.next() {
+            match binding.child(name) {
+                Some(child) => binding = child,
+                None => {
+                    return names
+                        .try_fold(binding.value().get(name)?, |value, name| value.get(name))
+                        .map(|value| (value, false));
+                }
+            }
+        }
+        Some((binding.value(), false))
+    }
+
+    #[inline(never)]
+    pub(super) fn reference_with_steps<'v>(
+        &'v self,
+        reference: Reference<'v>,
+        locals: Locals<'v>,
+    ) -> Evaluated<'v> {
+        let root = reference.root();
+        let has_one_source = || {
+            let is_elsewhere =
+                root == "env" || self.resolver.is_some_and(|resolver| resolver.has_root(root));
+            !is_elsewhere && self.scope.flat_keys().is_empty()
+        };
+        match self.peek(reference.run, locals) {
+            Some((value, is_local)) if is_local || has_one_source() => {
+                self.steps(Cow::Borrowed(value), reference.steps, locals)
+            }
+            _ => self.search(reference, locals),
+        }
+    }
+
+    fn search<'v>(&'v self, reference: Reference<'v>, locals: Locals<'v>) -> Evaluated<'v> {
+        let local = find_local(reference.root(), locals);
+        if local.is_none()
+            && self.only_variables.is_none()
+            && let Some((value, rest, is_splat)) = self.flat_key(reference)
+        {
+            return self.after_flat_key(value, rest, is_splat, locals);
+        }
+        let keys = self.keys(reference, locals)?;
+        let value = match (local, self.only_variables) {
+            (None, None) => self.search_sources(reference.root(), &keys)?,
+            (local, variables) => {
+                let start = local.or_else(|| variables?.get(reference.root()));
+                self.follow(start.map(Cow::Borrowed), 1, &keys)?
+                    .map_err(|miss| self.not_found(miss, None, &keys))?
+            }
+        };
+        let value = match &keys.odd_index {
+            Some((key, span)) => {
+                within(value, |value| self.index(value, key)).map_err(|error| error.at(*span))?
+            }
+            None => value,
+        };
+        self.steps(value, keys.rest, locals)
+    }
+
+    fn keys<'v>(&'v self, reference: Reference<'v>, locals: Locals<'v>) -> Result<Keys<'v>> {
+        let mut keys = Keys { rest: reference.steps, ..Keys::default() };
+        for (name, span) in names_in(reference.run, reference.run_span.start) {
+            keys.push(name.into(), span, None);
+        }
+        while let (Some((step, rest)), None) = (keys.rest.split_first(), &keys.odd_index) {
+            let key = match &step.kind {
+                StepKind::Splat | StepKind::DottedSplat => break,
+                StepKind::Attribute(name) => {
+                    keys.push(name.clone().into(), step.span, None);
+                    None
+                }
+                StepKind::DottedIndex(index) => Some(Cow::Owned(Value::from(*index))),
+                StepKind::Index(key) => Some(self.eval(key, locals)?),
+            };
+            if let Some(key) = key {
+                match step_for_key(&key) {
+                    Some(path_step) => keys.push(path_step, step.span, Some(key)),
+                    None => keys.odd_index = Some((key, step.span)),
+                }
+            }
+            keys.rest = rest;
+        }
+        Ok(keys)
+    }
+
+    /// Takes the steps of `keys` from `used` on. The outer error ends the evaluation.
+    fn follow<'v>(
+        &self,
+        start: Option<Cow<'v, Value>>,
+        used: usize,
+        keys: &Keys<'_>,
+    ) -> Result<Result<Cow<'v, Value>, Miss>> {
+        let Some(mut value) = start else { return Ok(Err(Miss { matched: 0, error: None })) };
+        for (matched, ((step, span), index)) in
+            keys.path.iter().zip(&keys.spans).zip(&keys.indexes).enumerate().skip(used)
+        {
+            let next = within(value, |value| match index {
+                Some(key) => self.index(value, key),
+                None => attribute(value, &step.key().unwrap_or_default()),
+            });
+            match next.map_err(|error| error.at(*span)) {
+                Ok(next) => value = next,
+                Err(error) if error.severity() >= Severity::Fatal => return Err(error),
+                Err(error) => return Ok(Err(Miss { matched, error: Some(error) })),
+            }
+        }
+        Ok(Ok(value))
+    }
+
+    /// The scope, then the resolver where the scope lacks the path; both where both hold a map.
+    #[inline(never)]
+    fn search_sources<'v>(&'v self, root: &str, keys: &Keys<'_>) -> Evaluated<'v> {
+        let (mut binding, mut used) = (self.scope.binding(root), 1);
+        while let Some(child) = keys.path.get(used).and_then(|step| binding?.child(&step.key()?)) {
+            (binding, used) = (Some(child), used + 1);
+        }
+        let in_scope =
+            self.follow(binding.map(|binding| Cow::Borrowed(binding.value())), used, keys)?;
+        let is_map = |value: &Value| value.exposed().as_mapping().is_some();
+        let mut miss = match in_scope {
+            Ok(value) if !is_map(&value) => return Ok(value),
+            Ok(upper) => {
+                return match self.ask_resolver(keys) {
+                    Ok(Ok(lower)) if is_map(&lower) => {
+                        self.budget.spend_walk(&lower)?;
+                        self.budget.admit(lower.overlaid_with(&upper)).map(Cow::Owned)
+                    }
+                    // `tags: ${tags}` can only mean the scope's.
+                    Err(error) if error.severity() != Severity::Uncatchable => Err(error),
+                    _ => Ok(upper),
+                };
+            }
+            Err(miss) => miss,
+        };
+        let mut names = None;
+        match self.ask_resolver(keys)? {
+            Ok(value) => return Ok(value),
+            Err((other, _)) if other.matched < miss.matched => {}
+            Err((other, keys_there)) if other.matched == miss.matched && miss.error.is_some() => {
+                names = keys_there
+            }
+            Err((other, keys_there)) => (miss, names) = (other, keys_there),
+        }
+        match self.environment_variable(root, &miss, keys)? {
+            Some(text) => self
+                .follow(Some(Cow::Owned(text)), 2, keys)?
+                .map_err(|miss| self.not_found(miss, None, keys)),
+            None => Err(self.not_found(miss, names, keys)),
+        }
+    }
+
+    fn ask_resolver<'v>(
+        &self,
+        keys: &Keys<'_>,
+    ) -> Result<Result<Cow<'v, Value>, (Miss, Option<Arc<[Text]>>)>> {
+        let lookup = self.resolver.map(|resolver| resolver.resolve(&keys.path)).transpose();
+        Ok(match lookup.map_err(|error| error.at(keys.span()))? {
+            Some(Lookup::Found { value, used }) => {
+                self.follow(Some(Cow::Owned(value)), used, keys)?.map_err(|miss| (miss, None))
+            }
+            Some(Lookup::Missing { matched, names }) => {
+                Err((Miss { matched, error: None }, Some(names)))
+            }
+            None => Err((Miss { matched: 0, error: None }, None)),
+        })
+    }
+
+    fn environment_variable(
+        &self,
+        root: &str,
+        miss: &Miss,
+        keys: &Keys<'_>,
+    ) -> Result<Option<Value>> {
+        let environment = &self.scope.host().environment;
+        // Where `env` is the user's own map, a key that it lacks is no attempt on the environment.
+        let is_own_map = miss.matched > 0
+            && miss
+                .error
+                .as_ref()
+                .is_none_or(|error| matches!(error.kind(), ErrorKind::NoSuchMember { .. }));
+        match keys.path.get(1) {
+            Some(PathStep::Key(name))
+                if root == "env"
+                    && miss.matched < 2
+                    && !(is_own_map && matches!(environment, Environment::Closed)) =>
+            {
+                environment.read(name).map_err(|error| error.at(keys.span()))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// A name that is missing from the dotted start of a reference is undefined. Any other failure
+    /// stands as it is.
+    #[cold]
+    fn not_found(&self, miss: Miss, names: Option<Arc<[Text]>>, keys: &Keys<'_>) -> Error {
+        let is_dotted = keys.indexes.iter().take(miss.matched + 1).all(Option::is_none);
+        let span = keys.spans.get(miss.matched).copied().unwrap_or_default();
+        let missing = keys.path.get(miss.matched).cloned().unwrap_or(PathStep::Wildcard);
+        let undefined = || {
+            let written: Path = keys
+                .path
+                .iter()
+                .zip(&keys.indexes)
+                .take_while(|(_, index)| index.is_none())
+                .map(|(step, _)| step.clone())
+                .collect();
+            let last = keys.spans.get(written.len().saturating_sub(1)).copied().unwrap_or(span);
+            (ErrorKind::Undefined(written.to_string().into()), keys.span().to(last))
+        };
+        let error = match miss.error {
+            Some(error)
+                if !is_dotted || !matches!(error.kind(), ErrorKind::NoSuchMember { .. }) =>
+            {
+                return error;
+            }
+            Some(error) => error.edit(|diagnostic| {
+                let (kind, span) = undefined();
+                (diagnostic.kind, diagnostic.span, diagnostic.detail) = (kind, Some(span), None);
+            }),
+            None if is_dotted => Error::new(undefined().0).at(undefined().1),
+            None => Error::new(ErrorKind::NoSuchMember {
+                container: "the value",
+                member: "key or index",
+            })
+            .with_detail(Path::from_iter([missing.clone()]))
+            .at(span),
+        };
+        let roots = match (miss.matched, self.only_variables) {
+            (0, Some(variables)) => Some(variables.clone()),
+            (0, None) => self.scope.whole().as_mapping().cloned(),
+            _ => None,
+        };
+        let earlier = error.diagnostics().first().cloned();
+        error.with_deferred_help(move || {
+            let roots = roots.iter().flat_map(|roots| roots.iter().map(|(name, _)| name));
+            let candidates = roots.chain(names.iter().flat_map(|names| names.iter())).map(Text::as_str);
+            let name = missing.key()?;
+            let shell_hint = (miss.matched == 0 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_')).then(|| {
+                format!("for an environment variable, write `env.{name}`; to leave `${{{name}}}` as text, write `$${{{name}}}` or use `--delimiters angle`")
+            });
+            earlier.as_ref().and_then(|earlier| earlier.help()).or_else(|| suggest(&name, candidates)).or(shell_hint)
+        })
+    }
+
+    /// The longest flat key that the reference begins with, the steps after it, and whether they
+    /// are still within reach of a `.*` in the key.
+    fn flat_key<'v>(&'v self, reference: Reference<'v>) -> Option<(&'v Value, &'v [Step], bool)> {
+        let flat_keys = Some(self.scope.flat_keys()).filter(|keys| !keys.is_empty())?;
+        let mut path: Path = names_in(reference.run, 0).map(|(name, _)| name).collect();
+        let mut found = None;
+        let (mut is_in_dotted_splat, mut is_in_full_splat) = (false, false);
+        for (position, step) in
+            reference.steps.iter().enumerate().take(self.budget.limits.nesting.into())
+        {
+            let Some(next) =
+                literal_step(&step.kind).filter(|_| step.kind.is_dotted() || !is_in_dotted_splat)
+            else {
+                break;
+            };
+            path.push(next);
+            is_in_dotted_splat |= step.kind == StepKind::DottedSplat;
+            is_in_full_splat |= step.kind == StepKind::Splat;
+            let rest = reference.steps.get(position + 1..).unwrap_or_default();
+            if let Some(value) =
+                flat_keys.get(&path).filter(|_| !is_in_full_splat || rest.is_empty())
+            {
+                found = Some((value, rest, is_in_dotted_splat));
+            }
+        }
+        found
+    }
+
+    fn after_flat_key<'v>(
+        &'v self,
+        value: &'v Value,
+        rest: &'v [Step],
+        is_splat: bool,
+        locals: Locals<'v>,
+    ) -> Evaluated<'v> {
+        let reach = rest.iter().take_while(|step| is_splat && step.kind.is_dotted()).count();
+        let (each, rest) = rest.split_at(reach);
+        let value = if each.is_empty() {
+            Cow::Borrowed(value)
+        } else {
+            Cow::Owned(self.splat(value, each, locals)?)
+        };
+        self.steps(value, rest, locals)
+    }
+}
+
+impl<'v> Keys<'v> {
+    fn push(&mut self, step: PathStep, span: Span, index: Option<Cow<'v, Value>>) {
+        self.path.push(step);
+        self.spans.push(span);
+        self.indexes.push(index);
+    }
+
+    fn span(&self) -> Span {
+        let (first, last) = (self.spans.first(), self.spans.last());
+        first.zip(last).map(|(first, last)| first.to(*last)).unwrap_or_default()
+    }
+}
+
+#[inline]
+fn find_local<'v>(name: &str, locals: Locals<'v>) -> Option<&'v Value> {
+    std::iter::successors(locals, |local| local.outer)
+        .find(|local| local.name == name)
+        .map(|local| local.value)
+}

@@ -1,0 +1,214 @@
+//! `for` expressions, and the `%{ for }` directive.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::evaluator::{Evaluator, Local, Locals};
+use super::template::TextBuilder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::syntax::ast::{Expr, For, ForOutput};
+use crate::value::{MappingKind, Quoted, SequenceKind, Text, Type, Value};
+
+/// What a loop has gathered so far.
+#[derive(Default)]
+struct Gathered {
+    keys: Vec<Text>,
+    values: Vec<Value>,
+    /// The unknowns that leave the result's shape open, and what would go into it.
+    undecided: Vec<Value>,
+    is_sensitive: bool,
+}
+
+impl Evaluator<'_> {
+    #[inline(never)]
+    pub(super) fn for_loop(&self, for_: &For, locals: Locals<'_>) -> Result<Value> {
+        let collection = self.eval(&for_.collection, locals)?;
+        let mut gathered =
+            Gathered { is_sensitive: collection.is_sensitive(), ..Gathered::default() };
+        let outcome = self.gather(for_, collection.exposed(), locals, &mut gathered);
+        let is_sensitive = gathered.is_sensitive;
+        let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
+        Ok(result.map_err(|error| error.redacted_if(is_sensitive))?.sensitive_if(is_sensitive))
+    }
+
+    fn gather(
+        &self,
+        for_: &For,
+        collection: &Value,
+        locals: Locals<'_>,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        match collection {
+            Value::Sequence(items) if !items.is_empty() => {
+                items.iter().enumerate().try_for_each(|(index, item)| {
+                    let key = if items.is_set() { item } else { &Value::from(index) };
+                    with_variables(for_, key, item, locals, |locals| {
+                        self.iterate(for_, locals, gathered)
+                    })
+                })
+            }
+            Value::Mapping(entries) if !entries.is_empty() => {
+                entries.iter().try_for_each(|(key, value)| {
+                    let key =
+                        if for_.key_name.is_some() { key.clone().into() } else { Value::NULL };
+                    with_variables(for_, &key, value, locals, |locals| {
+                        self.iterate(for_, locals, gathered)
+                    })
+                })
+            }
+            _ => self.gather_nothing(for_, collection, locals, gathered),
+        }
+    }
+
+    /// With no element to try it on, the `if` clause is still checked, as in Terraform. For an
+    /// unknown collection the body is tried too, to learn what else the result will wait for.
+    #[inline(never)]
+    fn gather_nothing(
+        &self,
+        for_: &For,
+        collection: &Value,
+        locals: Locals<'_>,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        let ty = collection.ty();
+        if collection.is_null() || ty.is_primitive() {
+            return Err(Error::invalid(format!("{} cannot be iterated", collection.noun()))
+                .at(for_.collection.span));
+        }
+        with_variables(for_, &Value::unknown(), &Value::unknown(), locals, |locals| {
+            if let Some(condition) = for_.condition.as_ref().filter(|_| ty != Type::Dynamic) {
+                self.condition(condition, locals)?;
+            }
+            if collection.is_unknown() {
+                gathered.undecided.push(collection.clone());
+                self.try_out(for_.body(), locals, gathered)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn try_out<'e>(
+        &self,
+        parts: impl Iterator<Item = &'e Expr>,
+        locals: Locals<'_>,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
+        for part in parts {
+            gathered.undecided.extend(self.attempt(part, locals)?.map(Cow::into_owned));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn condition<'v>(&'v self, condition: &'v Expr, locals: Locals<'v>) -> Result<Cow<'v, Value>> {
+        match self.eval(condition, locals)? {
+            flag if flag.as_bool().is_some() => Ok(flag),
+            other => self.require(other, &Type::Bool, "an `if` clause", condition.span),
+        }
+    }
+
+    #[inline]
+    fn iterate(&self, for_: &For, locals: Locals<'_>, gathered: &mut Gathered) -> Result<()> {
+        if let Some(condition) = &for_.condition {
+            let keeps = self.condition(condition, locals)?;
+            gathered.is_sensitive |= keeps.is_sensitive();
+            match keeps.exposed().as_bool() {
+                Some(true) => {}
+                Some(false) => return Ok(()),
+                None => {
+                    gathered.undecided.push(keeps.into_owned());
+                    return self.try_out(
+                        for_.key().into_iter().chain([&for_.value]),
+                        locals,
+                        gathered,
+                    );
+                }
+            }
+        }
+        self.budget.spend_members(1)?;
+        if let Some(key) = for_.key() {
+            let key = self.require(self.eval(key, locals)?, &Type::String, "a key", key.span)?;
+            gathered.is_sensitive |= key.is_sensitive();
+            let Value::String(text) = key.exposed() else {
+                gathered.undecided.push(key.into_owned());
+                return self.try_out([&for_.value].into_iter(), locals, gathered);
+            };
+            gathered.keys.push(text.clone());
+        }
+        gathered.values.push(self.eval(&for_.value, locals)?.into_owned());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn assemble(&self, for_: &For, collection: &Value, gathered: Gathered) -> Result<Value> {
+        let Gathered { keys, values, mut undecided, .. } = gathered;
+        // The elements of such a set may yet merge or swap, which only a lone result survives.
+        let is_unsettled = collection.as_sequence().is_some_and(|items| items.is_unsettled());
+        let (result, has_order) = match &for_.output {
+            ForOutput::Tuple => {
+                let has_order = values.len() > 1;
+                (Value::sequence(SequenceKind::Tuple, values), has_order)
+            }
+            ForOutput::Text => {
+                let mut text = TextBuilder::new(self);
+                values.iter().try_for_each(|value| text.push(value))?;
+                (
+                    text.finish(),
+                    values.iter().filter(|value| value.as_str() != Some("")).count() > 1,
+                )
+            }
+            ForOutput::Groups(_) => {
+                let mut groups: BTreeMap<Text, Vec<Value>> = BTreeMap::new();
+                keys.into_iter()
+                    .zip(values)
+                    .for_each(|(key, value)| groups.entry(key).or_default().push(value));
+                let has_order = groups.values().any(|group| group.len() > 1);
+                (
+                    Value::object(
+                        groups.into_iter().map(|(key, group)| (key, Value::tuple(group))),
+                    ),
+                    has_order,
+                )
+            }
+            ForOutput::Object(key) => {
+                let mut entries: Vec<_> = keys.into_iter().zip(values).collect();
+                entries.sort_by(|a, b| a.0.cmp(&b.0));
+                let repeated = entries
+                    .array_windows()
+                    .find(|[a, b]| a.0 == b.0)
+                    .map(|[(key, _), _]| key.clone());
+                if let (Some(repeated), false) = (&repeated, is_unsettled) {
+                    return Err(Error::new(ErrorKind::DuplicateKey)
+                        .with_detail(Quoted(repeated))
+                        .with_help("to group the values of equal keys, write `...` after the value")
+                        .at(key.span));
+                }
+                (Value::mapping(MappingKind::Object, entries), repeated.is_some())
+            }
+        };
+        let result = self.budget.admit(result)?;
+        if is_unsettled && (has_order || !undecided.is_empty()) {
+            undecided.push(collection.clone());
+        }
+        if undecided.is_empty() {
+            return Ok(result);
+        }
+        undecided.push(result);
+        self.unknown_from(
+            if for_.output == ForOutput::Text { Type::String } else { Type::Dynamic },
+            &undecided,
+        )
+    }
+}
+
+#[inline]
+fn with_variables<T>(
+    for_: &For,
+    key: &Value,
+    value: &Value,
+    outer: Locals<'_>,
+    body: impl FnOnce(Locals<'_>) -> T,
+) -> T {
+    let key = for_.key_name.as_deref().map(|name| Local { name, value: key, outer });
+    body(Some(&Local { name: &for_.value_name, value, outer: key.as_ref().or(outer) }))
+}

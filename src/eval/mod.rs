@@ -1,0 +1,26 @@
+//! Evaluation: the scope, the tree walk, its budgets, and the one call path for functions.
+
+mod access;
+mod arguments;
+mod bindings;
+mod budget;
+mod call;
+mod conditional;
+mod evaluator;
+mod function;
+mod host;
+mod lookup;
+mod loops;
+mod operators;
+mod scope;
+mod template;
+mod worklist;
+
+pub use arguments::Arguments;
+pub(crate) use budget::Budget;
+pub(crate) use evaluator::Evaluator;
+pub(crate) use function::Functions;
+pub use function::{Function, Param};
+pub(crate) use lookup::{Lookup, Resolver};
+pub use scope::Scope;
+pub(crate) use worklist::{JobId, Jobs, Worklist};

@@ -1,0 +1,236 @@
+//! Evaluating values that refer to each other, each once and in any order, without recursion.
+//!
+//! Before a job runs, so do the jobs that it is likely to read. That is only a guess, so their
+//! errors are stored, and raised when read. If the guess falls short, the job is suspended, what it
+//! asked for runs, and it starts over. A cycle is a job asking for one that waits for it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use super::Budget;
+use crate::error::{Error, ErrorKind, Location, Result, Severity};
+use crate::value::Value;
+
+/// The most members of a cycle that its error lists.
+const CYCLE_NOTES_MAX: usize = 100;
+
+/// Jobs are numbered densely from zero. New ones may appear while others run.
+pub(crate) type JobId = usize;
+
+pub(crate) trait Jobs {
+    /// Adds the jobs that `job` is likely to read.
+    fn inputs(&self, job: JobId, inputs: &mut Vec<JobId>);
+
+    /// Computes the value. It reads other jobs with [`Worklist::read`], and passes on their errors.
+    fn run(&self, job: JobId) -> Result<Value>;
+
+    /// The job's name and place in a cycle's error; `None` to leave it out.
+    fn describe(&self, job: JobId) -> Option<(String, Option<Location>)>;
+}
+
+#[derive(Clone, Default)]
+enum State {
+    #[default]
+    Fresh,
+    /// Its likely inputs have been, or are being, computed.
+    Visited,
+    /// It is running or suspended, at this position of `Worklist::active`.
+    Active(usize),
+    Done(Value),
+    /// With the position of the outermost active job that it failed by asking for. Until that one
+    /// fails too, there may be no cycle after all.
+    Failed(Error, Option<usize>),
+}
+
+pub(crate) struct Worklist<'a> {
+    budget: &'a Budget<'a>,
+    states: RefCell<Vec<State>>,
+    /// The chain of jobs that wait for each other, each with the length of `provisional` at its start.
+    active: RefCell<Vec<(JobId, usize)>>,
+    provisional: RefCell<Vec<JobId>>,
+    /// What the running job has asked for that is not ready.
+    wanted: RefCell<Vec<JobId>>,
+    outermost_asked: Cell<Option<usize>>,
+}
+
+impl<'a> Worklist<'a> {
+    pub fn new(budget: &'a Budget<'a>, job_count: usize) -> Self {
+        Self {
+            budget,
+            states: vec![State::Fresh; job_count].into(),
+            active: RefCell::default(),
+            provisional: RefCell::default(),
+            wanted: RefCell::default(),
+            outermost_asked: Cell::default(),
+        }
+    }
+
+    fn state(&self, job: JobId) -> State {
+        self.states.borrow().get(job).cloned().unwrap_or_default()
+    }
+
+    fn set(&self, job: JobId, state: State) {
+        let mut states = self.states.borrow_mut();
+        if states.len() <= job {
+            states.resize(job + 1, State::Fresh);
+        }
+        states.get_mut(job).into_iter().zip([state]).for_each(|(slot, state)| *slot = state);
+    }
+
+    /// The job that is running.
+    pub fn current(&self) -> Option<JobId> {
+        self.active.borrow().last().map(|(job, _)| *job)
+    }
+
+    pub fn is_active(&self, job: JobId) -> bool {
+        matches!(self.states.borrow().get(job), Some(State::Active(_)))
+    }
+
+    /// The value of `job`, for use while another runs. An error must be passed on as it is.
+    pub fn read(&self, jobs: &dyn Jobs, job: JobId) -> Result<Value> {
+        let note_asked = |position: usize| {
+            self.outermost_asked
+                .set(Some(self.outermost_asked.get().map_or(position, |old| old.min(position))))
+        };
+        match self.state(job) {
+            State::Done(value) => Ok(value),
+            State::Failed(error, asked) => {
+                asked.into_iter().for_each(note_asked);
+                Err(Error::because_of(job, error.severity()))
+            }
+            State::Active(position) => {
+                note_asked(position);
+                Err(self.cycle(jobs, position))
+            }
+            State::Fresh | State::Visited => {
+                self.wanted.borrow_mut().push(job);
+                Err(Error::because_of(job, Severity::Suspended))
+            }
+        }
+    }
+
+    fn cycle(&self, jobs: &dyn Jobs, start: usize) -> Error {
+        let active = self.active.borrow();
+        let members = active.get(start..).unwrap_or_default();
+        let described: Vec<_> = members
+            .iter()
+            .take(CYCLE_NOTES_MAX)
+            .filter_map(|(job, _)| jobs.describe(*job))
+            .collect();
+        let mut error = Error::new(ErrorKind::Cycle);
+        let hidden = members.len().saturating_sub(CYCLE_NOTES_MAX);
+        let closing = described.first().map(|(name, _)| name.clone()).unwrap_or_default();
+        let closing =
+            if hidden > 0 { format!("{hidden} more, and then {closing}") } else { closing };
+        let next_names = described.iter().skip(1).map(|(name, _)| name).chain([&closing]);
+        for ((name, location), next) in described.iter().zip(next_names) {
+            error = error.with_note(format!("{name} reads {next}"), location.clone());
+        }
+        error
+    }
+
+    /// Computes `job` and all that it needs.
+    fn complete(&self, jobs: &dyn Jobs, job: JobId) {
+        // Depth first. An entry is expanded when first met, and run when met again.
+        let mut stack = smallvec::SmallVec::<[(JobId, bool); 8]>::from_slice(&[(job, false)]);
+        let mut inputs = Vec::new();
+        while let Some((job, is_expanded)) = stack.pop().filter(|_| !self.budget.is_spent()) {
+            if is_expanded {
+                self.demand(jobs, job);
+            } else if matches!(self.states.borrow().get(job), None | Some(State::Fresh)) {
+                self.set(job, State::Visited);
+                jobs.inputs(job, &mut inputs);
+                stack.push((job, true));
+                stack.extend(inputs.drain(..).rev().map(|input| (input, false)));
+            } else if stack.is_empty() {
+                self.demand(jobs, job);
+            }
+        }
+    }
+
+    fn demand(&self, jobs: &dyn Jobs, job: JobId) {
+        let mut stack = smallvec::SmallVec::<[JobId; 8]>::from_slice(&[job]);
+        while let Some(&job) = stack.last().filter(|_| !self.budget.is_spent()) {
+            match self.states.borrow().get(job) {
+                Some(State::Done(_) | State::Failed(..)) => {
+                    stack.pop();
+                    continue;
+                }
+                Some(State::Active(_)) => {}
+                _ => self.active.borrow_mut().push((job, self.provisional.borrow().len())),
+            }
+            let position = self.active.borrow().len().saturating_sub(1);
+            self.set(job, State::Active(position));
+            self.outermost_asked.set(None);
+            match self.budget.spend_steps(1).and_then(|()| jobs.run(job)) {
+                Err(error)
+                    if error.severity() == Severity::Suspended && !self.budget.is_spent() =>
+                {
+                    stack.extend(self.wanted.borrow_mut().drain(..).rev());
+                }
+                outcome => self.finish(job, position, outcome),
+            }
+        }
+    }
+
+    fn finish(&self, job: JobId, position: usize, outcome: Result<Value>) {
+        self.wanted.borrow_mut().clear();
+        let first_provisional = self.active.borrow_mut().pop().map_or(0, |(_, count)| count);
+        let is_cyclic =
+            outcome.as_ref().is_err_and(|error| error.severity() == Severity::Uncatchable);
+        let asked = self.outermost_asked.get().filter(|_| is_cyclic);
+        let waits_on = asked.filter(|asked| *asked < position);
+        self.set(job, outcome.map_or_else(|error| State::Failed(error, waits_on), State::Done));
+        if waits_on.is_some() {
+            return self.provisional.borrow_mut().push(job);
+        }
+        // The jobs that failed by asking for this one were in a cycle only if it failed by them.
+        for dependent in self.provisional.borrow_mut().drain(first_provisional..) {
+            match self.state(dependent) {
+                State::Failed(error, _) if asked.is_some() => {
+                    self.set(dependent, State::Failed(error, None))
+                }
+                _ => self.set(dependent, State::Visited),
+            }
+        }
+    }
+
+    /// The values of `wanted`, or the errors of them all and of the jobs that they failed by.
+    pub fn values(
+        &self,
+        jobs: &dyn Jobs,
+        wanted: impl Iterator<Item = JobId> + Clone,
+    ) -> Result<Vec<Value>> {
+        wanted.clone().for_each(|job| self.complete(jobs, job));
+        let states = self.states.borrow();
+        let done = |job: JobId| {
+            if let Some(State::Done(value)) = states.get(job) { Some(value.clone()) } else { None }
+        };
+        wanted.clone().map(done).collect::<Option<_>>().ok_or_else(|| self.errors(wanted.collect()))
+    }
+
+    fn errors(&self, mut pending: Vec<JobId>) -> Error {
+        let states = self.states.borrow();
+        let error_of = |job: JobId| {
+            if let Some(State::Failed(error, _)) = states.get(job) { Some(error) } else { None }
+        };
+        if self.budget.is_spent() {
+            // Whichever job ran out is the reason that the others did not finish.
+            pending.extend((0..states.len()).filter(|job| {
+                error_of(*job).is_some_and(|error| error.severity() >= Severity::Fatal)
+            }));
+        }
+        let mut failed = BTreeMap::new();
+        while let Some(job) = pending.pop() {
+            if let Some(error) = error_of(job).filter(|error| failed.insert(job, *error).is_none())
+            {
+                pending.extend(error.upstream());
+            }
+        }
+        failed
+            .into_values()
+            .cloned()
+            .reduce(Error::and)
+            .unwrap_or_else(|| ErrorKind::Interrupted.into())
+    }
+}

@@ -1,0 +1,141 @@
+//! One expression or template on its own, outside any document.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::error::{Error, Location, Result, Source};
+use crate::eval::{Budget, Evaluator, Scope};
+use crate::functions::BUILTINS;
+use crate::options::Options;
+use crate::references::{Variable, Variables, for_each_reference};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::{self, Delimiters, Entry};
+use crate::value::{Path, Text, Value};
+
+/// What errors call an expression that is not in a file.
+const SOURCE_NAME: &str = "<expression>";
+
+/// A parsed expression or template, which can be evaluated any number of times.
+///
+/// ```
+/// use hil_eval::{Expression, Scope};
+///
+/// let scope = Scope::from_serialize(serde_json::json!({"var.env": "prod"}))?;
+/// assert_eq!(Expression::parse("upper(var.env)")?.evaluate(&scope)?, "PROD".into());
+/// assert_eq!(Expression::parse_template("web-$<var.env>")?.evaluate(&scope)?, "web-prod".into());
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Expression {
+    text: Text,
+    ast: Expr,
+    entry: Entry,
+    delimiters: Delimiters,
+}
+
+impl Expression {
+    /// Parses code, such as `a + 1`.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_with(text, &Options::new())
+    }
+
+    /// Like [`Expression::parse`], with other delimiters or limits.
+    pub fn parse_with(text: &str, options: &Options) -> Result<Self> {
+        Self::parse_as(text, Entry::Expression, options)
+    }
+
+    /// Parses text with markers, such as `web-$<n>`. A lone marker keeps its value's type.
+    pub fn parse_template(text: &str) -> Result<Self> {
+        Self::parse_template_with(text, &Options::new())
+    }
+
+    /// Like [`Expression::parse_template`], with other delimiters or limits.
+    pub fn parse_template_with(text: &str, options: &Options) -> Result<Self> {
+        Self::parse_as(text, Entry::Template, options)
+    }
+
+    /// Parses what a person typed: a template if it has a marker outside quotes, and else code.
+    pub fn parse_either(text: &str, options: &Options) -> Result<Self> {
+        Self::parse_as(
+            text,
+            syntax::entry_for_prompt(text, options.delimiters.unwrap_or_default()),
+            options,
+        )
+    }
+
+    #[inline]
+    fn parse_as(text: &str, entry: Entry, options: &Options) -> Result<Self> {
+        let delimiters = options.delimiters.unwrap_or_default();
+        match syntax::parse(text, entry, delimiters, &options.limits) {
+            Ok(ast) => Ok(Self { text: text.into(), ast, entry, delimiters }),
+            Err(error) => Err(place(error, text, entry, delimiters)),
+        }
+    }
+
+    /// The value, which may be or hold unknowns.
+    pub fn evaluate(&self, scope: &Scope) -> Result<Value> {
+        let budget = Budget::new(scope, self.text.len() as u64);
+        Evaluator::new(&self.ast, scope, &BUILTINS, &budget)
+            .run()
+            .map_err(|error| self.place(error))
+    }
+
+    /// What it refers to, once each, sorted by full key.
+    pub fn variables(&self) -> Vec<Variable> {
+        let (source, mut variables) = (source_of(&self.text), Variables::default());
+        for_each_reference(&self.ast, &mut |reference| {
+            variables.add(
+                reference,
+                &Path::default(),
+                Some(Location::new(&source, reference.dotted_span())),
+                false,
+            );
+        });
+        variables.into_sorted()
+    }
+
+    /// The text that was parsed.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The syntax tree. Its spans count from the start of [`Expression::text`].
+    pub fn ast(&self) -> &Expr {
+        &self.ast
+    }
+
+    /// If this is `type(x)`, which only a console understands, the expression `x`.
+    pub fn type_query(&self) -> Option<Self> {
+        let ExprKind::Call(call) = &self.ast.kind else { return None };
+        let [argument] = &*call.arguments else { return None };
+        (call.name == "type" && !call.expands_last)
+            .then(|| Self { ast: argument.clone(), ..self.clone() })
+    }
+
+    /// Turns the spans of an evaluation error into locations.
+    pub(crate) fn place(&self, error: Error) -> Error {
+        place(error, &self.text, self.entry, self.delimiters)
+    }
+}
+
+fn source_of(text: &str) -> Arc<Source> {
+    Source::new(SOURCE_NAME, text)
+}
+
+#[cold]
+fn place(error: Error, text: &str, entry: Entry, delimiters: Delimiters) -> Error {
+    let is_guarded = syntax::may_mark_secrets(text);
+    let guarded = error.edit(|fault| {
+        if is_guarded && fault.location.is_none() {
+            syntax::guard_excerpt(fault, text, entry, delimiters);
+        }
+    });
+    guarded.in_source(&source_of(text))
+}
+
+/// Shows no text, which may hold a secret.
+impl fmt::Debug for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Expression").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,268 @@
+//! Reading JSON. hifijson finds the tokens; depth, positions and duplicates are ours.
+
+use hifijson::num::Lex as _;
+use hifijson::str::LexAlloc as _;
+use hifijson::token::Lex as _;
+use hifijson::{Read as _, SliceLexer};
+
+use crate::error::{Error, ErrorKind, Result, Span};
+use crate::formats::{Document, Entry, Format, Kind, Node, Sources, first_repeat};
+use crate::limits::Limits;
+use crate::value::{Number, Quoted, Value};
+
+/// Reads a file. One with nothing in it is a blank document.
+pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
+    if text.trim_ascii().is_empty() {
+        return Ok(Node::new(Kind::Mapping([].into()), Span::default()));
+    }
+    Parser::new(text, Some(sources), limits).whole()
+}
+
+/// Reads as Terraform's `jsondecode` does: a repeated key is fine if its type stays the same, and
+/// half a surrogate pair becomes U+FFFD.
+pub(crate) fn read_value(text: &str, limits: &Limits) -> Result<Value> {
+    Ok(Document::new(Parser::new(text, None, limits).whole()?, Sources::default()).to_value())
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    lexer: SliceLexer<'a>,
+    /// `None` for `jsondecode`.
+    sources: Option<&'a Sources>,
+    limits: &'a Limits,
+    /// The members of the open containers, so that each is allocated once, at its final size.
+    items: Vec<Node>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, sources: Option<&'a Sources>, limits: &'a Limits) -> Self {
+        Self {
+            text,
+            lexer: SliceLexer::new(text.as_bytes()),
+            sources,
+            limits,
+            items: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    fn position(&self) -> usize {
+        self.text.len() - self.lexer.as_slice().len()
+    }
+
+    fn since(&self, start: usize) -> Span {
+        Span::new(start, self.position())
+    }
+
+    fn whole(mut self) -> Result<Node> {
+        let root = self.value(0)?;
+        if self.lexer.ws_peek().is_some() {
+            Err(self.expected("the end of the text"))
+        } else {
+            Ok(root)
+        }
+    }
+
+    fn value(&mut self, depth: usize) -> Result<Node> {
+        let first = self.lexer.ws_peek();
+        let start = self.position();
+        let kind = match first {
+            Some(b'"') => return self.string(),
+            Some(b'-' | b'0'..=b'9') => return self.number(),
+            Some(b'[') => self.sequence(depth + 1)?,
+            Some(b'{') => self.mapping(depth + 1)?,
+            _ => match self.lexer.null_or_bool() {
+                Some(flag) => Kind::Value(flag.map_or(Value::NULL, Value::Bool)),
+                None => return Err(self.expected_at(start, "a value")),
+            },
+        };
+        Ok(Node::new(kind, self.since(start)))
+    }
+
+    /// Takes the opening bracket, and tells whether a member follows.
+    fn open(&mut self, depth: usize, closer: u8) -> Result<bool> {
+        let start = self.position();
+        self.limits
+            .check_nesting(depth)
+            .map_err(|limit| Error::new(limit).at(Span::new(start, start + 1)))?;
+        self.lexer.take_next();
+        Ok(!self.take(closer))
+    }
+
+    #[inline]
+    fn take(&mut self, byte: u8) -> bool {
+        self.lexer.ws_peek() == Some(byte) && self.lexer.take_next().is_some()
+    }
+
+    /// Takes what follows a member, and tells whether another comes.
+    #[inline]
+    fn has_more(&mut self, closer: u8) -> Result<bool> {
+        if !self.take(b',') {
+            return if self.take(closer) {
+                Ok(false)
+            } else {
+                Err(self.expected(&format!("`,` or `{}`", char::from(closer))))
+            };
+        }
+        let comma = self.since(self.position() - 1);
+        if self.lexer.ws_peek() == Some(closer) {
+            return Err(Error::format("JSON allows no trailing comma").at(comma));
+        }
+        Ok(true)
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<Kind> {
+        let first = self.items.len();
+        let mut has_more = self.open(depth, b']')?;
+        while has_more {
+            let item = self.value(depth)?;
+            self.items.push(item);
+            has_more = self.has_more(b']')?;
+        }
+        Ok(Kind::Sequence(self.items.drain(first..).collect()))
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Kind> {
+        let first = self.entries.len();
+        let mut has_more = self.open(depth, b'}')?;
+        while has_more {
+            if self.lexer.ws_peek() != Some(b'"') {
+                return Err(self.expected("a key in double quotes"));
+            }
+            let key = self.string()?;
+            if !self.take(b':') {
+                return Err(self.expected("`:`"));
+            }
+            let value = self.value(depth)?;
+            self.entries.push(Entry { key, value });
+            has_more = self.has_more(b'}')?;
+        }
+        let entries: std::sync::Arc<[Entry]> = self.entries.drain(first..).collect();
+        match (first_repeat(&entries), self.sources) {
+            (Some((first, second)), Some(sources)) => {
+                return Err(sources.duplicate_key(first.key_text(), first.span, second.span));
+            }
+            (Some(_), None) => check_repeats_agree(&entries)?,
+            (None, _) => {}
+        }
+        Ok(Kind::Mapping(entries))
+    }
+
+    #[inline]
+    fn string(&mut self) -> Result<Node> {
+        let start = self.position();
+        self.lexer.take_next();
+        // The text is known to be UTF-8, so a string without escapes needs no second check.
+        self.lexer.skip_until(|byte| matches!(byte, b'"' | b'\\' | ..0x20));
+        if self.lexer.take_next() == Some(b'"') {
+            return Ok(Node::scalar(
+                Span::new(start + 1, self.position() - 1).of(self.text),
+                self.since(start),
+            ));
+        }
+        self.escaped_string(start)
+    }
+
+    fn escaped_string(&mut self, start: usize) -> Result<Node> {
+        self.rewind_to(start + 1);
+        let error = match self.lexer.str_string() {
+            Ok(text) => return Ok(Node::scalar(&*text, self.since(start))),
+            Err(error) => error,
+        };
+        let here = Span::new(self.position().saturating_sub(1), self.position());
+        Err(match error {
+            _ if error.is_unicode_error() && self.sources.is_none() => {
+                return self.lossy_string(start);
+            }
+            _ if error.is_unicode_error() => {
+                Error::format("this escape is half of a surrogate pair").at(here)
+            }
+            hifijson::str::Error::Control => {
+                Error::format("a line break or other control character in a string must be escaped")
+                    .at(here)
+            }
+            hifijson::str::Error::Eof => {
+                Error::format("this string is not closed").at(Span::new(start, start + 1))
+            }
+            _ => Error::format("this is not a valid escape")
+                .with_help(r"write a backslash as `\\`")
+                .at(here),
+        })
+    }
+
+    fn lossy_string(&mut self, start: usize) -> Result<Node> {
+        use hifijson::escape::Lex as _;
+        use hifijson::str::LexWrite as _;
+        self.rewind_to(start + 1);
+        let plain = |bytes: &mut &[u8], units: &mut Vec<u16>| {
+            units.extend(String::from_utf8_lossy(bytes).encode_utf16());
+            Ok(())
+        };
+        let units = self.lexer.str_fold(Vec::new(), plain, |lexer, units| {
+            let unit = match lexer.take_next().unwrap_or_default() {
+                b'u' => lexer.hex::<u16>(),
+                other => lexer.escape(other).map(|character| character as u16),
+            };
+            units.push(unit.map_err(hifijson::str::Error::Escape)?);
+            Ok::<_, hifijson::str::Error>(())
+        });
+        let units = units.map_err(|_| self.expected_at(start, "a valid string"))?;
+        Ok(Node::scalar(String::from_utf16_lossy(&units), self.since(start)))
+    }
+
+    fn rewind_to(&mut self, position: usize) {
+        self.lexer = SliceLexer::new(self.text.as_bytes().get(position..).unwrap_or_default());
+    }
+
+    fn number(&mut self) -> Result<Node> {
+        let start = self.position();
+        self.lexer.strip_prefix(b"-");
+        let is_valid = self.lexer.peek_next().is_some_and(|byte| byte.is_ascii_digit())
+            && self.lexer.num_ignore().validate().is_ok();
+        let (span, text) = (self.since(start), self.since(start).of(self.text));
+        let has_leading_zero =
+            matches!(text.trim_start_matches('-').as_bytes(), [b'0', b'0'..=b'9', ..]);
+        if !is_valid
+            || has_leading_zero
+            || self.lexer.peek_next().is_some_and(|byte| byte.is_ascii_alphanumeric())
+        {
+            return Err(Error::format("this is not a number as JSON writes one").at(span));
+        }
+        let number = Number::parse(text, self.limits.number_bits)
+            .map_err(|error| Error::new(error).at(span))?;
+        Ok(Node::spelled(number.into(), text, Format::Json, span))
+    }
+
+    fn expected(&self, wanted: &str) -> Error {
+        self.expected_at(self.position(), wanted)
+    }
+
+    #[cold]
+    fn expected_at(&self, at: usize, wanted: &str) -> Error {
+        let error = match self.text.as_bytes().get(at..).unwrap_or_default() {
+            [] => Error::format(format!("expected {wanted}, but the text ends")),
+            [b'/', b'/' | b'*', ..] | [b'#', ..] => {
+                Error::format("JSON allows no comments").with_help("remove it, or use YAML or TOML")
+            }
+            [b'\'', ..] => Error::format("JSON strings take double quotes"),
+            [b'$', b'{' | b'<', ..] => Error::format(format!("expected {wanted}"))
+                .with_help("put the marker in double quotes; a lone one keeps its value's type"),
+            _ => Error::format(format!("expected {wanted}")),
+        };
+        error.at(Span::new(at, self.text.ceil_char_boundary(at + 1)))
+    }
+}
+
+fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
+    let mut types = std::collections::HashMap::new();
+    for Entry { key, value } in entries {
+        let ty = Document::new(value.clone(), Sources::default()).to_value().ty();
+        if types.insert(key.key_text(), ty.clone()).is_some_and(|earlier| earlier != ty) {
+            return Err(Error::new(ErrorKind::DuplicateKey)
+                .with_detail(Quoted(key.key_text()))
+                .at(key.span));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Writing JSON.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{Format, Shape, View};
+use crate::value::{Value, append_json_string};
+
+/// Indented by two spaces, with a final line break.
+pub(crate) fn write(view: View<'_>) -> Result<String> {
+    let mut writer = Writer { out: String::new(), line_start: Some("\n".into()) };
+    writer.value(view)?;
+    writer.out.push('\n');
+    Ok(writer.out)
+}
+
+pub(crate) fn write_compact(value: &Value) -> Result<String> {
+    let mut writer = Writer { out: String::new(), line_start: None };
+    writer.value(View::of_value(value)).map(|()| writer.out)
+}
+
+struct Writer {
+    out: String,
+    /// A line break and the current indentation; `None` for compact output.
+    line_start: Option<String>,
+}
+
+impl Writer {
+    fn value(&mut self, view: View<'_>) -> Result<()> {
+        match view.shape() {
+            Shape::Scalar(scalar) => return self.scalar(scalar, view),
+            Shape::Sequence(0) => self.out.push_str("[]"),
+            Shape::Mapping(0) => self.out.push_str("{}"),
+            Shape::Sequence(_) => {
+                self.open('[');
+                view.items().enumerate().try_for_each(|(index, item)| {
+                    self.next_member(index);
+                    self.value(item).map_err(|error| error.inside(index))
+                })?;
+                self.close(']');
+            }
+            Shape::Mapping(_) => {
+                self.open('{');
+                view.entries().enumerate().try_for_each(|(index, (key, value))| {
+                    self.next_member(index);
+                    append_json_string(&mut self.out, key.text);
+                    self.out.push_str(if self.line_start.is_some() { ": " } else { ":" });
+                    let written = if key.is_unknown {
+                        Err(Error::new(ErrorKind::Unknown).at(key.span))
+                    } else {
+                        self.value(value)
+                    };
+                    written.map_err(|error| error.inside(key.step()))
+                })?;
+                self.close('}');
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn scalar(&mut self, scalar: &Value, view: View<'_>) -> Result<()> {
+        match (scalar, view.spelling) {
+            (Value::String(text), _) => append_json_string(&mut self.out, text),
+            (_, Some(spelled)) if spelled.format == Some(Format::Json) => {
+                self.out.push_str(&spelled.text)
+            }
+            (Value::Null(_), _) => self.out.push_str("null"),
+            (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),
+            (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),
+            (Value::Number(_), _) => {
+                return Err(Error::format("JSON has no infinity").at(view.span));
+            }
+            _ => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, bracket: char) {
+        self.out.push(bracket);
+        self.line_start.iter_mut().for_each(|start| start.push_str("  "));
+    }
+
+    #[inline]
+    fn next_member(&mut self, index: usize) {
+        if index > 0 {
+            self.out.push(',');
+        }
+        self.out.push_str(self.line_start.as_deref().unwrap_or_default());
+    }
+
+    fn close(&mut self, bracket: char) {
+        self.line_start.iter_mut().for_each(|start| start.truncate(start.len() - 2));
+        self.next_member(0);
+        self.out.push(bracket);
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading documents from files, streams and text.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::document::unsupported;
+use super::{Document, Format, Sources, decode, json};
+use crate::error::{Error, ErrorKind, Result, Source, Span};
+use crate::limits::{Limit, Limits};
+
+/// Reads [`Document`]s. A YAML file may hold several; any other gives exactly one.
+///
+/// ```
+/// use hil_eval::Reader;
+///
+/// let error = Reader::new().text("app.json", "{\"a\": 1,}").unwrap_err();
+/// assert!(error.to_string().starts_with("app.json:1:8:"));
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    format: Option<Format>,
+    limits: Limits,
+}
+
+impl Reader {
+    /// A reader that goes by each name's extension, within the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads this format, whatever the name.
+    #[must_use]
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Reads within these limits.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Reads a file.
+    pub fn file(&self, path: impl AsRef<Path>) -> Result<Vec<Document>> {
+        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        let file = File::open(path).map_err(|error| decode::unreadable(&name, &error))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let format = self.format_of(&name)?;
+        self.documents(
+            &name,
+            decode::read_text(file, &name, size, &self.limits)?,
+            format,
+            path.parent().map(PathBuf::from),
+        )
+    }
+
+    /// Reads a stream to its end. Errors call it `name`.
+    pub fn stream(&self, name: &str, input: impl Read) -> Result<Vec<Document>> {
+        let format = self.format_of(name)?;
+        self.documents(name, decode::read_text(input, name, 0, &self.limits)?, format, None)
+    }
+
+    /// Reads text. Errors call it `name`.
+    pub fn text(&self, name: &str, text: &str) -> Result<Vec<Document>> {
+        let max_bytes = self.limits.file_bytes.min(Span::MAX_TEXT_BYTES - 1);
+        if text.len() as u64 > max_bytes {
+            return Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(name));
+        }
+        self.documents(name, text.into(), self.format_of(name)?, None)
+    }
+
+    fn format_of(&self, name: &str) -> Result<Format> {
+        self.format.or_else(|| Format::of_path(name)).ok_or_else(|| {
+            Error::new(ErrorKind::Usage(
+                format!("cannot tell the format of {name} from its name").into(),
+            ))
+            .with_help("give it with `--format` (`Reader::format`)")
+        })
+    }
+
+    fn documents(
+        &self,
+        name: &str,
+        text: String,
+        format: Format,
+        folder: Option<PathBuf>,
+    ) -> Result<Vec<Document>> {
+        let source = Source::new(name, text);
+        let sources = Sources::one(source.clone(), format, folder);
+        let roots = match format {
+            Format::Json => json::read(&source.text, &sources, &self.limits).map(|root| vec![root]),
+            other => return Err(unsupported(other)),
+        };
+        let roots = roots.map_err(|error| error.in_source(&source))?;
+        Ok(roots.into_iter().map(|root| Document::new(root, sources.clone())).collect())
+    }
+}

@@ -1,0 +1,75 @@
+//! Conversions, sensitive marks, and catching errors.
+
+use crate::eval::{Function, Param};
+use crate::value::{Type, Value};
+
+pub(super) fn functions() -> Vec<Function> {
+    vec![
+        to("tostring", Type::String)
+            .summary("Converts a number or bool to a string.")
+            .example("tostring(12.50)", r#""12.5""#),
+        to("tonumber", Type::Number)
+            .summary("Converts a string to a number.")
+            .example(r#"tonumber("1e3")"#, "1000"),
+        to("tobool", Type::Bool)
+            .summary("Converts a string to a bool.")
+            .example(r#"tobool("true")"#, "true"),
+        to("tolist", Type::list(Type::Dynamic))
+            .summary("Converts a tuple or set to a list, whose elements have one type.")
+            .example(r#"tolist([1, "a"])"#, r#"tolist(["1", "a"])"#),
+        to("toset", Type::set(Type::Dynamic))
+            .summary("Converts a tuple or list to a set, dropping order and repeats.")
+            .example("toset([2, 1, 2])", "toset([1, 2])"),
+        to("tomap", Type::map(Type::Dynamic))
+            .summary("Converts an object to a map, whose values have one type.")
+            .example(r#"tomap({a = 1, b = "x"})"#, r#"tomap({a = "1", b = "x"})"#),
+        Function::try_()
+            .summary("Gives the first argument that evaluates without an error.")
+            .example(r#"try({a = 1}.b, "none")"#, r#""none""#)
+            .param(Param::any("expression"))
+            .variadic(Param::any("fallbacks")),
+        Function::can()
+            .summary("Tells whether the argument evaluates without an error.")
+            .example(r#"can(tonumber("x"))"#, "false")
+            .param(Param::any("expression"))
+            .returns(Type::Bool),
+        Function::new("sensitive", |args| Ok(args.value(0).clone().sensitive()))
+            .summary("Marks a value as sensitive.")
+            .example(r#"issensitive(upper(sensitive("pw")))"#, "true")
+            .param(as_it_is())
+            .only_selects(),
+        Function::new("nonsensitive", |args| Ok(args.value(0).exposed().clone()))
+            .summary("Takes the outer sensitive mark off a value.")
+            .example(r#"nonsensitive(sensitive("open"))"#, r#""open""#)
+            .param(as_it_is())
+            .only_selects(),
+        Function::new("issensitive", |args| match args.value(0) {
+            unknown if unknown.is_unknown() => Ok(args.unknown(Type::Bool).into()),
+            known => Ok(known.is_sensitive().into()),
+        })
+        .summary("Tells whether a value is marked as a whole.")
+        .example("issensitive([sensitive(1)])", "false")
+        .param(as_it_is())
+        .returns(Type::Bool)
+        .only_selects(),
+    ]
+}
+
+fn as_it_is() -> Param {
+    Param::any("value").allow_null().allow_unknown().allow_sensitive()
+}
+
+fn to(name: &str, ty: Type) -> Function {
+    let target = ty.clone();
+    Function::new(name, move |args| match args.convert(0, args.value(0), &target)? {
+        // Terraform forgets the refinements here, and the same expressions should be known.
+        unknown if unknown.is_unknown() => {
+            Ok(Value::from(args.unknown(unknown.ty())).sensitive_if(unknown.is_sensitive()))
+        }
+        known => Ok(known),
+    })
+    .param(as_it_is())
+    .returns(ty)
+    .may_return_null()
+    .only_selects()
+}

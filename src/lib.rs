@@ -1,0 +1,70 @@
+//! Fills in `$<…>` and `${…}` expressions inside configuration trees, even when some inputs are not
+//! known yet. The language is Terraform's.
+//!
+//! ```
+//! use hil_eval::{RawConfig, Scope, Value};
+//! use serde_json::json;
+//!
+//! let raw = RawConfig::new(json!({
+//!     "name": "web-$<var.env>",
+//!     "url": "https://$<lb.address>/",
+//!     "big": "$<[for d in toset(var.disks) : d.name if d.gb > 50]>",
+//! }))?;
+//!
+//! let mut scope = Scope::new();
+//! scope.insert("var.env", "prod")?;
+//! scope.insert("var.disks", json!([{"name": "root", "gb": 8}, {"name": "data", "gb": 100}]))?;
+//! scope.insert("lb.address", Value::unknown())?;
+//!
+//! let done = raw.interpolate(&scope)?;
+//! assert_eq!(json!(done.config()), json!({"name": "web-prod", "big": ["data"]}));
+//! assert_eq!(done.unknown_keys(), ["url"]);
+//! # Ok::<(), hil_eval::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Interpolate a tree | [`RawConfig`], [`Interpolated`] |
+//! | Evaluate one expression | [`Expression`] |
+//! | Give values, functions, permissions and limits | [`Scope`], [`Function`], [`Limits`] |
+//! | Read and write files | [`Document`], [`Reader`] |
+//! | Report mistakes | [`Error`] |
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+// Each module uses only those above it.
+mod limits;
+
+mod value;
+
+mod error;
+
+mod syntax;
+
+mod options;
+mod references;
+
+mod eval;
+
+mod formats;
+
+mod functions;
+
+mod expression;
+
+mod config;
+
+pub use config::{Interpolated, Interpolation, RawConfig};
+pub use error::{Diagnostic, Error, ErrorKind, Location, Result, Span};
+pub use eval::{Arguments, Function, Param, Scope};
+pub use expression::Expression;
+pub use formats::{Document, Format, Reader};
+pub use limits::{Limit, Limits};
+pub use options::Options;
+pub use references::{Use, Variable, VariableKind};
+pub use syntax::{Delimiters, ast};
+pub use value::{
+    ConversionError, Mapping, MappingKind, Null, Number, NumberError, Path, PathError, PathStep,
+    Sensitive, Sequence, SequenceKind, Text, Type, UNKNOWN_SENTINEL, Unknown, Value,
+};

@@ -1,0 +1,119 @@
+//! From text to a tree: the lexer, the parser's entry points, and the AST.
+
+pub mod ast;
+mod builder;
+mod complaint;
+mod lexer;
+mod secrets;
+mod template;
+mod token;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all, clippy::restriction, unreachable_pub)]
+    language
+);
+
+use ast::Expr;
+use builder::Builder;
+use lexer::{Lexer, Mode};
+pub(crate) use secrets::{guard_excerpt, may_mark_secrets};
+
+use crate::error::{Error, Result, Span};
+use crate::limits::{Limit, Limits};
+
+/// Which markers interpolate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Delimiters {
+    /// `$<…>` and `${…}`, and the directives `%{…}`.
+    #[default]
+    Both,
+    /// `$<…>` only, which suits files that hold shell scripts.
+    Angle,
+    /// `${…}` and `%{…}` only, as in Terraform.
+    Brace,
+}
+
+impl Delimiters {
+    pub(crate) fn has_brace(self) -> bool {
+        self != Self::Angle
+    }
+
+    pub(crate) fn has_angle(self) -> bool {
+        self != Self::Brace
+    }
+
+    /// Whether `text` may hold a marker or the escape of one. If not, it needs no parsing.
+    #[inline]
+    pub(crate) fn occur_in(self, text: &str) -> bool {
+        text.as_bytes().array_windows().any(|pair| match pair {
+            b"${" | b"%{" => self.has_brace(),
+            b"$<" => self.has_angle(),
+            _ => false,
+        })
+    }
+}
+
+/// What a text is read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// Text with markers in it.
+    Template,
+    /// Code.
+    Expression,
+}
+
+/// Parses `text`. The spans in the tree, and in an error, count from its start.
+pub(crate) fn parse(
+    text: &str,
+    entry: Entry,
+    delimiters: Delimiters,
+    limits: &Limits,
+) -> Result<Expr> {
+    if text.len() as u64 >= Span::MAX_TEXT_BYTES {
+        return Err(Error::new(Limit::FileBytes(Span::MAX_TEXT_BYTES)));
+    }
+    let mut lexer = Lexer::new(text, entry, delimiters, limits);
+    let parsed = run(&mut lexer, text, entry, limits);
+    let is_expression = |code: &str| {
+        run(
+            &mut Lexer::new(code, Entry::Expression, delimiters, limits),
+            code,
+            Entry::Expression,
+            limits,
+        )
+        .is_ok()
+    };
+    match lexer.doubtful_closers.iter().find(|(_, longer)| is_expression(longer.of(text))) {
+        Some((closer, _)) => Err(complaint::doubtful_closer(*closer)),
+        None => parsed,
+    }
+}
+
+fn run(lexer: &mut Lexer<'_>, text: &str, entry: Entry, limits: &Limits) -> Result<Expr> {
+    let mut builder = Builder::new(text, limits);
+    let outcome = match entry {
+        Entry::Template => language::TemplateParser::new().parse(&mut builder, &mut *lexer),
+        Entry::Expression => language::ExpressionParser::new().parse(&mut builder, &mut *lexer),
+    };
+    outcome.map(|()| builder.pop().expr).map_err(|failure| complaint::explain(failure, lexer, text))
+}
+
+/// How a line typed at a prompt is meant: as a template if it has a marker outside quotes.
+pub(crate) fn entry_for_prompt(text: &str, delimiters: Delimiters) -> Entry {
+    let first_marker = (0..text.len())
+        .find(|at| text.get(*at..at + 2).is_some_and(|pair| delimiters.occur_in(pair)));
+    let before_marker = first_marker.map(|at| Span::new(0, at).of(text));
+    match before_marker {
+        Some(before) if !is_inside_text(before, delimiters) => Entry::Template,
+        _ => Entry::Expression,
+    }
+}
+
+/// Whether the code `before` ends inside a quoted string or a heredoc.
+fn is_inside_text(before: &str, delimiters: Delimiters) -> bool {
+    let mut lexer = Lexer::new(before, Entry::Expression, delimiters, &Limits::DEFAULT);
+    lexer.by_ref().for_each(drop);
+    matches!(lexer.unclosed(), Some((Mode::Quoted | Mode::Heredoc(_), _)))
+}

@@ -1,0 +1,251 @@
+//! Turning a template's pieces into an expression.
+//!
+//! White space is stripped and heredocs are unindented across directives, so the pieces stay flat
+//! until their template ends. The grammar has already checked that the directives pair up.
+
+use std::borrow::Cow;
+
+use super::ast::{Expr, ExprKind};
+use super::builder::{Builder, ForShape, LoopNames, Operand};
+use crate::error::{Result, Span};
+use crate::value::Value;
+
+/// How a template treats its white space.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    /// `~` strips all the white space beside it.
+    Quoted,
+    /// `~` strips no further than one line.
+    Lines,
+    /// Like `Lines`, and the common indentation goes: `<<-EOT`.
+    Unindented,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum PieceKind {
+    Text,
+    Value,
+    If,
+    Else,
+    For(LoopNames),
+    End,
+}
+
+pub(super) struct Piece<'s> {
+    kind: PieceKind,
+    span: Span,
+    /// Empty for a marker.
+    text: Cow<'s, str>,
+    strips_before: bool,
+    strips_after: bool,
+}
+
+/// A directive whose end is still to come.
+struct Open {
+    kind: PieceKind,
+    span: Span,
+    /// Where the parts of the text around it start on the stack.
+    outer_parts: usize,
+    has_else: bool,
+}
+
+impl<'s> Builder<'s> {
+    pub fn next_piece(&self) -> usize {
+        self.pieces.len()
+    }
+
+    pub fn heredoc_layout(&self, opener: Span) -> Layout {
+        if opener.of(self.text).starts_with("<<-") { Layout::Unindented } else { Layout::Lines }
+    }
+
+    pub fn text(&mut self, span: Span) {
+        self.push_text(span.of(self.text).into(), span);
+    }
+
+    pub fn escape(&mut self, character: char, span: Span) {
+        self.push_text(character.to_string().into(), span);
+    }
+
+    fn push_text(&mut self, text: Cow<'s, str>, span: Span) {
+        match self.pieces.last_mut() {
+            // An escaped marker skips one byte; another template's text is further off.
+            Some(last @ Piece { kind: PieceKind::Text, .. }) if last.span.end + 1 >= span.start => {
+                last.text.to_mut().push_str(&text);
+                last.span.end = span.end;
+            }
+            _ => self.pieces.push(Piece {
+                kind: PieceKind::Text,
+                span,
+                text,
+                strips_before: false,
+                strips_after: false,
+            }),
+        }
+    }
+
+    /// The marker's expression, if it has one, stays on the stack of operands.
+    pub fn marker(&mut self, kind: PieceKind, open: Span, close: Span) {
+        let is_tilde = |at: u32| self.text.as_bytes().get(at as usize) == Some(&b'~');
+        let strips_before = open.end > open.start + 2 && is_tilde(open.start + 2);
+        let strips_after = is_tilde(close.start);
+        self.pieces.push(Piece {
+            kind,
+            span: open.to(close),
+            text: "".into(),
+            strips_before,
+            strips_after,
+        });
+    }
+
+    /// Replaces the pieces from `first` on, and their expressions, with one expression.
+    pub fn template(&mut self, first: usize, layout: Layout, span: Span) -> Result<()> {
+        let pieces = self.pieces.get_mut(first..).unwrap_or_default();
+        if let [Piece { kind: PieceKind::Value, .. }] = pieces {
+            self.pieces.pop();
+            self.group(span);
+            return Ok(());
+        }
+        strip(pieces, layout);
+        if layout == Layout::Unindented {
+            unindent(pieces);
+        }
+        let has_expr = |piece: &&Piece<'_>| {
+            matches!(piece.kind, PieceKind::Value | PieceKind::If | PieceKind::For(_))
+        };
+        let base = self.operands.len() - pieces.iter().filter(has_expr).count();
+        let mut exprs =
+            self.operands.drain(base..).rev().collect::<smallvec::SmallVec<[Operand; 6]>>();
+        let mut parts = base;
+        let mut open: Vec<Open> = Vec::new();
+        for index in first..self.pieces.len() {
+            let Some(piece) = self.pieces.get(index) else { break };
+            let (kind, span) = (piece.kind, piece.span);
+            match kind {
+                PieceKind::Text => self.literal(Value::from(&*piece.text), span),
+                PieceKind::Value => self.operands.extend(exprs.pop()),
+                PieceKind::If | PieceKind::For(_) => {
+                    self.operands.extend(exprs.pop());
+                    open.push(Open { kind, span, outer_parts: parts, has_else: false });
+                    parts = self.operands.len();
+                }
+                PieceKind::Else => {
+                    self.join(parts, span)?;
+                    open.last_mut().into_iter().for_each(|directive| directive.has_else = true);
+                    parts = self.operands.len();
+                }
+                PieceKind::End => {
+                    self.join(parts, span)?;
+                    parts = open
+                        .pop()
+                        .map_or(Ok(base), |directive| self.end_directive(&directive, span))?;
+                }
+            }
+        }
+        self.pieces.truncate(first);
+        self.join(base, span)
+    }
+
+    fn end_directive(&mut self, directive: &Open, end: Span) -> Result<usize> {
+        if let PieceKind::For(names) = directive.kind {
+            self.for_loop(names, ForShape::Text, false, directive.span.to(end))?;
+        } else {
+            if !directive.has_else {
+                self.literal("", end);
+            }
+            self.conditional()?;
+        }
+        Ok(directive.outer_parts)
+    }
+
+    /// Replaces the operands from `first` on with one that joins them as text.
+    fn join(&mut self, first: usize, span: Span) -> Result<()> {
+        let (parts, below) = self.take(self.operands.len() - first);
+        let parts = merge_text(parts);
+        match &*parts {
+            [] => self.literal("", span),
+            [only] if let Some(text) = text_of(only) => self.literal(text, span),
+            _ => self.branch(ExprKind::Template(parts), span, below)?,
+        }
+        Ok(())
+    }
+}
+
+fn text_of(part: &Expr) -> Option<&str> {
+    if let ExprKind::Literal(value) = &part.kind { value.as_str() } else { None }
+}
+
+/// Joins neighbouring strings and drops empty ones, so that equal templates have equal trees.
+fn merge_text(parts: Box<[Expr]>) -> Box<[Expr]> {
+    let both_text = |a: &Expr, b: &Expr| text_of(a).is_some() && text_of(b).is_some();
+    if parts.is_sorted_by(|a, b| !both_text(a, b))
+        && parts.iter().all(|part| text_of(part) != Some(""))
+    {
+        return parts;
+    }
+    let mut merged = Vec::new();
+    let mut parts = parts.into_iter().peekable();
+    while let Some(mut part) = parts.next() {
+        if let Some(mut text) = text_of(&part).map(String::from) {
+            while let Some(next) = parts.next_if(|next| text_of(next).is_some()) {
+                text.extend(text_of(&next));
+                part.span = part.span.to(next.span);
+            }
+            part.kind = ExprKind::Literal(text.into());
+        }
+        merged.extend(Some(part).filter(|part| text_of(part) != Some("")));
+    }
+    merged.into()
+}
+
+fn strip(pieces: &mut [Piece<'_>], layout: Layout) {
+    for index in 1..pieces.len() {
+        let Some([before, after]) = pieces.get_mut(index - 1..=index) else { continue };
+        if before.strips_after {
+            let line = after
+                .text
+                .split_inclusive('\n')
+                .next()
+                .filter(|_| layout != Layout::Quoted)
+                .unwrap_or(&after.text);
+            let stripped = line.len() - line.trim_start().len();
+            after.text.to_mut().drain(..stripped);
+        }
+        if after.strips_before {
+            let line = before
+                .text
+                .split_inclusive('\n')
+                .next_back()
+                .filter(|_| layout != Layout::Quoted)
+                .unwrap_or(&before.text);
+            let kept = before.text.len() - (line.len() - line.trim_end().len());
+            before.text.to_mut().truncate(kept);
+        }
+    }
+}
+
+/// Removes the indentation that all lines share. Blank lines have no say, and stay as they are.
+fn unindent(pieces: &mut [Piece<'_>]) {
+    let indentation = |line: &str| {
+        let is_blank = line.trim_start().is_empty() && line.ends_with('\n');
+        (!is_blank).then(|| line.chars().take_while(|character| character.is_whitespace()).count())
+    };
+    let mut common = usize::MAX;
+    let mut is_line_start = true;
+    for piece in pieces.iter() {
+        let lines = piece.text.split_inclusive('\n').skip(usize::from(!is_line_start));
+        let marker = (is_line_start && piece.text.is_empty()).then_some(0);
+        common = lines.filter_map(indentation).chain(marker).fold(common, usize::min);
+        is_line_start = piece.text.ends_with('\n');
+    }
+    is_line_start = true;
+    for piece in pieces {
+        let mut kept = String::with_capacity(piece.text.len());
+        for line in piece.text.split_inclusive('\n') {
+            let removed = if is_line_start && indentation(line).is_some() { common } else { 0 };
+            kept.extend(line.chars().skip(removed));
+            is_line_start = true;
+        }
+        is_line_start = piece.text.ends_with('\n');
+        piece.text = kept.into();
+    }
+}

@@ -1,0 +1,165 @@
+//! The form in which Terraform's console prints a value.
+
+use std::collections::HashSet;
+use std::fmt::{self, Write};
+
+use unicode_general_category::{GeneralCategory, get_general_category};
+
+use super::{SequenceKind, Type, Value};
+
+pub(crate) const UNKNOWN_TEXT: &str = "(known after apply)";
+pub(crate) const SENSITIVE_TEXT: &str = "(sensitive value)";
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_value(f, self, 0)
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_value(f, self, 0)
+    }
+}
+
+impl Value {
+    /// What the console prints for `type(value)`. The attribute names of a sensitive object are
+    /// part of the secret, so such a type is redacted.
+    pub fn type_to_string(&self) -> String {
+        fn has_names(ty: &Type) -> bool {
+            ty.attributes().is_some_and(|attributes| !attributes.is_empty())
+                || ty.members().any(has_names)
+        }
+        fn has_secret_names(value: &Value) -> bool {
+            if value.is_sensitive() {
+                has_names(&value.ty())
+            } else {
+                value.members().any(has_secret_names)
+            }
+        }
+        if has_secret_names(self) { SENSITIVE_TEXT.into() } else { self.ty().to_string() }
+    }
+}
+
+fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt::Result {
+    let (open, close) = match value {
+        Value::Sensitive(_) if !value.is_unknown() => return f.write_str(SENSITIVE_TEXT),
+        Value::Sensitive(_) | Value::Unknown(_) => return f.write_str(UNKNOWN_TEXT),
+        Value::Null(null) => return write_null(f, null.ty()),
+        Value::Bool(flag) => return write!(f, "{flag}"),
+        Value::Number(number) => return write!(f, "{number}"),
+        Value::String(text) => return write_string(f, text, indent),
+        Value::Sequence(items) => match items.kind() {
+            SequenceKind::Tuple => ("[", "]"),
+            SequenceKind::List(_) => ("tolist([", "])"),
+            SequenceKind::Set(_) => ("toset([", "])"),
+        },
+        Value::Mapping(entries) if entries.is_object() => ("{", "}"),
+        Value::Mapping(_) => ("tomap({", "})"),
+    };
+    f.write_str(open)?;
+    let mut keys = value.as_mapping().map(|entries| entries.iter().map(|(key, _)| key));
+    for member in value.members() {
+        new_line(f, indent + 2)?;
+        if let Some(key) = keys.as_mut().and_then(Iterator::next) {
+            write_string(f, key, indent + 2)?;
+            f.write_str(" = ")?;
+        }
+        write_value(f, member, indent + 2)?;
+        f.write_str(if keys.is_some() { "" } else { "," })?;
+    }
+    if value.members().next().is_some() {
+        new_line(f, indent)?;
+    }
+    f.write_str(close)
+}
+
+fn new_line(f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
+    f.write_char('\n')?;
+    (0..indent).try_for_each(|_| f.write_char(' '))
+}
+
+fn write_null(f: &mut fmt::Formatter<'_>, ty: &Type) -> fmt::Result {
+    match ty {
+        Type::Dynamic => f.write_str("null"),
+        Type::Tuple(_) | Type::Object(_) => write!(f, "null /* {} */", ty.keyword()),
+        _ => {
+            write!(f, "to{}(null)", ty.keyword())?;
+            if ty.element().is_some() {
+                f.write_str(" /*")?;
+                for element in std::iter::successors(ty.element(), |ty| ty.element()) {
+                    write!(f, " of {}", element.keyword())?;
+                }
+                f.write_str(" */")?;
+            }
+            Ok(())
+        }
+    }
+}
+
+fn write_string(f: &mut fmt::Formatter<'_>, text: &str, indent: usize) -> fmt::Result {
+    if !text.contains('\n') {
+        return write!(f, "{}", Quoted(text));
+    }
+    let taken: HashSet<&str> =
+        text.split('\n').map(str::trim).filter(|line| line.starts_with("EOT")).collect();
+    let mut terminator = String::from("EOT");
+    while taken.contains(terminator.as_str()) {
+        terminator.push('_');
+    }
+    write!(f, "<<{}{terminator}", if indent > 0 { "-" } else { "" })?;
+    for line in text.split('\n').chain([terminator.as_str()]) {
+        new_line(f, indent)?;
+        f.write_str(line)?;
+    }
+    Ok(())
+}
+
+/// Text in double quotes, with what cannot be seen escaped as Go's `%q` does.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for run in self.0.split_inclusive(needs_escape) {
+            let Some(plain) = run.strip_suffix(needs_escape) else {
+                f.write_str(run)?;
+                break;
+            };
+            f.write_str(plain)?;
+            run.chars().next_back().map_or(Ok(()), |last| write_escape(f, last))?;
+        }
+        f.write_char('"')
+    }
+}
+
+fn needs_escape(character: char) -> bool {
+    use GeneralCategory::*;
+    if character.is_ascii() {
+        return matches!(character, '"' | '\\') || character.is_ascii_control();
+    }
+    matches!(
+        get_general_category(character),
+        Control
+            | Format
+            | Surrogate
+            | PrivateUse
+            | Unassigned
+            | SpaceSeparator
+            | LineSeparator
+            | ParagraphSeparator
+    )
+}
+
+fn write_escape(f: &mut fmt::Formatter<'_>, character: char) -> fmt::Result {
+    match (character, u32::from(character)) {
+        ('"' | '\\' | '\n' | '\r' | '\t', _) => write!(f, "{}", character.escape_default()),
+        (_, 7) => f.write_str("\\a"),
+        (_, 8) => f.write_str("\\b"),
+        (_, 11) => f.write_str("\\v"),
+        (_, 12) => f.write_str("\\f"),
+        (_, code @ ..0x80) => write!(f, "\\x{code:02x}"),
+        (_, code @ ..0x1_0000) => write!(f, "\\u{code:04x}"),
+        (_, code) => write!(f, "\\U{code:08x}"),
+    }
+}

@@ -1,0 +1,260 @@
+//! Terraform's conversions between types.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{MappingKind, Number, NumberError, Refinement, SequenceKind, Text, Type, Value, unify};
+use crate::limits::{Limit, Limits};
+
+/// Why a value does not convert. It names types and never values, so it cannot show a secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConversionError {
+    /// No value of this kind converts to the target.
+    #[error("expected {expected}, found {found}")]
+    #[non_exhaustive]
+    Mismatch {
+        /// The kind of value wanted, such as "a number".
+        expected: &'static str,
+        /// The kind of value given.
+        found: &'static str,
+    },
+    /// A string that spells no number.
+    #[error("expected a number, found a string that is not one")]
+    NotANumber,
+    /// A string that spells no bool.
+    #[error("expected a bool, found a string other than \"true\", \"false\", \"1\" or \"0\"")]
+    NotABool,
+    /// The members of a collection have no type in common.
+    #[error("the elements must all convert to one type")]
+    MixedElements,
+    /// A tuple of another length.
+    #[error("expected a tuple of {0} elements")]
+    TupleLength(usize),
+    /// An object without an attribute that the target has.
+    #[error("an attribute that the type requires is missing")]
+    MissingAttribute,
+    /// A string that spells too large a number.
+    #[error(transparent)]
+    Limit(Limit),
+}
+
+type Outcome<T = Value> = Result<T, ConversionError>;
+
+impl ConversionError {
+    pub(crate) fn mismatch(expected: &'static str, found: &Value) -> Self {
+        Self::Mismatch { expected, found: found.noun() }
+    }
+}
+
+impl Value {
+    /// Converts as Terraform does. `Dynamic` in the target accepts any type.
+    ///
+    /// ```
+    /// use hil_eval::{Type, Value};
+    ///
+    /// let ports = Value::tuple(["80", "22", "80"]).convert(&Type::set(Type::Number))?;
+    /// assert_eq!(ports, Value::set([22, 80])?);
+    /// # Ok::<(), hil_eval::ConversionError>(())
+    /// ```
+    pub fn convert(&self, target: &Type) -> Outcome {
+        self.converted(target, Limits::DEFAULT.number_bits).map(Cow::into_owned)
+    }
+
+    /// Like [`Value::convert`], but borrows a value that already fits.
+    #[inline]
+    pub(crate) fn converted(&self, target: &Type, max_bits: u32) -> Outcome<Cow<'_, Value>> {
+        match (self, target) {
+            (_, Type::Dynamic)
+            | (Self::String(_), Type::String)
+            | (Self::Number(_), Type::Number)
+            | (Self::Bool(_), Type::Bool) => Ok(Cow::Borrowed(self)),
+            _ if self.has_type(target) => Ok(Cow::Borrowed(self)),
+            _ => Converter { max_bits }.convert(self, target).map(Cow::Owned),
+        }
+    }
+
+    /// A list of `items` as they are. Only untyped nulls and unknowns take the others' type.
+    pub(crate) fn list_of_alike(items: Vec<Value>, if_empty: Type) -> Outcome {
+        let element = items.iter().map(Self::ty).find(|ty| *ty != Type::Dynamic);
+        let element = element.unwrap_or(if items.is_empty() { if_empty } else { Type::Dynamic });
+        let typed = items.into_iter().map(|item| match item.has_type(&element) {
+            true => Ok(item),
+            false if item.has_type(&Type::Dynamic) => item.convert(&element),
+            false => Err(ConversionError::MixedElements),
+        });
+        Ok(Self::list_of(element.clone(), typed.collect::<Outcome<_>>()?))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Converter {
+    max_bits: u32,
+}
+
+impl Converter {
+    fn member(self, value: &Value, target: &Type) -> Outcome {
+        value.converted(target, self.max_bits).map(Cow::into_owned)
+    }
+
+    fn convert(self, value: &Value, target: &Type) -> Outcome {
+        match (value, target) {
+            (Value::Sensitive(marked), _) => Ok(self.member(marked.expose(), target)?.sensitive()),
+            (Value::Null(_) | Value::Unknown(_), _) => placeholder(value, target),
+            (Value::Sequence(_), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
+                self.sequence(value, target)
+            }
+            (Value::Mapping(_), Type::Map(_) | Type::Object(_)) => self.mapping(value, target),
+            _ => self.primitive(value, target),
+        }
+    }
+
+    fn primitive(self, value: &Value, target: &Type) -> Outcome {
+        match (value, target) {
+            (Value::Bool(flag), Type::String) => Ok(if *flag { "true" } else { "false" }.into()),
+            (Value::Number(number), Type::String) => Ok(number.to_string().into()),
+            (Value::String(text), Type::Number) => match Number::parse(text, self.max_bits) {
+                Ok(number) => Ok(number.into()),
+                Err(NumberError::Limit(limit)) => Err(ConversionError::Limit(limit)),
+                Err(_) => Err(ConversionError::NotANumber),
+            },
+            (Value::String(text), Type::Bool) => match text.as_str() {
+                "true" | "1" => Ok(true.into()),
+                "false" | "0" => Ok(false.into()),
+                _ => Err(ConversionError::NotABool),
+            },
+            _ => Err(ConversionError::mismatch(target.noun(), value)),
+        }
+    }
+
+    fn sequence(self, value: &Value, target: &Type) -> Outcome {
+        let source = value.as_sequence();
+        match target {
+            Type::Tuple(types) => {
+                let items = source.filter(|items| items.is_tuple());
+                let items = items.ok_or_else(|| ConversionError::mismatch("a tuple", value))?;
+                if items.len() != types.len() {
+                    return Err(ConversionError::TupleLength(types.len()));
+                }
+                let items = items.iter().zip(&**types).map(|(item, ty)| self.member(item, ty));
+                Ok(Value::sequence(SequenceKind::Tuple, items.collect::<Outcome<_>>()?))
+            }
+            Type::Set(element) => {
+                let (element, items) = self.elements(value, element)?;
+                Ok(Value::sequence(SequenceKind::Set(element), items))
+            }
+            _ => {
+                let (element, items) =
+                    self.elements(value, target.element().unwrap_or(&Type::Dynamic))?;
+                if !source.is_some_and(|items| items.is_unsettled()) {
+                    return Ok(Value::list_of(element, items));
+                }
+                Ok(Value::unknown_from(Type::List(element), [value]).into())
+            }
+        }
+    }
+
+    fn mapping(self, value: &Value, target: &Type) -> Outcome {
+        let Some(element) = target.element() else {
+            let attribute = |(name, ty): &(Text, Type)| {
+                let found = value.get(name).ok_or(ConversionError::MissingAttribute)?;
+                Ok((name.clone(), self.member(found, ty)?))
+            };
+            let attributes = target.attributes().unwrap_or_default().iter().map(attribute);
+            return Ok(Value::mapping(MappingKind::Object, attributes.collect::<Outcome<_>>()?));
+        };
+        let (element, values) = self.elements(value, element)?;
+        let keys = value
+            .as_mapping()
+            .map_or(&[][..], |entries| entries)
+            .iter()
+            .map(|(key, _)| key.clone());
+        Ok(Value::mapping(MappingKind::Map(element), keys.zip(values).collect()))
+    }
+
+    /// The members of a container, converted to `target` and then to one type, with that type.
+    fn elements(self, container: &Value, target: &Type) -> Outcome<(Arc<Type>, Vec<Value>)> {
+        if container.members().next().is_none() {
+            let source = container.ty();
+            let source = source.element().unwrap_or(&Type::Dynamic);
+            if !source.converts_to(target) {
+                return Err(ConversionError::Mismatch {
+                    expected: target.noun(),
+                    found: source.noun(),
+                });
+            }
+            return Ok((Arc::new(source.converted_to(target)), Vec::new()));
+        }
+        let convert_all = |items: &[Value], ty| {
+            items.iter().map(|item| self.member(item, ty)).collect::<Outcome<Vec<_>>>()
+        };
+        let items = container
+            .members()
+            .map(|item| self.member(item, target))
+            .collect::<Outcome<Vec<_>>>()?;
+        if !target.contains_dynamic() {
+            return Ok((Arc::new(target.clone()), items));
+        }
+        let types = types_of(&items);
+        if let [only] = types.as_slice() {
+            return Ok((Arc::new(only.clone()), items));
+        }
+        let common = unify(&types).ok_or(ConversionError::MixedElements)?;
+        if common == Type::Dynamic && container.as_sequence().is_some() {
+            return Err(ConversionError::MixedElements);
+        }
+        let items = convert_all(&items, &common)?;
+        if !common.contains_dynamic() {
+            return Ok((Arc::new(common), items));
+        }
+        // Untyped nulls and unknowns held the common type open; the others now settle it.
+        let settled = types_of(&items).iter().try_fold(Type::Dynamic, |a, b| fill_in(&a, b));
+        let settled = settled.ok_or(ConversionError::MixedElements)?;
+        let items = convert_all(&items, &settled)?;
+        Ok((Arc::new(settled), items))
+    }
+}
+
+/// The types of `items`, without immediate repeats.
+fn types_of(items: &[Value]) -> Vec<Type> {
+    let mut types: Vec<Type> = Vec::new();
+    for item in items {
+        if !types.last().is_some_and(|last| item.has_type(last)) {
+            types.push(item.ty());
+        }
+    }
+    types
+}
+
+/// The type that both are, once each one's `Dynamic` parts are taken from the other.
+fn fill_in(a: &Type, b: &Type) -> Option<Type> {
+    match (a, b) {
+        (Type::Dynamic, other) | (other, Type::Dynamic) => Some(other.clone()),
+        _ if !a.has_shape_of(b) => None,
+        _ => {
+            let members = a.members().zip(b.members()).map(|(a, b)| fill_in(a, b));
+            Some(a.with_members(members.collect::<Option<Vec<_>>>()?))
+        }
+    }
+}
+
+/// A null or an unknown converts by its type alone.
+fn placeholder(value: &Value, target: &Type) -> Outcome {
+    let source = value.ty();
+    if !source.converts_to(target) {
+        return Err(ConversionError::Mismatch { expected: target.noun(), found: source.noun() });
+    }
+    let ty = source.converted_to(target);
+    let Value::Unknown(unknown) = value else { return Ok(Value::null_of(ty)) };
+    if ty == source {
+        return Ok(value.clone());
+    }
+    // Elements of a set may merge, and an object's attributes become a map's entries one for one.
+    let refinement = match (value.length_bounds(), &ty) {
+        ((min, max), Type::Set(_)) => Refinement::Length(min.min(1), max),
+        ((min, max), Type::List(_) | Type::Map(_)) => Refinement::Length(min, max),
+        _ => Refinement::None,
+    };
+    let converted = Value::unknown_from(ty, [value]).not_null_if(unknown.is_not_null());
+    Ok(converted.refined(refinement).collapsed())
+}

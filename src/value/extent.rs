@@ -1,0 +1,103 @@
+//! How big a value is when written out, with shared parts counted each time they occur.
+
+use std::sync::Arc;
+
+use super::{Type, Value};
+
+/// What one member of a container counts for in the byte budget, apart from its text.
+const NODE_BYTES: u64 = 16;
+
+/// The measure of a value. Containers store theirs, so asking is never a walk.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    /// About the size of the indented output.
+    pub bytes: u64,
+    pub nodes: u32,
+    /// Zero for a scalar.
+    pub depth: u16,
+    pub has_unknown: bool,
+    pub has_sensitive: bool,
+}
+
+impl Extent {
+    const SCALAR: Self =
+        Self { bytes: NODE_BYTES, nodes: 1, depth: 0, has_unknown: false, has_sensitive: false };
+    pub(super) const EMPTY_CONTAINER: Self = Self { depth: 1, ..Self::SCALAR };
+
+    /// The bytes that `count` members take up, apart from their text.
+    pub fn of_members(count: usize) -> u64 {
+        NODE_BYTES.saturating_mul(count as u64)
+    }
+
+    /// The evaluation steps that one walk over the value costs.
+    pub fn steps(self) -> u64 {
+        u64::from(self.nodes).max(self.bytes / 64)
+    }
+
+    #[inline]
+    pub(super) fn add_member(&mut self, key_bytes: usize, member: Self) {
+        let indentation = u64::from(member.nodes) * 2;
+        let bytes = member.bytes.saturating_add(indentation + key_bytes as u64);
+        self.bytes = self.bytes.saturating_add(bytes);
+        self.nodes = self.nodes.saturating_add(member.nodes);
+        self.depth = self.depth.max(member.depth.saturating_add(1));
+        self.has_unknown |= member.has_unknown;
+        self.has_sensitive |= member.has_sensitive;
+    }
+
+    /// Types share parts too, so a value with nothing in it but a type is as big as that type.
+    pub(super) fn of_type(ty: &Type) -> Self {
+        let mut extent = Self::SCALAR;
+        let mut names = ty.attributes().unwrap_or_default().iter();
+        for member in ty.members() {
+            extent
+                .add_member(names.next().map_or(0, |(name, _)| name.len()), Self::of_type(member));
+        }
+        extent
+    }
+}
+
+impl Value {
+    #[inline]
+    pub(crate) fn extent(&self) -> Extent {
+        let scalar =
+            |text_bytes: usize| Extent { bytes: NODE_BYTES + text_bytes as u64, ..Extent::SCALAR };
+        match self {
+            Self::Bool(_) => Extent::SCALAR,
+            Self::Number(number) => scalar(number.heap_digits()),
+            Self::String(text) => scalar(text.len()),
+            Self::Sequence(sequence) => sequence.0.extent,
+            Self::Mapping(mapping) => mapping.0.extent,
+            rare => rare.rare_extent(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_extent(&self) -> Extent {
+        match self {
+            Self::Null(null) => Extent::of_type(null.ty()),
+            Self::Unknown(unknown) => {
+                let known = unknown.known_attributes().map(|known| known.0.extent);
+                Extent {
+                    has_unknown: true,
+                    ..known.unwrap_or_else(|| Extent::of_type(unknown.ty()))
+                }
+            }
+            Self::Sensitive(marked) => Extent { has_sensitive: true, ..marked.expose().extent() },
+            common => common.extent(),
+        }
+    }
+
+    /// The bytes in the parts that no other value shares: what building this one allocated.
+    pub(crate) fn unshared_bytes(&self) -> u64 {
+        let is_shared = match self.exposed() {
+            Self::Sequence(sequence) => Arc::strong_count(&sequence.0) > 1,
+            Self::Mapping(mapping) => Arc::strong_count(&mapping.0) > 1,
+            scalar => return scalar.extent().bytes,
+        };
+        if is_shared {
+            return NODE_BYTES;
+        }
+        self.exposed().members().map(Self::unshared_bytes).fold(NODE_BYTES, u64::saturating_add)
+    }
+}

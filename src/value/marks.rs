@@ -1,0 +1,66 @@
+//! Sensitive marks.
+//!
+//! A mark is a variant that wraps the value, so code that forgets about marks cannot read through
+//! one by accident: it fails to match instead.
+
+use std::sync::Arc;
+
+use super::{Mapping, MappingKind, Value};
+
+/// A value that must stay out of messages.
+#[derive(Clone)]
+pub struct Sensitive(Arc<Value>);
+
+impl Sensitive {
+    /// The value under the mark.
+    pub fn expose(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl Value {
+    /// Marks the value as sensitive. Everything derived from it will carry the mark.
+    #[must_use]
+    pub fn sensitive(self) -> Self {
+        if self.is_sensitive() { self } else { Self::Sensitive(Sensitive(Arc::new(self))) }
+    }
+
+    #[inline]
+    pub(crate) fn sensitive_if(self, is_sensitive: bool) -> Self {
+        if is_sensitive { self.sensitive() } else { self }
+    }
+
+    /// Whether the value is marked as a whole.
+    #[inline]
+    pub fn is_sensitive(&self) -> bool {
+        matches!(self, Self::Sensitive(_))
+    }
+
+    /// Whether there is a mark at any depth.
+    #[inline]
+    pub fn contains_sensitive(&self) -> bool {
+        self.extent().has_sensitive
+    }
+
+    /// The value without its outer mark. Marks on its members stay.
+    #[inline]
+    pub fn exposed(&self) -> &Self {
+        if let Self::Sensitive(sensitive) = self { sensitive.expose() } else { self }
+    }
+
+    /// The value without marks at any depth.
+    #[must_use]
+    pub fn without_marks(&self) -> Self {
+        match self.exposed() {
+            plain if !plain.contains_sensitive() => plain.clone(),
+            Self::Unknown(open) => {
+                let known = open.known_attributes().map_or(&[][..], |known| known);
+                let plain = known.iter().map(|(name, value)| (name.clone(), value.without_marks()));
+                open.clone()
+                    .with_attributes(Mapping::new(MappingKind::Object, plain.collect()))
+                    .into()
+            }
+            container => container.map_members(|_, member| member.without_marks()),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Exact arithmetic: rationals and the two infinities, with whole numbers inline where they fit.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use dashu_int::IBig;
+use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_ratio::RBig;
+
+use crate::limits::Limit;
+
+/// An exact rational number, or an infinity. There is no NaN and no negative zero.
+///
+/// ```
+/// use hil_eval::Number;
+///
+/// let number: Number = "12.50".parse()?;
+/// assert_eq!(number.to_string(), "12.5");
+/// assert_eq!(number.to_i64(), None);
+/// # Ok::<(), hil_eval::NumberError>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Number(pub(super) Repr);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Repr {
+    Small(i64),
+    /// Never a value that fits `Small`, so each number has one form.
+    Big(Arc<RBig>),
+    Infinite {
+        is_negative: bool,
+    },
+}
+
+/// Why there is no such number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum NumberError {
+    /// The text does not spell a number.
+    #[error("this is not a number")]
+    Malformed,
+    /// The operation has no result, like `0 / 0`.
+    #[error("{0} has no value")]
+    Undefined(&'static str),
+    /// The number is too large or too precise.
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+type Outcome = Result<Number, NumberError>;
+
+impl Number {
+    pub(crate) const ZERO: Self = Self(Repr::Small(0));
+
+    pub(crate) fn infinity(is_negative: bool) -> Self {
+        Self(Repr::Infinite { is_negative })
+    }
+
+    pub(crate) fn from_ratio(ratio: RBig) -> Self {
+        match ratio.is_int().then(|| i64::try_from(ratio.numerator())) {
+            Some(Ok(small)) => Self(Repr::Small(small)),
+            _ => Self(Repr::Big(Arc::new(ratio))),
+        }
+    }
+
+    /// `None` for an infinity.
+    pub(crate) fn ratio(&self) -> Option<Cow<'_, RBig>> {
+        match &self.0 {
+            Repr::Small(small) => Some(Cow::Owned(RBig::from(*small))),
+            Repr::Big(big) => Some(Cow::Borrowed(big)),
+            Repr::Infinite { .. } => None,
+        }
+    }
+
+    /// The number, if it is whole.
+    pub(crate) fn to_integer(&self) -> Option<IBig> {
+        self.ratio().filter(|ratio| ratio.is_int()).map(|ratio| ratio.numerator().clone())
+    }
+
+    /// The number, if it is whole and fits.
+    #[inline]
+    pub fn to_i64(&self) -> Option<i64> {
+        if let Repr::Small(small) = self.0 { Some(small) } else { None }
+    }
+
+    /// The number, if it is whole and fits.
+    pub fn to_i128(&self) -> Option<i128> {
+        self.to_integer()?.try_into().ok()
+    }
+
+    /// The number, if it is whole and fits.
+    pub fn to_u128(&self) -> Option<u128> {
+        self.to_integer()?.try_into().ok()
+    }
+
+    /// The nearest `f64`.
+    pub fn to_f64(&self) -> f64 {
+        match self.ratio() {
+            Some(ratio) => ratio.to_f64().value(),
+            None if self.is_negative() => f64::NEG_INFINITY,
+            None => f64::INFINITY,
+        }
+    }
+
+    /// Whether this is not an infinity.
+    pub fn is_finite(&self) -> bool {
+        !matches!(self.0, Repr::Infinite { .. })
+    }
+
+    pub(crate) fn is_negative(&self) -> bool {
+        *self < Self::ZERO
+    }
+
+    /// The bits of the longer of numerator and denominator; zero for an inline number.
+    #[inline]
+    pub(crate) fn heap_bits(&self) -> usize {
+        let Repr::Big(big) = &self.0 else { return 0 };
+        big.numerator().unsigned_abs().bit_len().max(big.denominator().bit_len())
+    }
+
+    #[inline]
+    pub(super) fn heap_digits(&self) -> usize {
+        self.heap_bits() / 3
+    }
+
+    pub(crate) fn within(self, max_bits: u32) -> Result<Self, Limit> {
+        if self.heap_bits() > max_bits as usize {
+            Err(Limit::NumberBits(max_bits))
+        } else {
+            Ok(self)
+        }
+    }
+
+    #[inline]
+    fn combine(
+        &self,
+        other: &Self,
+        small: impl FnOnce(i64, i64) -> Option<i64>,
+        exact: fn(&RBig, &RBig) -> RBig,
+    ) -> Option<Self> {
+        if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0)
+            && let Some(result) = small(*a, *b)
+        {
+            return Some(Self(Repr::Small(result)));
+        }
+        Some(Self::from_ratio(exact(&*self.ratio()?, &*other.ratio()?)))
+    }
+
+    pub(crate) fn negated(&self) -> Self {
+        Self::ZERO
+            .combine(self, i64::checked_sub, |a, b| a - b)
+            .unwrap_or_else(|| Self::infinity(!self.is_negative()))
+    }
+
+    #[inline]
+    pub(crate) fn plus(&self, other: &Self) -> Outcome {
+        match self.combine(other, i64::checked_add, |a, b| a + b) {
+            Some(sum) => Ok(sum),
+            None if self.is_finite() => Ok(other.clone()),
+            None if other.is_finite() || self == other => Ok(self.clone()),
+            None => Err(NumberError::Undefined("infinity minus infinity")),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn minus(&self, other: &Self) -> Outcome {
+        self.combine(other, i64::checked_sub, |a, b| a - b)
+            .map_or_else(|| self.plus(&other.negated()), Ok)
+    }
+
+    #[inline]
+    pub(crate) fn times(&self, other: &Self) -> Outcome {
+        match self.combine(other, i64::checked_mul, |a, b| a * b) {
+            Some(product) => Ok(product),
+            None if *self == Self::ZERO || *other == Self::ZERO => {
+                Err(NumberError::Undefined("zero times infinity"))
+            }
+            None => Ok(Self::infinity(self.is_negative() != other.is_negative())),
+        }
+    }
+
+    pub(crate) fn divided_by(&self, other: &Self) -> Outcome {
+        let infinity = || Self::infinity(self.is_negative() != other.is_negative());
+        if *other == Self::ZERO {
+            return if *self == Self::ZERO {
+                Err(NumberError::Undefined("zero divided by zero"))
+            } else {
+                Ok(infinity())
+            };
+        }
+        let evenly = |a: i64, b: i64| a.checked_div(b).filter(|_| a.checked_rem(b) == Some(0));
+        match self.combine(other, evenly, |a, b| a / b) {
+            Some(quotient) => Ok(quotient),
+            None if self.is_finite() => Ok(Self::ZERO),
+            None if other.is_finite() => Ok(infinity()),
+            None => Err(NumberError::Undefined("infinity divided by infinity")),
+        }
+    }
+
+    /// The remainder has the sign of `self`, and `x % 0` is `x`, as in Terraform.
+    pub(crate) fn remainder(&self, other: &Self) -> Outcome {
+        if *other == Self::ZERO {
+            return Ok(self.clone());
+        }
+        self.combine(other, i64::checked_rem, |a, b| a - b * RBig::from((a / b).trunc()))
+            .ok_or(NumberError::Undefined("a remainder with infinity"))
+    }
+}
+
+impl Ord for Number {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
+            return a.cmp(b);
+        }
+        let side = |number: &Self| match number.0 {
+            Repr::Infinite { is_negative: true } => -1,
+            Repr::Infinite { is_negative: false } => 1,
+            _ => 0,
+        };
+        side(self).cmp(&side(other)).then_with(|| self.ratio().cmp(&other.ratio()))
+    }
+}
+
+impl PartialOrd for Number {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+macro_rules! from_integers {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for Number {
+            #[inline]
+            fn from(integer: $integer) -> Self {
+                match TryInto::<i64>::try_into(integer).ok() {
+                    Some(small) => Self(Repr::Small(small)),
+                    None => Self::from_ratio(RBig::from(integer)),
+                }
+            }
+        }
+    )*};
+}
+
+from_integers!(i32, i64, i128, u32, u64, u128, usize);

@@ -1,0 +1,94 @@
+//! Reading and changing the parts of a value that a path selects.
+
+use super::{ConversionError, Mapping, MappingKind, PathStep, SequenceKind, Type, Value};
+
+/// Something to be done at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Sensitive,
+    Set,
+}
+
+impl Mark {
+    /// Null stays as it is where a set is expected, since it stands for a missing one.
+    pub fn apply(self, value: &Value) -> Result<Value, ConversionError> {
+        match self {
+            Self::Sensitive => Ok(value.clone().sensitive()),
+            Self::Set if value.is_null() || value.is_untyped_unknown() => Ok(value.clone()),
+            Self::Set => value.convert(&Type::set(Type::Dynamic)),
+        }
+    }
+}
+
+impl Value {
+    /// The element or entry at `step`, if this is an unmarked container that has it.
+    pub(crate) fn member(&self, step: &PathStep) -> Option<&Value> {
+        match self {
+            Self::Sequence(items) => items.get(step.index()?),
+            Self::Mapping(entries) => entries.get(&step.key()?),
+            Self::Unknown(open) => open.known_attributes()?.get(&step.key()?),
+            _ => None,
+        }
+    }
+
+    /// The value with `change` applied wherever `pattern` matches, or `None` if it matches nowhere.
+    ///
+    /// An unknown on the way may come to hold the path, so it counts as a match.
+    pub(crate) fn changed_at<E>(
+        &self,
+        pattern: &[PathStep],
+        change: &impl Fn(&Value) -> Result<Value, E>,
+    ) -> Result<Option<Value>, E> {
+        let Some((wanted, rest)) = pattern.split_first() else { return change(self).map(Some) };
+        let container = self.exposed();
+        if let Self::Unknown(open) = container {
+            let known = open.known_attributes().map(|known| Self::Mapping(known.clone()));
+            return Ok(Some(
+                match known.map(|known| known.changed_at(pattern, change)).transpose()?.flatten() {
+                    Some(Self::Mapping(known)) => Self::from(open.clone().with_attributes(known))
+                        .sensitive_if(self.is_sensitive()),
+                    _ => self.clone(),
+                },
+            ));
+        }
+        let keys =
+            container.as_mapping().map_or(&[][..], |entries| entries).iter().map(|(key, _)| key);
+        let steps =
+            keys.clone().map(|key| PathStep::Key(key.clone())).chain((0..).map(PathStep::Index));
+        // A wildcard over nothing is no mistake in the pattern.
+        let is_container = matches!(container, Self::Sequence(_) | Self::Mapping(_));
+        let mut has_matched =
+            is_container && *wanted == PathStep::Wildcard && container.members().next().is_none();
+        let mut keeps_types = true;
+        let mut members = Vec::new();
+        for (step, member) in steps.zip(container.members()) {
+            let changed =
+                if wanted.matches(&step) { member.changed_at(rest, change)? } else { None };
+            has_matched |= changed.is_some();
+            keeps_types &= changed.as_ref().is_none_or(|changed| changed.has_type(&member.ty()));
+            members.push(changed.unwrap_or_else(|| member.clone()));
+        }
+        let rebuilt = has_matched.then(|| match container {
+            Self::Mapping(old) => {
+                let kind = if keeps_types { old.kind().clone() } else { MappingKind::Object };
+                Self::Mapping(Mapping::new(kind, keys.cloned().zip(members).collect()))
+            }
+            Self::Sequence(old) if keeps_types => Self::sequence(old.kind().clone(), members),
+            _ => {
+                let tuple = Self::sequence(SequenceKind::Tuple, members);
+                let was_set = container.as_sequence().is_some_and(|old| old.is_set());
+                was_set.then(|| Mark::Set.apply(&tuple).ok()).flatten().unwrap_or(tuple)
+            }
+        });
+        Ok(rebuilt.map(|value| value.sensitive_if(self.is_sensitive())))
+    }
+
+    /// The value with `mark` applied wherever `pattern` matches, or `None` if it matches nowhere.
+    pub(crate) fn marked_at(
+        &self,
+        pattern: &[PathStep],
+        mark: Mark,
+    ) -> Result<Option<Value>, ConversionError> {
+        self.changed_at(pattern, &|value| mark.apply(value))
+    }
+}
