@@ -55,7 +55,16 @@ mod expression;
 
 mod config;
 
-pub use config::{Interpolated, Interpolation, RawConfig};
+pub mod adapters;
+#[cfg(feature = "infer")]
+pub mod infer;
+#[cfg(feature = "plan")]
+pub mod plan;
+pub mod staged;
+#[cfg(feature = "terraform")]
+pub mod terraform;
+
+pub use config::{Interpolated, Interpolation, Loader, RawConfig};
 pub use error::{Diagnostic, Error, ErrorKind, Location, Result, Span};
 pub use eval::{Arguments, Function, Param, Scope};
 pub use expression::Expression;

@@ -2,6 +2,7 @@
 
 mod interpolated;
 mod layers;
+mod loader;
 mod marks;
 mod navigate;
 mod parse;
@@ -12,6 +13,8 @@ mod session;
 mod stored;
 
 pub use interpolated::Interpolated;
-pub(crate) use program::Program;
+pub use loader::Loader;
+pub(crate) use navigate::{Navigator, Reached};
+pub(crate) use program::{Program, Slot};
 pub use raw::{Interpolation, RawConfig};
 pub(crate) use session::Session;

@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
     }
 
     /// The job that computes `node`, unless it is a plain scalar.
-    fn job_of(&self, node: &'a Node) -> Option<JobId> {
+    pub fn job_of(&self, node: &'a Node) -> Option<JobId> {
         match &node.kind {
             Kind::Value(_) | Kind::Spelled(_) => None,
             Kind::Template(slot, _) | Kind::Marked(slot, _) => Some(*slot as JobId),
@@ -114,7 +114,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn read(&self, node: &'a Node) -> Result<Value> {
+    pub fn read(&self, node: &'a Node) -> Result<Value> {
         match &node.kind {
             Kind::Value(value) => Ok(value.clone()),
             Kind::Spelled(spelled) => Ok(spelled.value.clone()),

@@ -14,6 +14,9 @@ pub(crate) struct Host {
     pub limits: Limits,
     pub functions: Functions,
     pub environment: Environment,
+    #[cfg(feature = "files")]
+    pub readable: Vec<std::path::PathBuf>,
+    pub defers_impure: bool,
     pub interrupt: Option<Arc<AtomicBool>>,
 }
 
@@ -67,6 +70,19 @@ impl Scope {
     ) -> &mut Self {
         let variables = variables.into_iter().map(|(name, text)| (name.into(), text.into()));
         self.host_mut().environment = Environment::Given(Arc::new(variables.collect()));
+        self
+    }
+
+    /// Lets the file functions read inside `folder`.
+    #[cfg(feature = "files")]
+    pub fn allow_read(&mut self, folder: impl AsRef<std::path::Path>) -> Result<&mut Self> {
+        self.host_mut().readable.push(folder.as_ref().into());
+        Ok(self)
+    }
+
+    /// Makes the functions whose result differs from call to call give unknown, as a plan needs.
+    pub fn defer_impure_functions(&mut self) -> &mut Self {
+        self.host_mut().defers_impure = true;
         self
     }
 

@@ -18,7 +18,7 @@ mod worklist;
 
 pub use arguments::Arguments;
 pub(crate) use budget::Budget;
-pub(crate) use evaluator::Evaluator;
+pub(crate) use evaluator::{Evaluator, Local, Locals};
 pub(crate) use function::Functions;
 pub use function::{Function, Param};
 pub(crate) use lookup::{Lookup, Resolver};

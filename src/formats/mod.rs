@@ -1,12 +1,17 @@
 //! Documents, and the formats that they are read from and written in.
 
-mod decode;
+pub(crate) mod decode;
+mod deserialize;
 mod document;
 mod format;
+#[cfg(feature = "hcl")]
+pub(crate) mod hcl;
 pub(crate) mod json;
 mod node;
 mod positions;
 mod reader;
+#[cfg(any(feature = "infer", feature = "terraform"))]
+pub(crate) mod state;
 mod view;
 
 pub use document::Document;
@@ -14,4 +19,4 @@ pub use format::Format;
 pub(crate) use node::{Entry, Kind, Marked, Node, SlotId, Spelled, Template, first_repeat};
 pub(crate) use positions::Sources;
 pub use reader::Reader;
-pub(crate) use view::{Shape, View};
+pub(crate) use view::{Key, Shape, View};

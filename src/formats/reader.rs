@@ -90,6 +90,10 @@ impl Reader {
         let sources = Sources::one(source.clone(), format, folder);
         let roots = match format {
             Format::Json => json::read(&source.text, &sources, &self.limits).map(|root| vec![root]),
+            #[cfg(feature = "hcl")]
+            Format::Hcl => {
+                super::hcl::read(&source.text, &sources, &self.limits).map(|root| vec![root])
+            }
             other => return Err(unsupported(other)),
         };
         let roots = roots.map_err(|error| error.in_source(&source))?;

@@ -2,16 +2,64 @@
 
 mod collection;
 mod conversion;
+#[cfg(feature = "crypto")]
+mod crypto;
+#[cfg(feature = "encodings")]
+mod encoding;
+#[cfg(feature = "files")]
+mod file;
+mod format;
+#[cfg(feature = "hashes")]
+mod hash;
 mod json;
+#[cfg(feature = "networks")]
+mod network;
+mod numeric;
+mod path;
+#[cfg(feature = "regex")]
+mod regex;
+mod sequence;
+mod set;
 mod string;
+mod template;
+#[cfg(feature = "time")]
+mod time;
+#[cfg(feature = "yaml")]
+mod yaml;
 
 use std::sync::LazyLock;
 
 use crate::eval::{Function, Functions, Scope};
 
 pub(crate) static BUILTINS: LazyLock<Functions> = LazyLock::new(|| {
-    let families =
-        [collection::functions, conversion::functions, json::functions, string::functions];
+    let families = [
+        collection::functions,
+        conversion::functions,
+        #[cfg(feature = "crypto")]
+        crypto::functions,
+        #[cfg(feature = "encodings")]
+        encoding::functions,
+        #[cfg(feature = "files")]
+        file::functions,
+        format::functions,
+        #[cfg(feature = "hashes")]
+        hash::functions,
+        json::functions,
+        #[cfg(feature = "networks")]
+        network::functions,
+        numeric::functions,
+        path::functions,
+        #[cfg(feature = "regex")]
+        regex::functions,
+        sequence::functions,
+        set::functions,
+        string::functions,
+        template::functions,
+        #[cfg(feature = "time")]
+        time::functions,
+        #[cfg(feature = "yaml")]
+        yaml::functions,
+    ];
     let mut functions = Functions::default();
     families
         .into_iter()

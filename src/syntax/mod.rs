@@ -4,6 +4,7 @@ pub mod ast;
 mod builder;
 mod complaint;
 mod lexer;
+pub(crate) mod print;
 mod secrets;
 mod template;
 mod token;

@@ -32,6 +32,18 @@ pub struct ScopeFlags {
     /// Let `env.NAME` read the environment
     #[arg(long, global = true, help_heading = SCOPE)]
     pub allow_env: bool,
+    /// Let the file functions read inside DIR
+    #[arg(long, global = true, value_name = "DIR", help_heading = SCOPE)]
+    pub allow_read: Vec<PathBuf>,
+    /// Read the Terraform module in DIR, with no init, provider or network
+    #[arg(long, global = true, value_name = "DIR", help_heading = SCOPE)]
+    pub module: Option<PathBuf>,
+    /// Fill in the module's unknown attributes from a state file
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    pub state: Option<PathBuf>,
+    /// Replace FILE with the result, atomically, instead of printing it
+    #[arg(long, global = true, value_name = "FILE")]
+    pub out: Option<PathBuf>,
 
     /// Which markers interpolate [default: both; brace in Terraform's own files]
     #[arg(long, global = true, value_name = "MARKERS", help_heading = INPUT)]

@@ -1,8 +1,11 @@
 //! The `hil-eval` command: arguments and printing, on the library's public API alone.
 
 mod evaluate;
+mod explain;
 mod flags;
+mod infer;
 mod output;
+mod plan;
 mod refs;
 mod render;
 mod repl;
@@ -34,6 +37,12 @@ enum Command {
     Render(render::Args),
     /// List what the files refer to
     Refs(refs::Args),
+    /// Show what would change from earlier data to the rendered files
+    Plan(plan::Args),
+    /// Turn the literal values of imported resources back into references
+    Infer(infer::Args),
+    /// Show why a key is not known yet
+    Explain(explain::Args),
 }
 
 /// The stack that a level of nesting may take, over all the walks that can be under way at once.
@@ -60,5 +69,8 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         }
         Some(Command::Render(args)) => render::run(args, &cli.flags),
         Some(Command::Refs(args)) => refs::run(args, &cli.flags),
+        Some(Command::Plan(args)) => plan::run(args, &cli.flags),
+        Some(Command::Infer(args)) => infer::run(args, &cli.flags),
+        Some(Command::Explain(args)) => explain::run(args, &cli.flags),
     }
 }

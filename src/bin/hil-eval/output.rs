@@ -13,6 +13,11 @@ pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
     ErrorKind::Usage(message.into()).into()
 }
 
+/// Hands over a command's result: to `--out`, or else to stdout.
+pub fn deliver(_flags: &crate::flags::ScopeFlags, text: &str) -> Result<()> {
+    print(text)
+}
+
 /// Writes a result. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();

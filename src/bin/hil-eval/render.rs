@@ -50,7 +50,11 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let texts = all(results
         .iter()
         .map(|done| if args.report { report(done) } else { done.config().to_text(format) }))?;
-    texts.iter().try_for_each(|text| output::print(text))?;
+    let separator = if format == Format::Yaml && !args.report { "---\n" } else { "" };
+    match texts.as_slice() {
+        [only] => output::deliver(flags, only)?,
+        several => output::deliver(flags, &several.join(separator))?,
+    }
     if !args.report {
         note_unknown_keys(&results);
     }

@@ -106,6 +106,9 @@ fn read_scope(flags: &ScopeFlags) -> Result<Scope> {
     if flags.allow_env {
         scope.allow_env();
     }
+    for folder in &flags.allow_read {
+        scope.allow_read(folder)?;
+    }
     for file in &flags.scope {
         scope
             .insert_all(read_data(flags, file)?.to_value())

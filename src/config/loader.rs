@@ -1,0 +1,2 @@
+/// Loads layered files.
+pub struct Loader;

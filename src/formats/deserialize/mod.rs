@@ -1,0 +1,1 @@
+//! Reading a document into the host's types.

@@ -1,0 +1,5 @@
+use crate::eval::Function;
+
+pub(super) fn functions() -> Vec<Function> {
+    Vec::new()
+}
