@@ -15,7 +15,10 @@ const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 
 fn lines_of<T: serde::de::DeserializeOwned>(path: impl AsRef<Path>) -> Vec<T> {
     let text = fs::read_to_string(path).unwrap();
-    text.split('\n').filter(|line| !line.is_empty()).map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.split('\n')
+        .filter(|line| !line.is_empty())
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn assert_none(failures: &[String]) {
@@ -41,12 +44,17 @@ fn console(text: &str, scope: &Scope) -> hil_eval::Result<String> {
 fn is_same_text(got: &str, want: &str, expr: &str) -> bool {
     let words = |text| str::split_inclusive(text, |c: char| !c.is_ascii_digit() && c != '.');
     let is_close = |(ours, theirs): (&str, &str)| {
-        let [a, b] = [ours, theirs].map(|word| word.trim_end_matches(|c: char| !c.is_ascii_digit()));
-        let is_inexact = b.len() > if expr.contains("pow(") || expr.contains("log(") { 16 } else { 100 };
-        let is_near = a.parse::<f64>().is_ok_and(|a| b.parse::<f64>().is_ok_and(|b| (a - b).abs() <= b / 1e15));
+        let [a, b] =
+            [ours, theirs].map(|word| word.trim_end_matches(|c: char| !c.is_ascii_digit()));
+        let is_inexact =
+            b.len() > if expr.contains("pow(") || expr.contains("log(") { 16 } else { 100 };
+        let is_near = a
+            .parse::<f64>()
+            .is_ok_and(|a| b.parse::<f64>().is_ok_and(|b| (a - b).abs() <= b / 1e15));
         is_inexact && is_near && ours[a.len()..] == theirs[b.len()..]
     };
-    words(got).count() == words(want).count() && words(got).zip(words(want)).all(|pair| pair.0 == pair.1 || is_close(pair))
+    words(got).count() == words(want).count()
+        && words(got).zip(words(want)).all(|pair| pair.0 == pair.1 || is_close(pair))
 }
 
 #[test]
@@ -55,7 +63,8 @@ fn expressions_give_opentofus_answers() {
     let scope = Scope::from_serialize(scope).unwrap();
     let differences: Vec<ExpressionCase> = lines_of(format!("{CASES}/differences.jsonl"));
     let ours: HashMap<_, _> = differences.iter().map(|case| (&case.expr, &case.want)).collect();
-    let cases: Vec<ExpressionCase> = shell::files_in("tests/cases/expressions").into_iter().flat_map(lines_of).collect();
+    let cases: Vec<ExpressionCase> =
+        shell::files_in("tests/cases/expressions").into_iter().flat_map(lines_of).collect();
     assert!(differences.len() * 50 <= cases.len(), "more than 2% of the cases differ");
 
     let failures = cases.iter().chain(&differences).filter_map(|ExpressionCase { expr, want }| {
@@ -90,7 +99,8 @@ fn plans_give_opentofus_change_objects() {
             .output()
             .unwrap();
         let got: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-        (got["output_changes"] != serde_json::json!({name: change})).then(|| format!("{name}: {output:?}"))
+        (got["output_changes"] != serde_json::json!({name: change}))
+            .then(|| format!("{name}: {output:?}"))
     });
     assert_none(&failures.collect::<Vec<_>>());
 }
@@ -116,7 +126,10 @@ struct CommandCase {
 
 /// With exact numbers, which serde_json would round.
 fn json(text: &str) -> Option<Value> {
-    (!text.trim().is_empty()).then(|| Document::parse(text, Format::Json).ok()).flatten().map(|document| document.to_value())
+    (!text.trim().is_empty())
+        .then(|| Document::parse(text, Format::Json).ok())
+        .flatten()
+        .map(|document| document.to_value())
 }
 
 impl CommandCase {
@@ -128,7 +141,8 @@ impl CommandCase {
             fs::write(path, text).unwrap();
         }
         let output = shell::run(&self.run, folder.path());
-        let (out, err) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let (out, err) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let chomp = |text: &str| text.strip_suffix('\n').unwrap_or(text).to_owned();
         let is_shown = |part: &str| out.contains(part) || err.contains(part);
         let checks = [
@@ -141,15 +155,23 @@ impl CommandCase {
             ("brevity", err.len() <= 20_000),
         ];
         let (check, _) = checks.into_iter().find(|(_, holds)| !holds)?;
-        Some(format!("{}: `{check}` fails\n  {}\n  stdout {out:.600}\n  stderr {err:.600}", self.name, output.status))
+        Some(format!(
+            "{}: `{check}` fails\n  {}\n  stdout {out:.600}\n  stderr {err:.600}",
+            self.name, output.status
+        ))
     }
 }
 
 fn run_commands(is_wanted: impl Fn(&Path) -> bool) {
     let files = shell::files_in("tests/cases/commands").into_iter().filter(|path| is_wanted(path));
-    let cases: Vec<_> = files.flat_map(|path| toml::from_str::<CommandFile>(&fs::read_to_string(path).unwrap()).unwrap().case).collect();
+    let cases: Vec<_> = files
+        .flat_map(|path| {
+            toml::from_str::<CommandFile>(&fs::read_to_string(path).unwrap()).unwrap().case
+        })
+        .collect();
     assert!(!cases.is_empty());
-    let failures = cases.iter().filter(|case| shell::can_run(&case.run)).filter_map(CommandCase::failure);
+    let failures =
+        cases.iter().filter(|case| shell::can_run(&case.run)).filter_map(CommandCase::failure);
     assert_none(&failures.collect::<Vec<_>>());
 }
 

@@ -15,8 +15,12 @@ fn transcript(page: &str) -> Vec<(String, Vec<&str>)> {
     let blocks = page.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     for line in blocks.flat_map(str::lines) {
         match (line.strip_prefix("$ "), commands.last_mut()) {
-            (Some(command), _) => commands.push((command.replace("cargo run -q --", "hil-eval"), Vec::new())),
-            (None, Some((command, _))) if command.ends_with('\\') => *command += &format!("\n{line}"),
+            (Some(command), _) => {
+                commands.push((command.replace("cargo run -q --", "hil-eval"), Vec::new()))
+            }
+            (None, Some((command, _))) if command.ends_with('\\') => {
+                *command += &format!("\n{line}")
+            }
             (None, Some((_, shown))) => shown.push(line.trim_end()),
             (None, None) => panic!("a console block starts without a command: {line}"),
         }
@@ -28,8 +32,13 @@ fn transcript(page: &str) -> Vec<(String, Vec<&str>)> {
 fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.iter().all(|line| line.is_empty()),
-        Some((&"...", rest)) => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
-        Some((line, rest)) => printed.first().unwrap_or(&"") == line && matches(rest, printed.get(1..).unwrap_or_default()),
+        Some((&"...", rest)) => {
+            (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..]))
+        }
+        Some((line, rest)) => {
+            printed.first().unwrap_or(&"") == line
+                && matches(rest, printed.get(1..).unwrap_or_default())
+        }
     }
 }
 
@@ -50,7 +59,9 @@ fn the_docs_show_what_their_commands_print() {
         let folder = tempfile::tempdir().unwrap();
         copy_folder(&Path::new(ROOT).join("examples"), &folder.path().join("examples"));
         let text = fs::read_to_string(&page).unwrap();
-        for (command, shown) in transcript(&text).into_iter().filter(|(command, _)| shell::can_run(command)) {
+        for (command, shown) in
+            transcript(&text).into_iter().filter(|(command, _)| shell::can_run(command))
+        {
             let output = shell::run(&format!("exec 2>&1; set +e\n{command}"), folder.path());
             let printed = String::from_utf8(output.stdout).unwrap();
             if !matches(&shown, &printed.lines().map(str::trim_end).collect::<Vec<_>>()) {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hil_eval::{
-    Delimiters, Document, ErrorKind, Expression, Format, Function, Interpolated, Options, Path, PathStep, RawConfig, Reader,
-    Scope, UNKNOWN_SENTINEL, Value, VariableKind,
+    Delimiters, Document, ErrorKind, Expression, Format, Function, Interpolated, Options, Path,
+    PathStep, RawConfig, Reader, Scope, UNKNOWN_SENTINEL, Value, VariableKind,
 };
 use serde_json::json;
 
@@ -54,7 +54,8 @@ mod variables {
             ("self.name", VariableKind::SelfRef, Some("name"), None),
             ("var.m", VariableKind::Var, Some("m"), None),
         ];
-        let variables = raw(json!(expected.map(|(key, ..)| format!("${{{key}[0].rest}}")))).variables();
+        let variables =
+            raw(json!(expected.map(|(key, ..)| format!("${{{key}[0].rest}}")))).variables();
         assert_eq!(variables.len(), expected.len());
         for (variable, (key, kind, name, field)) in variables.iter().zip(expected) {
             assert_eq!((variable.full_key(), variable.kind(), variable.name()), (key, kind, name));
@@ -66,21 +67,37 @@ mod variables {
 
     #[test]
     fn each_comes_once_with_its_uses_and_no_loop_variable() {
-        let config = layers(&[r#"{"a": "$<x>-${x}",
- "b": ["${[for x, y in x : [x, y, z]]}"]}"#], &Options::new());
+        let config = layers(
+            &[r#"{"a": "$<x>-${x}",
+ "b": ["${[for x, y in x : [x, y, z]]}"]}"#],
+            &Options::new(),
+        );
         let variables = config.variables();
-        assert_eq!(variables.iter().map(|variable| variable.full_key()).collect::<Vec<_>>(), ["x", "z"]);
+        assert_eq!(
+            variables.iter().map(|variable| variable.full_key()).collect::<Vec<_>>(),
+            ["x", "z"]
+        );
         assert_eq!(variables[0].used_by(), [&path("a"), &path("b[0]")]);
-        let places: Vec<_> = variables[0].uses().iter().map(|used| used.location().unwrap().to_string()).collect();
+        let places: Vec<_> =
+            variables[0].uses().iter().map(|used| used.location().unwrap().to_string()).collect();
         assert_eq!(places, ["layer0.json:1:10", "layer0.json:1:15", "layer0.json:2:24"]);
         assert_eq!(variables[0].uses()[1].span().range(), 7..8);
     }
 
     #[test]
     fn they_tell_which_ones_the_document_answers() {
-        let config = raw(json!({"db": {"host": "h"}, "port": "${port}", "url": "${db.host}${db.user}${self.db}"}));
-        let answered: Vec<_> = config.variables().iter().map(|v| (v.full_key().to_owned(), v.is_in_document())).collect();
-        assert_eq!(json!(answered), json!([["db.host", true], ["db.user", false], ["port", false], ["self.db", true]]));
+        let config = raw(
+            json!({"db": {"host": "h"}, "port": "${port}", "url": "${db.host}${db.user}${self.db}"}),
+        );
+        let answered: Vec<_> = config
+            .variables()
+            .iter()
+            .map(|v| (v.full_key().to_owned(), v.is_in_document()))
+            .collect();
+        assert_eq!(
+            json!(answered),
+            json!([["db.host", true], ["db.user", false], ["port", false], ["self.db", true]])
+        );
     }
 
     #[test]
@@ -94,8 +111,22 @@ mod variables {
     #[test]
     fn every_full_key_resolves_as_a_scope_key() {
         let references = [
-            "a", "var.b", "var.c.d.e", "aws_instance.web.*.id", "aws_instance.web.0.id", "aws_instance.db.1.id", "x.y.0.id",
-            "x.z.0.1", "w.*", "größe.a-b", "self.id", "env.HOME", "spaced . out", "n.007", "m.0.*.id", "if.in",
+            "a",
+            "var.b",
+            "var.c.d.e",
+            "aws_instance.web.*.id",
+            "aws_instance.web.0.id",
+            "aws_instance.db.1.id",
+            "x.y.0.id",
+            "x.z.0.1",
+            "w.*",
+            "größe.a-b",
+            "self.id",
+            "env.HOME",
+            "spaced . out",
+            "n.007",
+            "m.0.*.id",
+            "if.in",
         ];
         let config = raw(json!(references.map(|reference| format!("${{{reference}[0]}}"))));
         let mut scope = Scope::new();
@@ -112,7 +143,8 @@ mod scopes {
 
     #[test]
     fn flat_and_nested_give_the_same() {
-        let tree = json!(["${var.a.b}", "${var.a}", "${var[\"a\"].c[0]}", "${[for k, v in var : k]}"]);
+        let tree =
+            json!(["${var.a.b}", "${var.a}", "${var[\"a\"].c[0]}", "${[for k, v in var : k]}"]);
         let flat = rendered(tree.clone(), json!({"var.a.b": 1, "var.a.c": [2], "var.z": 3}));
         assert_eq!(flat, rendered(tree, json!({"var": {"a": {"b": 1, "c": [2]}, "z": 3}})));
         assert_eq!(flat, json!([1, {"b": 1, "c": [2]}, 2, ["a", "z"]]));
@@ -120,21 +152,32 @@ mod scopes {
 
     #[test]
     fn overlapping_inserts_merge_and_the_later_wins() {
-        let mut scope = scope(json!({"a": {"x": 1, "y": {"p": 1}, "list": [{"id": 1}, {"id": 2}]}, "b.0.id": "old"}));
+        let mut scope = scope(
+            json!({"a": {"x": 1, "y": {"p": 1}, "list": [{"id": 1}, {"id": 2}]}, "b.0.id": "old"}),
+        );
         scope.insert("a.y.q", 2).unwrap();
         scope.insert("a", json!({"x": 9})).unwrap();
         scope.insert("a.list.1.id", 7).unwrap();
         scope.insert("b", json!([{"id": "new"}])).unwrap();
         let result = raw(json!(["${a}", "${b.0.id}"])).interpolate(&scope).unwrap();
-        assert_eq!(json!(result.config()), json!([{"x": 9, "y": {"p": 1, "q": 2}, "list": [{"id": 1}, {"id": 7}]}, "new"]));
+        assert_eq!(
+            json!(result.config()),
+            json!([{"x": 9, "y": {"p": 1, "q": 2}, "list": [{"id": 1}, {"id": 7}]}, "new"])
+        );
     }
 
     #[test]
     fn a_key_with_a_splat_or_number_answers_only_what_begins_with_it() {
         let entries = json!({"web.*.net": [{"ip": 1}, {"ip": 2}], "db.0.id": "d"});
-        assert_eq!(rendered(json!(["${web.*.net.ip[1]}", "${db[0].id}"]), entries.clone()), json!([2, "d"]));
+        assert_eq!(
+            rendered(json!(["${web.*.net.ip[1]}", "${db[0].id}"]), entries.clone()),
+            json!([2, "d"])
+        );
         for reference in ["${web}", "${web.0.net}", "${db}", "${db.1.id}"] {
-            assert!(raw(json!([reference])).interpolate(&scope(entries.clone())).is_err(), "{reference}");
+            assert!(
+                raw(json!([reference])).interpolate(&scope(entries.clone())).is_err(),
+                "{reference}"
+            );
         }
     }
 
@@ -142,7 +185,9 @@ mod scopes {
     fn a_value_inserted_under_an_unknown_is_known() {
         let mut scope = scope(json!({"lb": UNKNOWN_SENTINEL}));
         scope.insert("lb.tls.port", 443).unwrap();
-        let result = raw(json!({"a": "${lb.tls.port}", "b": "${lb.tls.cert}", "c": "${lb.dns}"})).interpolate(&scope).unwrap();
+        let result = raw(json!({"a": "${lb.tls.port}", "b": "${lb.tls.cert}", "c": "${lb.dns}"}))
+            .interpolate(&scope)
+            .unwrap();
         assert_eq!(json!(result.config()), json!({"a": 443}));
     }
 
@@ -154,7 +199,15 @@ mod scopes {
             token: Value,
         }
         let mut scope = Scope::new();
-        scope.insert("h", Host { zones: Value::set(["b", "a"]).unwrap(), token: Value::from("t").sensitive() }).unwrap();
+        scope
+            .insert(
+                "h",
+                Host {
+                    zones: Value::set(["b", "a"]).unwrap(),
+                    token: Value::from("t").sensitive(),
+                },
+            )
+            .unwrap();
         let evaluate = |text| Expression::parse(text).unwrap().evaluate(&scope).unwrap();
         assert_eq!(evaluate(r#"h.zones == toset(["a", "b"])"#), true.into());
         assert!(evaluate("h.token").is_sensitive());
@@ -176,7 +229,10 @@ mod unknowns {
         let result = done(tree, json!({"u": UNKNOWN_SENTINEL}));
         assert_eq!(json!(result.config()), json!({"rows": [{"n": 1}], "ok": {"b": 2}}));
         assert_eq!(result.unknown_keys(), [r#"["${u}"]"#, "list", "ok.a", "rows[0].id"]);
-        assert_eq!(result.unknown_paths(), [r#"["${u}"]"#, "list[0][1]", "list[1].inner", "ok.a", "rows[0].id"]);
+        assert_eq!(
+            result.unknown_paths(),
+            [r#"["${u}"]"#, "list[0][1]", "list[1].inner", "ok.a", "rows[0].id"]
+        );
         assert_eq!(result.tree().get(&path("list[0][0]")), Some(1.into()));
         assert_eq!(result.require_known().unwrap_err().diagnostics().len(), 4);
     }
@@ -203,7 +259,12 @@ mod unknowns {
         std::thread::scope(|threads| {
             for n in 0..4 {
                 let config = &config;
-                threads.spawn(move || assert_eq!(json!(config.interpolate(&scope(json!({"n": n}))).unwrap().config()), json!({"double": n * 2})));
+                threads.spawn(move || {
+                    assert_eq!(
+                        json!(config.interpolate(&scope(json!({"n": n}))).unwrap().config()),
+                        json!({"double": n * 2})
+                    )
+                });
             }
         });
     }
@@ -213,7 +274,10 @@ mod unknowns {
         let config = raw(json!({"count": "${n}"})).with_key("count");
         assert_eq!((config.key(), config.value()), (Some("count"), Some("${n}".into())));
         assert_eq!(config.interpolate(&scope(json!({"n": 3}))).unwrap().value(), Some(3.into()));
-        assert_eq!(config.interpolate(&scope(json!({"n": UNKNOWN_SENTINEL}))).unwrap().value(), Some("${n}".into()));
+        assert_eq!(
+            config.interpolate(&scope(json!({"n": UNKNOWN_SENTINEL}))).unwrap().value(),
+            Some("${n}".into())
+        );
     }
 }
 
@@ -223,7 +287,8 @@ mod merging {
     #[test]
     fn an_overridden_key_takes_the_others_state() {
         let known = done(json!({"a": {"x": 1}, "only": 1}), json!({}));
-        let unknown = done(json!({"a": {"y": "${u}"}, "late": "${u}"}), json!({"u": UNKNOWN_SENTINEL}));
+        let unknown =
+            done(json!({"a": {"y": "${u}"}, "late": "${u}"}), json!({"u": UNKNOWN_SENTINEL}));
         let merged = unknown.merge(&known).unwrap();
         assert_eq!(json!(merged.config()), json!({"a": {"x": 1}, "only": 1}));
         assert_eq!(merged.unknown_keys(), ["late"]);
@@ -240,9 +305,15 @@ mod merging {
         let upper = layers(&[r#"{"gone": "${pw}", "bad": "${late}"}"#], &Options::new());
         let merged = lower.merge(&upper).unwrap();
         let error = merged.interpolate(&Scope::new()).unwrap_err();
-        assert_eq!(error.diagnostics()[0].to_string(), "layer0.json:1:29: bad: `late` is not defined");
+        assert_eq!(
+            error.diagnostics()[0].to_string(),
+            "layer0.json:1:29: bad: `late` is not defined"
+        );
         let result = merged.interpolate(&scope(json!({"late": 1}))).unwrap();
-        assert_eq!(json!(result.config()), json!({"sh": "${HOME}", "pw": "x", "gone": "x", "bad": 1}));
+        assert_eq!(
+            json!(result.config()),
+            json!({"sh": "${HOME}", "pw": "x", "gone": "x", "bad": 1})
+        );
         assert!(result.config().get(&path("gone")).unwrap().is_sensitive());
         assert!(raw(json!([1])).merge(&upper).is_err());
     }
@@ -250,7 +321,11 @@ mod merging {
     #[test]
     fn a_key_sees_each_layer_below_it_in_turn() {
         let config = layers(
-            &[r#"{"h": "a", "t": {"x": 1, "y": "${t.x}"}}"#, r#"{"h": "b${h}"}"#, r#"{"h": "c${self.h}", "t": "${merge(t, {x = 2})}", "u": "${h}"}"#],
+            &[
+                r#"{"h": "a", "t": {"x": 1, "y": "${t.x}"}}"#,
+                r#"{"h": "b${h}"}"#,
+                r#"{"h": "c${self.h}", "t": "${merge(t, {x = 2})}", "u": "${h}"}"#,
+            ],
             &Options::new(),
         );
         let result = config.interpolate(&Scope::new()).unwrap();
@@ -273,9 +348,16 @@ mod within_a_document {
         let calls = Arc::new(AtomicUsize::new(0));
         let counter = calls.clone();
         let mut scope = Scope::new();
-        scope.register(Function::new("next", move |_| Ok(counter.fetch_add(1, Ordering::Relaxed).into())));
-        let config = raw(json!({"a": "${next()}-${b}-${c.x}", "b": "${next()}-${c.x}", "c": {"x": "${next()}"}}));
-        assert_eq!(config.interpolate(&scope).unwrap().config().get(&path("a")), Some("2-1-0-0".into()));
+        scope.register(Function::new("next", move |_| {
+            Ok(counter.fetch_add(1, Ordering::Relaxed).into())
+        }));
+        let config = raw(
+            json!({"a": "${next()}-${b}-${c.x}", "b": "${next()}-${c.x}", "c": {"x": "${next()}"}}),
+        );
+        assert_eq!(
+            config.interpolate(&scope).unwrap().config().get(&path("a")),
+            Some("2-1-0-0".into())
+        );
         assert_eq!(calls.load(Ordering::Relaxed), 3);
     }
 
@@ -291,9 +373,17 @@ mod within_a_document {
 
     #[test]
     fn a_cycle_is_one_error_that_try_does_not_catch() {
-        let error = raw(json!({"a": "${try(b, 1)}", "b": "${c.x}", "c": {"x": "${a}"}, "d": "${a}"})).interpolate(&Scope::new()).unwrap_err();
+        let error =
+            raw(json!({"a": "${try(b, 1)}", "b": "${c.x}", "c": {"x": "${a}"}, "d": "${a}"}))
+                .interpolate(&Scope::new())
+                .unwrap_err();
         assert_eq!((error.diagnostics().len(), error.kind()), (1, &ErrorKind::Cycle));
-        assert!(["a reads b", "b reads c.x", "c.x reads a"].iter().all(|step| error.to_string().contains(step)), "{error}");
+        assert!(
+            ["a reads b", "b reads c.x", "c.x reads a"]
+                .iter()
+                .all(|step| error.to_string().contains(step)),
+            "{error}"
+        );
     }
 
     #[test]
@@ -313,7 +403,10 @@ mod within_a_document {
         let result = config.interpolate(&Scope::new()).unwrap();
         assert_eq!(result.config().get(&path("groups[0].ids")), Some(Value::set([1, 2]).unwrap()));
         assert!(result.config().get(&path("url")).unwrap().is_sensitive());
-        assert!(config.matches(&path("db.pw"), &Scope::new()) && !config.matches(&path("db.pwd"), &Scope::new()));
+        assert!(
+            config.matches(&path("db.pw"), &Scope::new())
+                && !config.matches(&path("db.pwd"), &Scope::new())
+        );
     }
 }
 
@@ -326,13 +419,15 @@ mod storage {
     fn sample() -> RawConfig {
         let lower = r#"{"z": 1.10, "big": 123456789012345678901234567890123456789012.5, "host": "db", "pw": "x", "ids": [2, 1, 2], "n": [null, true]}"#;
         let upper = r#"{"host": "ro.$<host>", "sh": "${HOME}", "$<var.k>": "$<var.m>"}"#;
-        let options = Options::new().delimiters(Delimiters::Angle).sensitive(path("pw")).set(path("ids"));
+        let options =
+            Options::new().delimiters(Delimiters::Angle).sensitive(path("pw")).set(path("ids"));
         layers(&[lower, upper], &options).with_key("host")
     }
 
     fn assert_is_sample(config: &RawConfig) {
         let result = config.interpolate(&scope(json!({"var.k": "k", "var.m": 1}))).unwrap();
-        let text: String = result.config().to_text(Format::Json).unwrap().split_whitespace().collect();
+        let text: String =
+            result.config().to_text(Format::Json).unwrap().split_whitespace().collect();
         let expected = r#"{"z":1.10,"big":123456789012345678901234567890123456789012.5,"host":"ro.db","pw":"x","ids":[1,2],"n":[null,true],"sh":"${HOME}","k":1}"#;
         assert_eq!((text.as_str(), result.value()), (expected, Some("ro.db".into())));
         assert!(result.config().get(&path("pw")).unwrap().is_sensitive());
@@ -340,7 +435,9 @@ mod storage {
 
     #[test]
     fn it_survives_text_and_binary_formats() {
-        assert_is_sample(&serde_json::from_str(&serde_json::to_string(&sample()).unwrap()).unwrap());
+        assert_is_sample(
+            &serde_json::from_str(&serde_json::to_string(&sample()).unwrap()).unwrap(),
+        );
         assert_is_sample(&postcard::from_bytes(&postcard::to_stdvec(&sample()).unwrap()).unwrap());
     }
 
@@ -353,17 +450,27 @@ mod storage {
     fn the_deepest_tree_survives_serde_jsons_depth_limit() {
         let deep = Document::parse(&("[".repeat(250) + &"]".repeat(250)), Format::Json).unwrap();
         let config = RawConfig::from_documents([deep.clone()], &Options::new()).unwrap();
-        let reopened: RawConfig = serde_json::from_str(&serde_json::to_string(&config).unwrap()).unwrap();
+        let reopened: RawConfig =
+            serde_json::from_str(&serde_json::to_string(&config).unwrap()).unwrap();
         assert_eq!(reopened.document().to_value(), deep.to_value());
     }
 
     #[test]
     fn what_cannot_come_back_is_refused() {
         assert!(serde_json::to_string(&RawConfig::new([Value::unknown()]).unwrap()).is_err());
-        let opens = |tree: Json, version: u32| serde_json::from_value::<RawConfig>(json!({"version": version, "key": null, "tree": tree}));
+        let opens = |tree: Json, version: u32| {
+            serde_json::from_value::<RawConfig>(
+                json!({"version": version, "key": null, "tree": tree}),
+            )
+        };
         assert!(opens(json!(["null"]), 1).is_ok());
         assert!(opens(json!(["null"]), 2).unwrap_err().to_string().contains("version 2"));
-        for damaged in [json!([]), json!(["null", "null"]), json!([{"list": u64::MAX}]), json!([{"map": 1}, "null", "null"])] {
+        for damaged in [
+            json!([]),
+            json!(["null", "null"]),
+            json!([{"list": u64::MAX}]),
+            json!([{"map": 1}, "null", "null"]),
+        ] {
             assert!(opens(damaged, 1).is_err());
         }
     }
@@ -371,7 +478,12 @@ mod storage {
 
 #[test]
 fn a_path_prints_as_the_reference_that_reads_it() {
-    let spellings = [("disks.0.id", "disks[0].id"), ("disks.*.id", "disks[*].id"), (r#"tags["a.b/c"]"#, r#"tags["a.b/c"]"#), ("tags.a/b", r#"tags["a/b"]"#)];
+    let spellings = [
+        ("disks.0.id", "disks[0].id"),
+        ("disks.*.id", "disks[*].id"),
+        (r#"tags["a.b/c"]"#, r#"tags["a.b/c"]"#),
+        ("tags.a/b", r#"tags["a/b"]"#),
+    ];
     for (input, printed) in spellings {
         assert_eq!(path(input), printed);
         assert_eq!(path(printed), path(input));

@@ -8,7 +8,8 @@ const TOOLS: [&str; 3] = ["jq", "python3", "iconv"];
 /// Whether the tools that `script` needs are there. In CI they must be.
 pub fn can_run(script: &str) -> bool {
     let is_missing = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-    let mut needed = ["bash"].into_iter().chain(TOOLS.into_iter().filter(|tool| script.contains(tool)));
+    let mut needed =
+        ["bash"].into_iter().chain(TOOLS.into_iter().filter(|tool| script.contains(tool)));
     let Some(missing) = needed.find(is_missing) else { return true };
     assert!(std::env::var_os("CI").is_none(), "{missing} is not installed");
     eprintln!("skipped a case that needs {missing}");
@@ -18,7 +19,9 @@ pub fn can_run(script: &str) -> bool {
 pub fn run(script: &str, folder: &Path) -> Output {
     let binaries = Path::new(env!("CARGO_BIN_EXE_hil-eval")).parent().unwrap().to_path_buf();
     let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let path = std::env::join_paths([binaries].into_iter().chain(std::env::split_paths(&inherited))).unwrap();
+    let path =
+        std::env::join_paths([binaries].into_iter().chain(std::env::split_paths(&inherited)))
+            .unwrap();
     Command::new("bash")
         .args(["-e", "-o", "pipefail", "-c", script])
         .current_dir(folder)

@@ -1,0 +1,3 @@
+pub mod hcl_peer;
+pub mod tree;
+pub mod workloads;
