@@ -1,0 +1,166 @@
+//! The addresses of modules and resource instances.
+
+use super::Part;
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::references::{Reference, literal_step, step_for_key};
+use crate::syntax::ast::{StepKind, names_in};
+use crate::syntax::{self, Delimiters, Entry};
+use crate::value::{Path, PathStep, Text};
+
+const MODULE: &str = "module";
+const DATA: &str = "data";
+
+/// Which instance of which resource: `module.net["eu"].data.aws_subnet.a[0]`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Address {
+    /// The calls that lead to its module, outermost first. None in the root module.
+    pub module: Vec<ModuleInstance>,
+    pub mode: Mode,
+    pub type_name: Text,
+    pub name: Text,
+    pub key: Option<InstanceKey>,
+}
+
+/// One `module.name` or `module.name[key]` of an address.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ModuleInstance {
+    pub name: Text,
+    pub key: Option<InstanceKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Mode {
+    Managed,
+    Data,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum InstanceKey {
+    /// From `count`.
+    Index(usize),
+    /// From `for_each`.
+    Key(Text),
+}
+
+impl From<InstanceKey> for PathStep {
+    fn from(key: InstanceKey) -> Self {
+        match key {
+            InstanceKey::Index(index) => Self::Index(index),
+            InstanceKey::Key(key) => Self::Key(key),
+        }
+    }
+}
+
+impl InstanceKey {
+    fn of_step(step: PathStep) -> Option<Self> {
+        match step {
+            PathStep::Index(index) => Some(Self::Index(index)),
+            PathStep::Key(key) => Some(Self::Key(key)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn read(key: Part<'_>) -> Result<Self> {
+        key.scalar()
+            .and_then(step_for_key)
+            .and_then(Self::of_step)
+            .ok_or_else(|| key.expected("a string or a whole number from 0 up"))
+    }
+}
+
+impl Address {
+    /// The address, without an instance key, of the resource that a map describes.
+    pub(super) fn read(resource: Part<'_>, module: Vec<ModuleInstance>) -> Result<Self> {
+        let mode = resource.optional("mode", |mode| match mode.text()?.as_str() {
+            "managed" => Ok(Mode::Managed),
+            DATA => Ok(Mode::Data),
+            _ => Err(mode.fault("expected `managed` or `data`")),
+        })?;
+        Ok(Self {
+            module,
+            mode: mode.unwrap_or(Mode::Managed),
+            type_name: resource.required("type", Part::text)?.clone(),
+            name: resource.required("name", Part::text)?.clone(),
+            key: None,
+        })
+    }
+
+    /// The address as a path from the root module.
+    pub fn path(&self) -> Path {
+        let mut path = Path::default();
+        for (name, key) in self.names() {
+            path.push(name);
+            key.iter().for_each(|key| path.push((*key).clone()));
+        }
+        path
+    }
+
+    /// The address without any instance key, which is how dependencies are recorded.
+    #[cfg_attr(not(feature = "infer"), allow(dead_code))]
+    pub fn block(&self) -> Text {
+        self.names().map(|(name, _)| name).collect::<Vec<_>>().join(".").into()
+    }
+
+    fn names(&self) -> impl Iterator<Item = (&str, Option<&InstanceKey>)> {
+        let calls = self.module.iter();
+        calls
+            .flat_map(|call| [(MODULE, None), (call.name.as_str(), call.key.as_ref())])
+            .chain((self.mode == Mode::Data).then_some((DATA, None)))
+            .chain([(self.type_name.as_str(), None), (self.name.as_str(), self.key.as_ref())])
+    }
+}
+
+/// The calls in an address such as `module.a["x"].module.b`.
+pub(super) fn module_in(address: Part<'_>) -> Result<Vec<ModuleInstance>> {
+    let call = |pair: &[(Text, Option<InstanceKey>)]| match pair {
+        [(word, None), (name, key)] if word == MODULE => {
+            Some(ModuleInstance { name: name.clone(), key: key.clone() })
+        }
+        _ => None,
+    };
+    let text = address.text()?;
+    if text.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names = keyed_names(text).unwrap_or_default();
+    // Every instance gets a copy, so a longer one could cost far more than its file.
+    Limits::DEFAULT.check_nesting(names.len()).map_err(|limit| address.blame(limit))?;
+    names
+        .chunks(2)
+        .map(call)
+        .collect::<Option<Vec<_>>>()
+        .filter(|calls| !calls.is_empty())
+        .ok_or_else(|| address.fault("expected a module's address, like `module.a[0].module.b`"))
+}
+
+/// The block that a dependency names. Old versions of Terraform wrote instance keys there.
+pub(super) fn block_in(dependency: Part<'_>) -> Result<Text> {
+    let text = dependency.text()?;
+    if !text.contains('[') {
+        return Ok(text.clone());
+    }
+    let names = keyed_names(text)
+        .ok_or_else(|| dependency.fault("expected a resource's address, like `aws_vpc.main`"))?;
+    Ok(names.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(".").into())
+}
+
+/// The names in an address, each with the key in brackets after it. An address is written as a
+/// reference is, escapes included.
+fn keyed_names(address: &str) -> Option<Vec<(Text, Option<InstanceKey>)>> {
+    let ast =
+        syntax::parse(address, Entry::Expression, Delimiters::Brace, &Limits::DEFAULT).ok()?;
+    let reference = Reference::of(&ast)?;
+    let mut names: Vec<_> =
+        names_in(reference.run, 0).map(|(name, _)| (name.into(), None)).collect();
+    for step in reference.steps {
+        match (&step.kind, names.last_mut()) {
+            (StepKind::Attribute(name), _) => names.push((name.clone(), None)),
+            (index, Some((_, key @ None))) => {
+                *key = Some(InstanceKey::of_step(literal_step(index)?)?)
+            }
+            _ => return None,
+        }
+    }
+    Some(names)
+}

@@ -1,0 +1,72 @@
+//! Which parts of an instance's attributes are sensitive.
+
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
+
+use super::{copied, rebuilt};
+use crate::formats::{Node, Shape, View};
+use crate::value::PathStep;
+
+/// A tree of the marked paths. It is stored flat, as a path from a file may be of any length.
+#[derive(Default)]
+pub(super) struct Mask {
+    children: HashMap<(Place, PathStep), Place>,
+    child_counts: HashMap<Place, usize>,
+    marked: HashSet<Place>,
+}
+
+/// A node of a [`Mask`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place(usize);
+
+impl Mask {
+    pub const ROOT: Place = Place(0);
+
+    /// The place one step below `parent`, on the way to a mark.
+    pub fn descend(&mut self, parent: Place, step: PathStep) -> Place {
+        let unused = Place(self.children.len() + 1);
+        *self.children.entry((parent, step)).or_insert_with(|| {
+            *self.child_counts.entry(parent).or_default() += 1;
+            unused
+        })
+    }
+
+    pub fn mark(&mut self, place: Place) {
+        self.marked.insert(place);
+    }
+
+    /// A copy of `attributes` with the marks on it. `decode` finds the value in each attribute.
+    pub fn applied_to_members<'a>(
+        &self,
+        attributes: View<'a>,
+        decode: impl Fn(View<'a>) -> View<'a>,
+    ) -> Node {
+        let is_all_marked = self.marked.contains(&Self::ROOT);
+        let Ok(node) = rebuilt(attributes, |name, attribute| {
+            let node = self.applied(decode(attribute), self.child(Self::ROOT, name));
+            Ok::<_, Infallible>(Some(if is_all_marked { node.secret() } else { node }))
+        });
+        node
+    }
+
+    fn child(&self, parent: Place, step: PathStep) -> Option<Place> {
+        self.children.get(&(parent, step)).copied()
+    }
+
+    /// Where a marked path cannot be followed, the value that it stops at is marked whole.
+    fn applied(&self, view: View<'_>, place: Option<Place>) -> Node {
+        let Some(place) = place else { return copied(view) };
+        if self.marked.contains(&place) {
+            return copied(view).secret();
+        }
+        let mut followed = 0;
+        let Ok(node) = rebuilt(view, |step, member| {
+            let child = self.child(place, step);
+            followed += usize::from(child.is_some());
+            Ok::<_, Infallible>(Some(self.applied(member, child)))
+        });
+        let is_null = matches!(view.shape(), Shape::Scalar(value) if value.is_null());
+        let has_lost_mark = self.child_counts.get(&place).is_some_and(|count| followed < *count);
+        if has_lost_mark && !is_null { node.secret() } else { node }
+    }
+}

@@ -1,0 +1,140 @@
+//! Taking a data file apart field by field, with errors that quote none of it.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::formats::{Document, Entry, Kind, Node, Shape, Sources, View};
+use crate::value::{PathStep, Text, Value};
+
+/// A part of a document whose layout is fixed by a format.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub view: View<'a>,
+    sources: &'a Sources,
+}
+
+impl<'a> Part<'a> {
+    pub fn root(document: &'a Document) -> Self {
+        Self { view: document.view(), sources: &document.sources }
+    }
+
+    /// Another part of the same document.
+    pub fn with_view(self, view: View<'a>) -> Self {
+        Self { view, ..self }
+    }
+
+    pub fn sources(self) -> &'a Sources {
+        self.sources
+    }
+
+    /// Points `error` at this part.
+    pub fn blame(self, error: impl Into<Error>) -> Error {
+        error.into().located(self.sources.locate(self.view.span)).without_excerpts()
+    }
+
+    pub fn fault(self, message: impl Into<Cow<'static, str>>) -> Error {
+        self.blame(Error::format(message))
+    }
+
+    pub fn expected(self, wanted: &str) -> Error {
+        let found = match self.view.shape() {
+            Shape::Scalar(value) => value.noun(),
+            Shape::Sequence(_) => "a list",
+            Shape::Mapping(_) => "a map",
+        };
+        self.fault(format!("expected {wanted}, found {found}"))
+    }
+
+    pub fn scalar(self) -> Option<&'a Value> {
+        if let Shape::Scalar(value) = self.view.shape() { Some(value) } else { None }
+    }
+
+    pub fn text(self) -> Result<&'a Text> {
+        match self.scalar() {
+            Some(Value::String(text)) => Ok(text),
+            _ => Err(self.expected("a string")),
+        }
+    }
+
+    pub fn map(self) -> Result<Self> {
+        match self.view.shape() {
+            Shape::Mapping(_) => Ok(self),
+            _ => Err(self.expected("a map")),
+        }
+    }
+
+    /// The field `name`, if this is a map that has it and it is not null.
+    pub fn get(self, name: &str) -> Option<Self> {
+        let (_, view) = self.view.entries().find(|(key, _)| key.text == name)?;
+        Some(self.with_view(view)).filter(|field| !field.scalar().is_some_and(Value::is_null))
+    }
+
+    /// Reads the field `name` of a map, if it is there.
+    pub fn optional<T>(
+        self,
+        name: &str,
+        read: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.map()?.get(name).map(read).transpose().map_err(|error| error.inside(name))
+    }
+
+    pub fn required<T>(self, name: &str, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
+        self.optional(name, read)?.ok_or_else(|| self.fault(format!("`{name}` is missing")))
+    }
+
+    /// Reads each item of a list, and gathers the errors of all.
+    pub fn for_each(self, mut read: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        if !matches!(self.view.shape(), Shape::Sequence(_)) {
+            return Err(self.expected("a list"));
+        }
+        let failures = self.view.items().enumerate().filter_map(|(index, item)| {
+            read(self.with_view(item)).err().map(|error| error.inside(index))
+        });
+        failures.reduce(Error::and).map_or(Ok(()), Err)
+    }
+
+    /// Reads each item of the list in the field `name`, if it is there.
+    pub fn for_each_in(self, name: &str, read: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        self.optional(name, |list| list.for_each(read)).map(drop)
+    }
+}
+
+/// The data under `view` as a tree of plain nodes, with its key order, spellings and marks.
+pub(crate) fn copied(view: View<'_>) -> Node {
+    let Ok(node) = rebuilt(view, |_, member| Ok::<_, Infallible>(Some(copied(member))));
+    node
+}
+
+/// One level of `view` as a node, with what `member` makes of each member. `None` leaves one out.
+pub(crate) fn rebuilt<'a, E>(
+    view: View<'a>,
+    mut member: impl FnMut(PathStep, View<'a>) -> Result<Option<Node>, E>,
+) -> Result<Node, E> {
+    let mut plain = view;
+    plain.is_sensitive = false;
+    let kind = match (view.shape(), view.spelling) {
+        (Shape::Scalar(_), Some(spelled)) => Kind::Spelled(Arc::new(spelled.clone())),
+        (Shape::Scalar(value), None) => Kind::Value(value.clone()),
+        (Shape::Sequence(length), _) => {
+            let mut items = Vec::with_capacity(length);
+            for (index, item) in plain.items().enumerate() {
+                items.extend(member(index.into(), item)?);
+            }
+            Kind::Sequence(items.into())
+        }
+        (Shape::Mapping(length), _) => {
+            let mut entries = Vec::with_capacity(length);
+            for (key, value) in plain.entries() {
+                let name = Text::from(key.text);
+                if let Some(value) = member(name.clone().into(), value)? {
+                    entries.push(Entry { key: Node::scalar(name, key.span), value });
+                }
+            }
+            Kind::Mapping(entries.into())
+        }
+    };
+    let node = Node::new(kind, view.span);
+    Ok(if view.is_sensitive { node.secret() } else { node })
+}
