@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use super::{Format, Kind, Node, Reader, Shape, Sources, View, json};
+use super::{Format, Kind, Node, Reader, Shape, Sources, View, json, text};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::limits::Limits;
 use crate::value::{Capture, Path, Value};
@@ -89,6 +89,9 @@ impl Document {
     pub fn to_text(&self, format: Format) -> Result<String> {
         let written = match format {
             Format::Json => json::write(self.view()),
+            #[cfg(feature = "yaml")]
+            Format::Yaml => super::yaml::write(self.view()),
+            Format::Text => text::write(self.view()),
             other => Err(unsupported(other)),
         };
         // A line of the source could show a secret beside the value that cannot be written.

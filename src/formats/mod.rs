@@ -6,13 +6,20 @@ mod document;
 mod format;
 #[cfg(feature = "hcl")]
 pub(crate) mod hcl;
+#[cfg(any(feature = "yaml", feature = "toml"))]
+mod hint;
 pub(crate) mod json;
 mod node;
+#[cfg(any(feature = "yaml", feature = "toml"))]
+mod number;
 mod positions;
 mod reader;
 #[cfg(any(feature = "infer", feature = "terraform"))]
 pub(crate) mod state;
+mod text;
 mod view;
+#[cfg(feature = "yaml")]
+pub(crate) mod yaml;
 
 pub use document::Document;
 pub use format::Format;

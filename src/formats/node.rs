@@ -78,6 +78,11 @@ impl Node {
         Self::new(Kind::Value(value.into()), span)
     }
 
+    /// The root of a file with no data in it.
+    pub fn blank() -> Self {
+        Self::new(Kind::Mapping([].into()), Span::default())
+    }
+
     /// A number, bool or null from a file, which keeps `text` if that is not its usual form.
     pub fn spelled(value: Value, text: &str, format: Format, span: Span) -> Self {
         let is_usual = match value.as_number().and_then(|number| number.to_i64()) {
@@ -85,8 +90,23 @@ impl Node {
             None => value.to_string() == text,
         };
         if is_usual {
-            return Self::scalar(value, span);
+            Self::scalar(value, span)
+        } else {
+            Self::written_as(value, text, format, span)
         }
+    }
+
+    /// A string that the file writes as `raw`. It keeps that, unless it may be a template.
+    #[cfg(any(feature = "yaml", feature = "toml"))]
+    pub(super) fn spelled_string(text: &str, raw: &str, format: Format, span: Span) -> Self {
+        if Delimiters::Both.occur_in(text) {
+            Self::scalar(text, span)
+        } else {
+            Self::written_as(text.into(), raw, format, span)
+        }
+    }
+
+    fn written_as(value: Value, text: &str, format: Format, span: Span) -> Self {
         Self::new(
             Kind::Spelled(Arc::new(Spelled { value, text: text.into(), format: Some(format) })),
             span,
@@ -165,6 +185,13 @@ impl Node {
             self.span = Span { start: self.span.start + offset, end: self.span.end + offset };
         }
         self.for_each_child_mut(|child| child.shift(offset));
+    }
+}
+
+impl Spelled {
+    /// The spelling, if it is valid in `format`.
+    pub fn text_in(&self, format: Format) -> Option<&str> {
+        (self.format == Some(format)).then_some(&self.text)
     }
 }
 

@@ -90,6 +90,9 @@ impl Reader {
         let sources = Sources::one(source.clone(), format, folder);
         let roots = match format {
             Format::Json => json::read(&source.text, &sources, &self.limits).map(|root| vec![root]),
+            #[cfg(feature = "yaml")]
+            Format::Yaml => super::yaml::read(&source.text, &sources, &self.limits),
+            Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
                 super::hcl::read(&source.text, &sources, &self.limits).map(|root| vec![root])

@@ -1,7 +1,7 @@
 //! One way to read a document's data, whether a part was written or computed.
 
-use super::{Entry, Kind, Node, Spelled};
-use crate::error::Span;
+use super::{Entry, Format, Kind, Node, Spelled};
+use crate::error::{self, ErrorKind, Span};
 use crate::value::{Mark, PathStep, Text, Value};
 
 /// A part of a document. Templates show their value if there is one, and else their text.
@@ -41,9 +41,19 @@ pub(crate) struct Key<'a> {
     pub span: Span,
     pub is_unknown: bool,
     pub is_sensitive: bool,
+    #[cfg_attr(not(feature = "yaml"), expect(dead_code))]
+    pub spelling: Option<&'a Spelled>,
 }
 
 impl Key<'_> {
+    /// Fails for a key that is not known yet, which no format can write.
+    pub fn require_known(&self) -> error::Result<()> {
+        if self.is_unknown {
+            return Err(error::Error::new(ErrorKind::Unknown).at(self.span).inside(self.step()));
+        }
+        Ok(())
+    }
+
     /// The step to this entry, fit for a message.
     pub fn step(&self) -> PathStep {
         if self.is_sensitive { PathStep::Sensitive } else { self.text.into() }
@@ -117,6 +127,12 @@ impl<'a> View<'a> {
         }
     }
 
+    /// How the scalar was written, if that was in `format` and is not its usual form.
+    #[inline]
+    pub fn spelling_in(&self, format: Format) -> Option<&'a str> {
+        self.spelling?.text_in(format)
+    }
+
     /// The items of a sequence; none for any other shape.
     pub fn items(self) -> impl Iterator<Item = View<'a>> {
         let (nodes, values): (&[Node], &[Value]) = match self.target {
@@ -137,21 +153,22 @@ impl<'a> View<'a> {
             Target::Value(Value::Mapping(entries)) => (&[], entries),
             _ => (&[], &[]),
         };
-        let key = move |text, span, is_unknown| Key {
+        let key = move |text, span, spelling: Option<&'a Spelled>| Key {
             text,
             span,
-            is_unknown,
+            spelling,
+            is_unknown: spelling.is_some_and(|spelled| spelled.value.is_unknown()),
             is_sensitive: self.is_sensitive,
         };
         let written = written.iter().map(move |entry| {
-            let is_unknown =
-                matches!(&entry.key.kind, Kind::Spelled(spelled) if spelled.value.is_unknown());
-            (key(entry.key.key_text(), entry.key.span, is_unknown), self.of_node(&entry.value))
+            let spelling =
+                if let Kind::Spelled(spelled) = &entry.key.kind { Some(&**spelled) } else { None };
+            (key(entry.key.key_text(), entry.key.span, spelling), self.of_node(&entry.value))
         });
         written.chain(
             computed
                 .iter()
-                .map(move |(text, value)| (key(text, self.span, false), self.of_member(value))),
+                .map(move |(text, value)| (key(text, self.span, None), self.of_member(value))),
         )
     }
 

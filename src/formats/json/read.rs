@@ -13,7 +13,7 @@ use crate::value::{Number, Quoted, Value};
 /// Reads a file. One with nothing in it is a blank document.
 pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
     if text.trim_ascii().is_empty() {
-        return Ok(Node::new(Kind::Mapping([].into()), Span::default()));
+        return Ok(Node::blank());
     }
     Parser::new(text, Some(sources), limits).whole()
 }

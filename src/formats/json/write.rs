@@ -43,12 +43,8 @@ impl Writer {
                     self.next_member(index);
                     append_json_string(&mut self.out, key.text);
                     self.out.push_str(if self.line_start.is_some() { ": " } else { ":" });
-                    let written = if key.is_unknown {
-                        Err(Error::new(ErrorKind::Unknown).at(key.span))
-                    } else {
-                        self.value(value)
-                    };
-                    written.map_err(|error| error.inside(key.step()))
+                    key.require_known()?;
+                    self.value(value).map_err(|error| error.inside(key.step()))
                 })?;
                 self.close('}');
             }
@@ -58,11 +54,9 @@ impl Writer {
 
     #[inline]
     fn scalar(&mut self, scalar: &Value, view: View<'_>) -> Result<()> {
-        match (scalar, view.spelling) {
+        match (scalar, view.spelling_in(Format::Json)) {
             (Value::String(text), _) => append_json_string(&mut self.out, text),
-            (_, Some(spelled)) if spelled.format == Some(Format::Json) => {
-                self.out.push_str(&spelled.text)
-            }
+            (_, Some(spelling)) => self.out.push_str(spelling),
             (Value::Null(_), _) => self.out.push_str("null"),
             (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),
             (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),

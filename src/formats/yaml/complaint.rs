@@ -1,0 +1,81 @@
+//! The parser's errors, in the words of someone who edits the file.
+
+use granit_parser::{ErrorKind as Fault, ScanError};
+
+use crate::error::{Error, Span};
+use crate::formats::hint::{QUOTE_THE_MARKER, has_bare_marker};
+use crate::limits::{Limit, Limits};
+
+const QUOTE_IT: &str = "if it is meant as text, put the whole value in quotes";
+const ALIGN_IT: &str = "the members of one map or list must start in the same column";
+
+#[cold]
+pub(super) fn complaint(error: &ScanError, text: &str, limits: &Limits) -> Error {
+    let at = error.marker().byte_offset().unwrap_or_default();
+    let span = Span::new(at, text.ceil_char_boundary(at + 1));
+    let error = match error.kind() {
+        Fault::RecursionLimitExceeded => {
+            return Error::new(Limit::Nesting(limits.nesting)).at(span);
+        }
+        fault => match reworded(fault) {
+            Some((message, help)) => Error::format(message).with_help(help),
+            None => Error::format(format!("this is not valid YAML: {fault}")),
+        },
+    };
+    if has_bare_marker(text, at) {
+        return error.with_help(QUOTE_THE_MARKER).at(span);
+    }
+    error.at(span)
+}
+
+/// The message and the likely fix for the mistakes that people make most. None quotes the file.
+fn reworded(fault: &Fault) -> Option<(&'static str, &'static str)> {
+    Some(match fault {
+        Fault::TabNotAllowed
+        | Fault::TabInBlockIndentation
+        | Fault::TabAtBlockScalarStart
+        | Fault::TabInIndentation
+        | Fault::TabInPlainScalar => ("YAML allows no tab here", "indent with spaces"),
+        Fault::UnknownAnchor => (
+            "this alias names no anchor that comes before it in its document",
+            "if the `*` is part of the text, put the value in quotes",
+        ),
+        Fault::MappingValueNotAllowed | Fault::InvalidColonPlacement => (
+            "this `:` would start a map where YAML allows none",
+            "check the indentation; if the `:` is part of the text, put the value in quotes",
+        ),
+        Fault::BlockSequenceEntryNotAllowed => (
+            "this `-` would start a list where YAML allows none",
+            "start the list on a line of its own, or put the value in quotes",
+        ),
+        Fault::SimpleKeyExpected | Fault::InvalidSimpleKey => (
+            "expected `key: value`",
+            "a key needs `:` and a space after it, and a value's further lines must be indented",
+        ),
+        Fault::ExpectedBlockMappingKey => ("expected the next key of the map", ALIGN_IT),
+        Fault::ExpectedBlockSequenceEntry => ("expected the next `-` of the list", ALIGN_IT),
+        Fault::InvalidIndentation | Fault::InvalidBlockScalarIndent => {
+            ("this line is wrongly indented", ALIGN_IT)
+        }
+        Fault::UnknownQuotedScalarEscape | Fault::InvalidQuotedScalarHexEscape => (
+            "this string has an escape that is not valid",
+            r"write a backslash as `\\`, or use single quotes",
+        ),
+        Fault::InvalidTrailingSingleQuotedScalar => {
+            ("text follows the closing quote", "inside single quotes, write a quote as `''`")
+        }
+        Fault::InvalidTrailingDoubleQuotedScalar => (
+            "text follows the closing quote",
+            r#"write an inner quote as `\"`, or put the whole value in single quotes"#,
+        ),
+        Fault::UnexpectedCharacter { character } if !character.is_ascii_graphic() => (
+            "YAML allows no control character here",
+            r"remove it, or write it as an escape such as `\x1B` inside double quotes",
+        ),
+        Fault::UnexpectedCharacter { .. } => {
+            ("an unquoted value cannot start with this character", QUOTE_IT)
+        }
+        Fault::MissingAnchorOrAliasName => ("`*` and `&` need an anchor's name", QUOTE_IT),
+        _ => return None,
+    })
+}

@@ -1,0 +1,12 @@
+//! YAML 1.2 with merge keys, exact numbers and positions.
+
+mod complaint;
+mod compose;
+mod quoting;
+mod read;
+mod write;
+
+pub(crate) use compose::{Dialect, Pair, Scalar, compose};
+pub(crate) use quoting::{append_escape, is_printable};
+pub(crate) use read::{core_scalar, read};
+pub(crate) use write::write;

@@ -1,0 +1,150 @@
+//! What a YAML file means: the core schema of YAML 1.2, keys as text, and merge keys.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::compose::{Dialect, Pair, Scalar, compose};
+use super::quoting::looks_typed;
+use crate::error::{Error, Result, Span};
+use crate::formats::{Entry, Format, Kind, Node, Sources, first_repeat, number};
+use crate::limits::Limits;
+use crate::value::{Number, NumberError, Text, Value};
+
+/// Reads the documents of a file. Empty ones are skipped, and a file with no other is blank.
+pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Vec<Node>> {
+    let documents = compose(text, &File { text, sources, limits }, limits)?;
+    let roots: Vec<Node> = documents.into_iter().flatten().collect();
+    Ok(if roots.is_empty() { vec![Node::blank()] } else { roots })
+}
+
+/// The null, bool or number that unquoted text stands for in the core schema. `None` for a string.
+pub(crate) fn core_scalar(text: &str, limits: &Limits) -> Result<Option<Value>> {
+    let number = match text {
+        "" | "~" | "null" | "Null" | "NULL" => return Ok(Some(Value::NULL)),
+        "true" | "True" | "TRUE" => return Ok(Some(true.into())),
+        "false" | "False" | "FALSE" => return Ok(Some(false.into())),
+        ".nan" | ".NaN" | ".NAN" => return Err(number::not_a_number()),
+        _ if !text.starts_with(|first| matches!(first, '0'..='9' | '-' | '+' | '.')) => {
+            return Ok(None);
+        }
+        _ if matches!(text.strip_prefix(['-', '+']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => {
+            Ok(Number::infinity(text.starts_with('-')))
+        }
+        _ if let Some(digits) = text.strip_prefix("0x") => number::in_radix(digits, 16, limits),
+        _ if let Some(digits) = text.strip_prefix("0o") => number::in_radix(digits, 8, limits),
+        _ if text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)) => {
+            Number::parse(text, limits.number_bits)
+        }
+        _ => return Ok(None),
+    };
+    match number {
+        Ok(number) => Ok(Some(number.into())),
+        Err(NumberError::Malformed) => Ok(None),
+        Err(error) => Err(Error::new(error).with_help("if it is meant as text, put it in quotes")),
+    }
+}
+
+struct File<'a> {
+    text: &'a str,
+    sources: &'a Sources,
+    limits: &'a Limits,
+}
+
+impl Dialect for File<'_> {
+    fn value(&self, scalar: &Scalar<'_>) -> Result<Node> {
+        let typed = match scalar.tag.as_deref() {
+            None if scalar.style.is_plain() => core_scalar(&scalar.text, self.limits)?,
+            None | Some("str") => None,
+            Some(tag) => return Ok(Node::scalar(self.tagged(tag, &scalar.text)?, scalar.span)),
+        };
+        Ok(match typed {
+            Some(value) => Node::spelled(value, &scalar.text, Format::Yaml, scalar.span),
+            None => self.string(scalar),
+        })
+    }
+
+    fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>> {
+        match scalar.tag.as_deref() {
+            None if scalar.style.is_plain() && scalar.text == "<<" => return Ok(None),
+            Some("merge") => return Ok(None),
+            None | Some("str") => {}
+            Some(tag) => _ = self.tagged(tag, &scalar.text)?,
+        }
+        Ok(Some(self.string(scalar)))
+    }
+
+    /// Merged entries stand where the `<<` does. The map's own keys win, then the earlier source.
+    fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>> {
+        let mut entries = Vec::with_capacity(pairs.size_hint().0);
+        let mut merge: Option<(Span, Node, usize)> = None;
+        for pair in pairs {
+            match (pair, &merge) {
+                (Pair::Entry(entry), _) => entries.push(entry),
+                (Pair::Merge { key, value }, None) => merge = Some((key, value, entries.len())),
+                (Pair::Merge { key, .. }, Some((first, ..))) => {
+                    let error = self.sources.duplicate_key("<<", *first, key);
+                    return Err(error.with_help("merge several maps with `<<: [*one, *two]`"));
+                }
+            }
+        }
+        if let Some((first, second)) = first_repeat(&entries) {
+            return Err(self.sources.duplicate_key(first.key_text(), first.span, second.span));
+        }
+        if let Some((key, value, position)) = merge {
+            let inherited = inherited(&value, &entries).ok_or_else(|| {
+                Error::format("`<<` merges a map or a list of maps, and this is neither").at(key)
+            })?;
+            entries.splice(position..position, inherited);
+        }
+        Ok(entries.into())
+    }
+}
+
+impl File<'_> {
+    /// Quotes are kept, and so is their absence where it matters: the program that the file is
+    /// meant for may take a bare `yes` for true.
+    fn string(&self, scalar: &Scalar<'_>) -> Node {
+        let (style, raw) = (scalar.style, scalar.span.of(self.text));
+        let keeps_spelling = if style.is_plain() {
+            scalar.tag.is_none() && !style.is_omitted() && looks_typed(raw)
+        } else {
+            style.is_single_quoted() || style.is_double_quoted()
+        };
+        if keeps_spelling && !raw.contains(['\n', '\r']) {
+            Node::spelled_string(&scalar.text, raw, Format::Yaml, scalar.span)
+        } else {
+            Node::scalar(&*scalar.text, scalar.span)
+        }
+    }
+
+    fn tagged(&self, tag: &str, text: &str) -> Result<Value> {
+        let fits: fn(&Value) -> bool = match tag {
+            "null" => Value::is_null,
+            "bool" => |value| value.as_bool().is_some(),
+            "int" => |value| value.as_number().and_then(Number::to_integer).is_some(),
+            "float" => |value| value.as_number().is_some(),
+            _ => {
+                return Err(Error::format("this YAML tag is not supported on a scalar")
+                    .with_help("remove it, or use `!!str`, `!!int`, `!!float` or `!!bool`"));
+            }
+        };
+        core_scalar(text, self.limits)?
+            .filter(fits)
+            .ok_or_else(|| Error::format(format!("this is not a valid `!!{tag}`")))
+    }
+}
+
+/// The entries that merging `value` adds to `own`. `None` if it cannot be merged.
+fn inherited(value: &Node, own: &[Entry]) -> Option<Vec<Entry>> {
+    let maps = match &value.kind {
+        Kind::Sequence(maps) => maps,
+        _ => std::slice::from_ref(value),
+    };
+    let mut taken: HashSet<Text> = own.iter().map(|entry| entry.key.key()).collect();
+    let mut inherited = Vec::new();
+    for map in maps {
+        let Kind::Mapping(entries) = &map.kind else { return None };
+        inherited.extend(entries.iter().filter(|entry| taken.insert(entry.key.key())).cloned());
+    }
+    Some(inherited)
+}

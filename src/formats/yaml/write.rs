@@ -1,0 +1,117 @@
+//! Writing YAML in block style.
+
+use super::quoting::{append_string, suits_a_block};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{Format, Key, Shape, View};
+use crate::value::Value;
+
+/// YAML looks no further than 1024 characters for the `:` after a key.
+const SIMPLE_KEY_BYTES_MAX: usize = 1000;
+const INDENT: usize = 2;
+
+/// One document, indented by two spaces, with a final line break and no `---`.
+pub(crate) fn write(view: View<'_>) -> Result<String> {
+    let mut writer = Writer { out: String::new() };
+    writer.value(view, 0)?;
+    writer.out.push('\n');
+    Ok(writer.out)
+}
+
+struct Writer {
+    out: String,
+}
+
+impl Writer {
+    /// Goes on where the output stands. Further lines start at column `indent`.
+    fn value(&mut self, view: View<'_>, indent: usize) -> Result<()> {
+        match view.shape() {
+            Shape::Scalar(scalar) => return self.scalar(scalar, view, indent),
+            Shape::Sequence(0) => self.out.push_str("[]"),
+            Shape::Mapping(0) => self.out.push_str("{}"),
+            Shape::Sequence(_) => return self.sequence(view, indent),
+            Shape::Mapping(_) => return self.mapping(view, indent),
+        }
+        Ok(())
+    }
+
+    fn sequence(&mut self, view: View<'_>, indent: usize) -> Result<()> {
+        for (index, item) in view.items().enumerate() {
+            if index > 0 {
+                self.new_line(indent);
+            }
+            self.out.push_str("- ");
+            self.value(item, indent + INDENT).map_err(|error| error.inside(index))?;
+        }
+        Ok(())
+    }
+
+    fn mapping(&mut self, view: View<'_>, indent: usize) -> Result<()> {
+        for (index, (key, value)) in view.entries().enumerate() {
+            if index > 0 {
+                self.new_line(indent);
+            }
+            self.key(key, indent)?;
+            match value.shape() {
+                Shape::Sequence(1..) | Shape::Mapping(1..) => self.new_line(indent + INDENT),
+                _ => self.out.push(' '),
+            }
+            self.value(value, indent + INDENT).map_err(|error| error.inside(key.step()))?;
+        }
+        Ok(())
+    }
+
+    fn key(&mut self, key: Key<'_>, indent: usize) -> Result<()> {
+        key.require_known()?;
+        let start = self.out.len();
+        match key.spelling.and_then(|spelled| spelled.text_in(Format::Yaml)) {
+            Some(spelling) => self.out.push_str(spelling),
+            None => append_string(&mut self.out, key.text),
+        }
+        if self.out.len() - start > SIMPLE_KEY_BYTES_MAX {
+            self.out.insert_str(start, "? ");
+            self.new_line(indent);
+        }
+        self.out.push(':');
+        Ok(())
+    }
+
+    fn scalar(&mut self, scalar: &Value, view: View<'_>, indent: usize) -> Result<()> {
+        match (scalar, view.spelling_in(Format::Yaml)) {
+            // An omitted value needs no space after its `:` or `-`.
+            (_, Some("")) if indent > 0 => _ = self.out.pop(),
+            (_, Some(spelling)) if !spelling.is_empty() => self.out.push_str(spelling),
+            (Value::String(text), _) => self.string(text, indent),
+            (Value::Null(_), _) => self.out.push_str("null"),
+            (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),
+            (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),
+            (Value::Number(number), _) => {
+                self.out.push_str(if number.is_negative() { "-.inf" } else { ".inf" });
+            }
+            _ => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
+        }
+        Ok(())
+    }
+
+    fn string(&mut self, text: &str, indent: usize) {
+        let starts_indented = text.trim_start_matches('\n').starts_with([' ', '\t']);
+        // Readers disagree on what an indentation indicator means at the root.
+        if !suits_a_block(text) || (starts_indented && indent == 0) {
+            return append_string(&mut self.out, text);
+        }
+        self.out.push_str(if starts_indented { "|2" } else { "|" });
+        self.out.push_str(match text.as_bytes() {
+            [.., b'\n', b'\n'] => "+",
+            [.., b'\n'] => "",
+            _ => "-",
+        });
+        for line in text.lines() {
+            self.new_line(if line.is_empty() { 0 } else { indent.max(INDENT) });
+            self.out.push_str(line);
+        }
+    }
+
+    fn new_line(&mut self, indent: usize) {
+        self.out.push('\n');
+        self.out.extend(std::iter::repeat_n(' ', indent));
+    }
+}
