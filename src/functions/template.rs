@@ -1,5 +1,106 @@
-use crate::eval::Function;
+//! Templates that an expression renders: `templatestring`, and the work behind `templatefile`.
+
+use crate::error::{Error, Location, Note, Result, Source};
+use crate::eval::{Arguments, Evaluator, Function, Param};
+use crate::syntax::ast::Expr;
+use crate::syntax::{self, Delimiters, Entry};
+use crate::value::{Mapping, MappingKind, Quoted, Value, is_identifier};
+
+/// What the frames between a call and its template count for in the nesting limit.
+const LEVELS_PER_RENDER: usize = 2;
+const STEPS_PER_PARSE: u64 = 50;
+/// About what a syntax tree takes for each byte of dense code.
+const TREE_BYTES_PER_BYTE: u64 = 16;
+/// An error names the innermost templates around it, up to this many.
+const NOTES_MAX: usize = 4;
 
 pub(super) fn functions() -> Vec<Function> {
-    Vec::new()
+    vec![
+        declare("templatestring", "template", |args| {
+            render(args, args.value(0).exposed().as_str().unwrap_or_default(), "<template>")
+        })
+        .summary("Renders a string as a template that sees only the given variables.")
+        .example(r#"templatestring("Hello, $${name}!", {name = "Ada"})"#, r#""Hello, Ada!""#),
+    ]
+}
+
+/// A function whose `body` finds a template from its first argument, and calls [`render`].
+pub(super) fn declare(
+    name: &str,
+    source: &str,
+    body: fn(&Arguments<'_>) -> Result<Value>,
+) -> Function {
+    Function::new(name, body)
+        .param(Param::string(source).allow_sensitive())
+        .param(Param::any("variables").allow_unknown_members().allow_sensitive())
+        .may_return_null()
+}
+
+/// Evaluates `text` within the caller's budget, and within what is left of its nesting.
+pub(super) fn render(args: &Arguments<'_>, text: &str, name: &str) -> Result<Value> {
+    let variables = variables(args)?;
+    let rendered = if Delimiters::Brace.occur_in(text) {
+        args.spend_steps(STEPS_PER_PARSE + text.len() as u64 / 2)?;
+        args.check_bytes(TREE_BYTES_PER_BYTE * text.len() as u64)?;
+        syntax::parse(text, Entry::Template, Delimiters::Brace, args.evaluator.budget.limits)
+            .and_then(|template| evaluate(args.evaluator, &template, &variables))
+            .map_err(|error| place(args, error, text, name))?
+    } else {
+        text.into()
+    };
+    Ok(rendered.sensitive_if(args.iter().any(Value::is_sensitive)))
+}
+
+/// A mark on the whole map moves to each variable, so that the template's errors respect it.
+fn variables(args: &Arguments<'_>) -> Result<Mapping> {
+    let given = args.value(1);
+    let variables =
+        given.exposed().as_mapping().ok_or_else(|| args.wrong_type(1, "a map or an object"))?;
+    args.spend_steps(variables.iter().map(|(name, _)| name.len() as u64 / 16).sum())?;
+    if let Some((name, _)) = variables.iter().find(|(name, _)| !is_identifier(name)) {
+        return Err(args
+            .invalid(1, "a key is not a valid variable name")
+            .with_detail(Quoted(name)));
+    }
+    if !given.is_sensitive() {
+        return Ok(variables.clone());
+    }
+    let marked = variables.iter().map(|(name, value)| (name.clone(), value.clone().sensitive()));
+    Ok(Mapping::new(MappingKind::Object, marked.collect()))
+}
+
+fn evaluate(caller: &Evaluator<'_>, template: &Expr, variables: &Mapping) -> Result<Value> {
+    let mut evaluator = Evaluator::new(template, caller.scope, caller.builtins, caller.budget)
+        .in_folder(caller.folder);
+    evaluator.only_variables = Some(variables);
+    evaluator.outer_depth = caller.depth() + LEVELS_PER_RENDER;
+    caller.budget.limits.check_nesting(evaluator.depth())?;
+    evaluator.run()
+}
+
+/// Moves each fault's position in the template to a note. The fault itself then points at the
+/// call, where the rules for secrets in the caller's text apply to it.
+#[cold]
+fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
+    let source = Source::new(name, text);
+    let holds_secrets = syntax::may_mark_secrets(text);
+    error.edit(|fault| {
+        let location = fault.span.take().map(|span| Location::new(&source, span));
+        if args.value(0).is_sensitive() {
+            fault.hide();
+            fault.notes.clear();
+            return;
+        }
+        if holds_secrets {
+            fault.redact();
+        }
+        let note = location.filter(|_| fault.notes.len() < NOTES_MAX).map(|location| {
+            // A note with a location shows the line.
+            match holds_secrets {
+                true => Note { text: format!("in the template, at {location}"), location: None },
+                false => Note { text: "in the template".into(), location: Some(location) },
+            }
+        });
+        fault.notes.extend(note);
+    })
 }

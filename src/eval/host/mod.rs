@@ -1,5 +1,10 @@
 //! What the host lets expressions see of the world, apart from the scope's values.
 
+#[cfg(feature = "time")]
+mod clock;
+#[cfg(feature = "files")]
+mod folders;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -15,7 +20,9 @@ pub(crate) struct Host {
     pub functions: Functions,
     pub environment: Environment,
     #[cfg(feature = "files")]
-    pub readable: Vec<std::path::PathBuf>,
+    pub readable: folders::Folders,
+    #[cfg(feature = "time")]
+    pub clock: clock::Clock,
     pub defers_impure: bool,
     pub interrupt: Option<Arc<AtomicBool>>,
 }
@@ -49,6 +56,19 @@ impl Environment {
     }
 }
 
+#[cfg(any(feature = "crypto", feature = "hashes", feature = "time"))]
+impl super::Function {
+    /// A function that gives another string on each call, or unknown if the host defers it.
+    pub(crate) fn impure(name: &str, body: fn(&super::Arguments<'_>) -> Result<Value>) -> Self {
+        use crate::value::Type;
+        Self::new(name, move |args| match args.evaluator.scope.host().defers_impure {
+            true => Ok(args.unknown(Type::String).into()),
+            false => body(args),
+        })
+        .returns(Type::String)
+    }
+}
+
 impl Scope {
     /// Adds a function. It takes the place of a built-in of the same name, which stays available
     /// as `core::name`.
@@ -73,14 +93,18 @@ impl Scope {
         self
     }
 
-    /// Lets the file functions read inside `folder`.
-    #[cfg(feature = "files")]
-    pub fn allow_read(&mut self, folder: impl AsRef<std::path::Path>) -> Result<&mut Self> {
-        self.host_mut().readable.push(folder.as_ref().into());
-        Ok(self)
-    }
-
     /// Makes the functions whose result differs from call to call give unknown, as a plan needs.
+    /// They are `timestamp`, `uuid` and `bcrypt`.
+    ///
+    /// ```
+    /// use hil_eval::{Expression, Scope};
+    ///
+    /// let mut scope = Scope::new();
+    /// scope.defer_impure_functions();
+    /// # #[cfg(feature = "hashes")]
+    /// assert!(Expression::parse("uuid()")?.evaluate(&scope)?.is_unknown());
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
     pub fn defer_impure_functions(&mut self) -> &mut Self {
         self.host_mut().defers_impure = true;
         self

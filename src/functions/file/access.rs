@@ -1,0 +1,103 @@
+//! From a function's path argument to the file, within the host's permissions and limits.
+
+use std::borrow::Cow;
+use std::io::{self, Read as _};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, Metadata};
+
+use crate::error::{Error, Result};
+use crate::eval::Arguments;
+use crate::limits::Limit;
+
+/// What one visit to the file system costs.
+pub(super) const STEPS_PER_ACCESS: u64 = 100;
+const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
+/// The first argument, which `templatefile` gets with its mark.
+pub(super) fn given_path<'a>(args: &'a Arguments<'_>) -> &'a str {
+    args.value(0).exposed().as_str().unwrap_or_default()
+}
+
+/// The bytes of the file that the first argument names.
+pub(in crate::functions) fn read(args: &Arguments<'_>) -> Result<Vec<u8>> {
+    let opened = at_given_path(args, |folder, path| {
+        // Asked first, because opening a pipe would wait for a writer.
+        let size = file_size(folder.metadata(path)?)?;
+        Ok((folder.open(path)?, size))
+    })?;
+    let (file, size) = opened.map_err(|error| unreadable(args, &error))?;
+    let max_bytes = args.evaluator.budget.limits.file_bytes;
+    let check = |size: u64| match size > max_bytes {
+        true => Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(given_path(args))),
+        false => args.check_bytes(size),
+    };
+    check(size)?;
+    args.spend_steps(size / 64)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    // A file can hold more than its size says.
+    let mut limited = file.take(max_bytes.saturating_add(1));
+    limited.read_to_end(&mut bytes).map_err(|error| unreadable(args, &error))?;
+    check(bytes.len() as u64)?;
+    args.spend_steps((bytes.len() as u64).saturating_sub(size) / 64)?;
+    Ok(bytes)
+}
+
+/// The size of a regular file. Anything else is an error.
+pub(super) fn file_size(metadata: Metadata) -> io::Result<u64> {
+    match metadata {
+        file if file.is_file() => Ok(file.len()),
+        folder if folder.is_dir() => Err(io::Error::other("it is a folder")),
+        _ => Err(io::Error::other("it is a pipe, a socket or a device")),
+    }
+}
+
+/// Runs `access` on what the first argument names. The outer error is a refusal or a limit.
+pub(super) fn at_given_path<T>(
+    args: &Arguments<'_>,
+    access: impl Fn(&Dir, &Path) -> io::Result<T>,
+) -> Result<io::Result<T>> {
+    let given = given_path(args);
+    at(args, &absolute(args, &expand_home(args, given)?)?, given, access)
+}
+
+/// Runs `access` on what is at the absolute `path`, which a refusal calls `name`.
+pub(super) fn at<T>(
+    args: &Arguments<'_>,
+    path: &Path,
+    name: &str,
+    access: impl Fn(&Dir, &Path) -> io::Result<T>,
+) -> Result<io::Result<T>> {
+    args.spend_steps(STEPS_PER_ACCESS + path.as_os_str().len() as u64 / 4)?;
+    let readable = &args.evaluator.scope.host().readable;
+    readable.access(path, access).map_err(|refusal| refusal.with_detail(name))
+}
+
+pub(super) fn absolute(args: &Arguments<'_>, path: &str) -> Result<PathBuf> {
+    args.spend_steps(STEPS_PER_ACCESS + path.len() as u64 / 4)?;
+    let readable = &args.evaluator.scope.host().readable;
+    readable.absolute(args.evaluator.folder, Path::new(path))?.map_err(|error| {
+        args.fail("the folder that paths start from cannot be found").with_detail(error)
+    })
+}
+
+pub(super) fn expand_home<'a>(args: &Arguments<'_>, path: &'a str) -> Result<Cow<'a, str>> {
+    let Some(rest) = path.strip_prefix('~') else { return Ok(path.into()) };
+    if !rest.is_empty() && !rest.starts_with(['/', '\\']) {
+        return Err(args.invalid(0, "another user's home folder cannot be looked up"));
+    }
+    let home = args.evaluator.scope.host().environment.read(HOME_VARIABLE);
+    let home = home.map_err(|error| error.with_detail(format!("`~` needs {HOME_VARIABLE}")))?;
+    match home.as_ref().and_then(|home| home.as_str()) {
+        None | Some("") => Err(args.fail("the environment names no home folder")),
+        Some(home) => Ok(crate::functions::path::clean(&format!("{home}/{rest}")).into()),
+    }
+}
+
+pub(super) fn unreadable(args: &Arguments<'_>, error: &io::Error) -> Error {
+    let path = given_path(args);
+    match error.kind() {
+        io::ErrorKind::NotFound => args.invalid(0, "there is no such file").with_detail(path),
+        _ => args.invalid(0, "the file cannot be read").with_detail(format!("{path}: {error}")),
+    }
+}
