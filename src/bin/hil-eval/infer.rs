@@ -1,8 +1,83 @@
 //! `hil-eval infer`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub fn run(_: &Args, _: &crate::flags::ScopeFlags) -> hil_eval::Result<std::process::ExitCode> {
-    Err(crate::output::usage("`infer` is not available yet"))
+use hil_eval::infer::Inference;
+use hil_eval::{Document, Error, Format, Options, Result};
+
+use crate::flags::{ScopeFlags, TreeFormat};
+use crate::output;
+use crate::workspace::read_documents;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Terraform state, the output of `terraform show -json` or `pulumi stack export`, or a list of
+    /// `resources`; `-` is stdin
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+    /// The format of the result [default: that of the file; JSON for a report]
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<TreeFormat>,
+    /// Print the config with its references, and the strings that stay literal and why
+    #[arg(long)]
+    report: bool,
+    /// Print the resources' outputs instead, as a scope to render the config with
+    #[arg(long, conflicts_with = "report")]
+    outputs: bool,
+}
+
+pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
+    refuse_scope(flags)?;
+    // State often has a name such as `terraform.tfstate.backup`, or comes through a pipe.
+    let input_format = flags.format().or(Format::of_path(&args.file)).unwrap_or(Format::Json);
+    let resources = read_documents(flags, &args.file, Some(input_format))
+        .and_then(Document::only)
+        .map_err(Error::without_excerpts)?;
+    let options = Options::new().limits(flags.limits());
+    let options = flags.delimiters().into_iter().fold(options, Options::delimiters);
+    let inference = Inference::new(&resources, &options)?;
+
+    let result = match (args.report, args.outputs) {
+        (true, _) => inference.report()?,
+        (_, true) => inference.outputs()?,
+        _ => inference.config().clone(),
+    };
+    let is_json = args.report || input_format == Format::Hcl;
+    let format =
+        args.output.map_or(if is_json { Format::Json } else { input_format }, Format::from);
+    output::deliver(flags, &result.to_text(format)?)?;
+
+    let skipped = inference.skipped().len();
+    if skipped > 0 && !args.report && !args.outputs {
+        output::note(&format!(
+            "note: strings left literal as ambiguous or on a cycle: {skipped}; `--report` lists them"
+        ));
+    }
+    let data = if args.report { inference.config() } else { &result };
+    if data.to_value().contains_sensitive() {
+        output::note("note: the file marks secrets, and the result does not hide them");
+    }
+    // The process is about to end, which frees large trees much faster than dropping them.
+    std::mem::forget((resources, inference, result));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Nothing is evaluated here, so these flags would be ignored.
+fn refuse_scope(flags: &ScopeFlags) -> Result<()> {
+    let given = [
+        ("--scope", !flags.scope.is_empty()),
+        ("--var-file", !flags.var_file.is_empty()),
+        ("--var", !flags.var.is_empty()),
+        ("--unknown", !flags.unknown.is_empty()),
+        ("--sensitive", !flags.sensitive.is_empty()),
+        ("--as-set", !flags.as_set.is_empty()),
+        ("--module", flags.module.is_some()),
+    ];
+    match given.into_iter().find(|(_, is_given)| *is_given) {
+        Some((flag, _)) => Err(output::usage(format!(
+            "`infer` evaluates nothing, so `{flag}` has no meaning here"
+        ))),
+        None => Ok(()),
+    }
 }

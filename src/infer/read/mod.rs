@@ -1,0 +1,36 @@
+//! From a document in any of the formats to an inventory.
+
+mod plain;
+mod pulumi;
+mod terraform;
+
+use super::inventory::Inventory;
+use crate::error::Result;
+use crate::eval::Budget;
+use crate::formats::state::{self, Part};
+use crate::formats::{Document, Kind, Node};
+
+pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
+    let root = Part::root(document);
+    let inventory = if root.get(pulumi::DEPLOYMENT).is_some() {
+        pulumi::read(root, budget.limits)
+    } else if state::is_terraform(document) {
+        terraform::read(document, budget)
+    } else if root.get(plain::RESOURCES).is_some() {
+        plain::read(root)
+    } else {
+        Err(root
+            .fault(
+                "expected Terraform state (version 4), the output of `terraform show -json` or of \
+                 `pulumi stack export`, or a map with a list of `resources`",
+            )
+            .with_help(
+                "each of `resources` has a `type`, a `name`, an `id`, `inputs` and `outputs`",
+            ))
+    };
+    inventory?.sorted(&document.sources)
+}
+
+fn empty_map() -> Node {
+    Node::new(Kind::Mapping([].into()), Default::default())
+}

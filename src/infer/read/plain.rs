@@ -1,0 +1,79 @@
+//! The plain format: a list of `resources`, and `ancestor_types`.
+
+use std::collections::HashMap;
+
+use super::empty_map;
+use crate::error::{Result, suggest};
+use crate::formats::state::{Part, copied};
+use crate::infer::inventory::{ID, Inventory, Resource, Rule};
+use crate::value::{Path, Text, Value};
+
+pub(super) const RESOURCES: &str = "resources";
+const ANCESTOR_TYPES: &str = "ancestor_types";
+
+pub(super) fn read(root: Part<'_>) -> Result<Inventory> {
+    refuse_misspellings(root, &[ANCESTOR_TYPES])?;
+    let mut inventory = Inventory::default();
+    let rules = root.optional(ANCESTOR_TYPES, |types| add_rules(types, &mut inventory))?;
+    let rules = rules.unwrap_or_default();
+    root.for_each_in(RESOURCES, |entry| {
+        refuse_misspellings(entry, &["inputs", "outputs"])?;
+        let type_name = entry.required("type", Part::text)?;
+        let name = entry.required("name", Part::text)?;
+        let id = entry.optional(ID, |id| match id.scalar() {
+            Some(_) => Ok((ID, id.view.to_value())),
+            None => Err(id.expected("a string")),
+        })?;
+        let inputs = entry.optional("inputs", Part::map)?;
+        let outputs = entry.optional("outputs", Part::map)?;
+        let outputs = outputs.into_iter().flat_map(|outputs| outputs.view.entries());
+        inventory.resources.push(Resource {
+            address: Path::from_iter([type_name.clone(), name.clone()]),
+            group: type_name.clone(),
+            rule: rules.get(type_name).copied(),
+            inputs: inputs.map_or_else(empty_map, |inputs| copied(inputs.view)),
+            outputs: Value::object(outputs.map(|(key, it)| (key.text, it.to_value())).chain(id)),
+            span: entry.view.span,
+        });
+        Ok(())
+    })?;
+    Ok(inventory)
+}
+
+/// Gives the position of the rule of each type that has one.
+fn add_rules(types: Part<'_>, inventory: &mut Inventory) -> Result<HashMap<Text, usize>> {
+    let mut rules = HashMap::new();
+    let mut descendants: HashMap<&Text, Vec<Text>> = HashMap::new();
+    for (key, list) in types.map()?.view.entries() {
+        let mut ancestors = Vec::new();
+        let read = types.with_view(list).for_each(|ancestor| {
+            let ancestor = ancestor.text()?;
+            descendants.entry(ancestor).or_default().push(key.text.into());
+            ancestors.push(ancestor.clone());
+            Ok(())
+        });
+        read.map_err(|error| error.inside(key.step()))?;
+        rules.insert(key.text.into(), inventory.add_rule(Rule::Only(ancestors)));
+    }
+    // A type's own list already says whether it may refer back.
+    for (ancestor, forbidden) in descendants {
+        rules
+            .entry(ancestor.clone())
+            .or_insert_with(|| inventory.add_rule(Rule::AllBut(forbidden)));
+    }
+    Ok(rules)
+}
+
+/// Other fields are ignored, so a slip in the name of an optional one would otherwise go unnoticed.
+fn refuse_misspellings(map: Part<'_>, fields: &[&'static str]) -> Result<()> {
+    let others = || map.view.entries().filter(|(key, _)| !fields.contains(&key.text));
+    for missing in fields.iter().filter(|field| map.get(field).is_none()) {
+        for (key, value) in others() {
+            if let Some(help) = suggest(key.text, [*missing]) {
+                let error = map.with_view(value).fault("there is no such field");
+                return Err(error.with_help(help).inside(key.step()));
+            }
+        }
+    }
+    Ok(())
+}

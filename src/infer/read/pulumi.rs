@@ -1,0 +1,156 @@
+//! The output of `pulumi stack export`.
+
+use std::collections::HashMap;
+
+use super::empty_map;
+use crate::error::{Error, Result};
+use crate::formats::state::{Part, copied, rebuilt};
+use crate::formats::{Document, Node, Shape, Sources, View, json};
+use crate::infer::inventory::{ID, Inventory, Resource};
+use crate::limits::Limits;
+use crate::value::{Path, PathStep, Text, Value};
+
+pub(super) const DEPLOYMENT: &str = "deployment";
+
+/// The key that makes a map stand for something else: a secret, an asset, a resource.
+const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
+const SECRET_SIGNATURE: &str = "1b47061264138c4ac30d75fd1eb44270";
+
+pub(super) fn read(root: Part<'_>, limits: &Limits) -> Result<Inventory> {
+    let mut inventory = Inventory::default();
+    let mut long_addresses = Vec::new();
+    root.required(DEPLOYMENT, |deployment| {
+        deployment.for_each_in("resources", |entry| {
+            let urn = entry.required("urn", Urn::read)?;
+            if is_live_resource(entry, &urn) {
+                let resource = resource(entry, &urn, &mut inventory, limits)?;
+                inventory.resources.push(resource);
+                long_addresses.push([urn.types, urn.name]);
+            }
+            Ok(())
+        })
+    })?;
+    // A name need only be unique among the resources whose parents have the same types.
+    let mut counts: HashMap<Path, usize> = HashMap::new();
+    for resource in &inventory.resources {
+        *counts.entry(resource.address.clone()).or_default() += 1;
+    }
+    for (resource, long) in inventory.resources.iter_mut().zip(long_addresses) {
+        if counts.get(&resource.address) != Some(&1) {
+            resource.address = Path::from_iter(long);
+        }
+    }
+    Ok(inventory)
+}
+
+/// `urn:pulumi:STACK::PROJECT::TYPES::NAME`.
+struct Urn<'a> {
+    whole: &'a Text,
+    /// The types of the parents and its own, with `$` between them.
+    types: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Urn<'a> {
+    fn read(urn: Part<'a>) -> Result<Self> {
+        let whole = urn.text()?;
+        let mut parts = whole.splitn(4, "::").skip(2);
+        match (parts.next(), parts.next()) {
+            (Some(types), Some(name)) => Ok(Self { whole, types, name }),
+            _ => Err(urn.fault("expected a URN, like `urn:pulumi:STACK::PROJECT::TYPE::NAME`")),
+        }
+    }
+
+    fn own_type(&self) -> &'a str {
+        self.types.rsplit('$').next().unwrap_or_default()
+    }
+}
+
+/// The stack, components and providers only repeat the values of the resources that really exist.
+fn is_live_resource(entry: Part<'_>, urn: &Urn<'_>) -> bool {
+    let flag = |name| entry.get(name).and_then(Part::scalar).and_then(Value::as_bool);
+    flag("custom") != Some(false)
+        && flag("delete") != Some(true)
+        && urn.own_type() != "pulumi:pulumi:Stack"
+        && !urn.own_type().starts_with("pulumi:providers:")
+}
+
+fn resource(
+    entry: Part<'_>,
+    urn: &Urn<'_>,
+    inventory: &mut Inventory,
+    limits: &Limits,
+) -> Result<Resource> {
+    let properties = |name, side| {
+        let decoder = Decoder { side, limits };
+        let read = |map| decoder.node(Part::map(map)?.view, 0).map_err(|error| map.blame(error));
+        entry.optional(name, read).map(|node| node.unwrap_or_else(empty_map))
+    };
+    let outputs = Document::new(properties("outputs", Side::Outputs)?, Sources::default());
+    let outputs = outputs.view().entries().map(|(key, output)| (key.text, output.to_value()));
+    let id = entry.optional(ID, Part::text)?.map(|id| (ID, id.clone().into()));
+    let mut dependencies = Vec::new();
+    entry
+        .for_each_in("dependencies", |urn| urn.text().map(|urn| dependencies.push(urn.clone())))?;
+    Ok(Resource {
+        address: Path::from_iter([urn.own_type(), urn.name]),
+        group: urn.whole.clone(),
+        rule: inventory.add_dependencies(dependencies),
+        inputs: properties("inputs", Side::Inputs)?,
+        outputs: Value::object(outputs.chain(id)),
+        span: entry.view.span,
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Inputs,
+    Outputs,
+}
+
+/// Opens the secrets among properties, and drops the engine's own entries.
+struct Decoder<'a> {
+    side: Side,
+    limits: &'a Limits,
+}
+
+impl Decoder<'_> {
+    fn node(&self, view: View<'_>, depth: usize) -> Result<Node> {
+        self.limits.check_nesting(depth)?;
+        match text_in(view, SIGNATURE) {
+            Some(signature) if depth > 0 => self.special(view, signature, depth),
+            _ => rebuilt(view, |step, member| match step {
+                PathStep::Key(key) if key == "__defaults" => Ok(None),
+                PathStep::Key(key) if depth == 0 && key.starts_with("__") => Ok(None),
+                _ => self.node(member, depth + 1).map(Some),
+            }),
+        }
+    }
+
+    #[inline(never)]
+    fn special(&self, view: View<'_>, signature: &str, depth: usize) -> Result<Node> {
+        let is_secret = signature == SECRET_SIGNATURE;
+        let node = match text_in(view, "plaintext") {
+            Some(text) if is_secret => self.node(self.parsed(text, depth)?.view(), depth + 1)?,
+            // The strings inside are an encoding, which no input should be taken to refer to.
+            _ if self.side == Side::Outputs => Node::scalar(Value::NULL, view.span),
+            _ => copied(view),
+        };
+        Ok(if is_secret { node.secret() } else { node })
+    }
+
+    fn parsed(&self, plaintext: &str, depth: usize) -> Result<Document> {
+        let mut limits = *self.limits;
+        limits.nesting = limits.nesting.saturating_sub(depth.try_into().unwrap_or(u16::MAX));
+        // The reader's own message could quote the secret.
+        let root = json::read(plaintext, &Sources::default(), &limits).map_err(|_| {
+            Error::format("the `plaintext` of a secret in here is not JSON within the limits")
+        })?;
+        Ok(Document::new(root, Sources::default()))
+    }
+}
+
+fn text_in<'a>(map: View<'a>, name: &str) -> Option<&'a str> {
+    let (_, field) = map.entries().find(|(key, _)| key.text == name)?;
+    if let Shape::Scalar(value) = field.shape() { value.as_str() } else { None }
+}

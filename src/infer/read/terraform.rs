@@ -1,0 +1,35 @@
+//! Terraform's state, where the attributes are both inputs and outputs.
+
+use std::convert::Infallible;
+
+use crate::error::Result;
+use crate::eval::Budget;
+use crate::formats::Document;
+use crate::formats::state::{self, copied, rebuilt};
+use crate::infer::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, spend_path};
+use crate::value::PathStep;
+
+pub(super) fn read(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
+    let mut inventory = Inventory::default();
+    for instance in state::instances(document)? {
+        let address = instance.address.path();
+        spend_path(budget, &address)?;
+        let Ok(inputs) = rebuilt(instance.attributes.view(), |name, attribute| {
+            Ok::<_, Infallible>((!is_identity(&name)).then(|| copied(attribute)))
+        });
+        let rule = inventory.add_dependencies(instance.dependencies);
+        inventory.resources.push(Resource {
+            address,
+            group: instance.address.block(),
+            rule,
+            inputs,
+            outputs: instance.attributes.to_value(),
+            span: instance.span,
+        });
+    }
+    Ok(inventory)
+}
+
+fn is_identity(name: &PathStep) -> bool {
+    matches!(name, PathStep::Key(name) if name == ID || OTHER_IDENTITIES.contains(&name.as_str()))
+}
