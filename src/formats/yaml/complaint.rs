@@ -75,6 +75,9 @@ fn reworded(fault: &Fault) -> Option<(&'static str, &'static str)> {
         Fault::UnexpectedCharacter { .. } => {
             ("an unquoted value cannot start with this character", QUOTE_IT)
         }
+        Fault::PlainScalarStartsWithDashFlowIndicator => {
+            ("a lone `-` inside brackets needs quotes", r#"write it as `"-"`"#)
+        }
         Fault::MissingAnchorOrAliasName => ("`*` and `&` need an anchor's name", QUOTE_IT),
         _ => return None,
     })

@@ -23,6 +23,11 @@ pub(crate) trait Dialect {
     fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>>;
 
     fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>>;
+
+    /// Hears of each alias, with the number of nodes that it stands for, and may refuse it.
+    fn admit_alias(&self, _nodes: u64) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A scalar whose type is not decided yet.
@@ -249,6 +254,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
         if self.aliased_bytes > max_bytes {
             return Err(Error::new(Limit::Bytes(max_bytes)).at(span));
         }
+        self.dialect.admit_alias(size.nodes)?;
         // The copy keeps the anchor's positions: that is where its text is.
         match anchored {
             Anchored::Scalar(scalar) => self.add_scalar(&scalar),

@@ -95,7 +95,8 @@ impl Writer {
     fn string(&mut self, text: &str, indent: usize) {
         let starts_indented = text.trim_start_matches('\n').starts_with([' ', '\t']);
         // Readers disagree on what an indentation indicator means at the root.
-        if !suits_a_block(text) || (starts_indented && indent == 0) {
+        let is_ambiguous = starts_indented && indent == 0;
+        if !suits_a_block(text) || is_ambiguous || is_mostly_margin(text, indent) {
             return append_string(&mut self.out, text);
         }
         self.out.push_str(if starts_indented { "|2" } else { "|" });
@@ -114,4 +115,10 @@ impl Writer {
         self.out.push('\n');
         self.out.extend(std::iter::repeat_n(' ', indent));
     }
+}
+
+/// Whether a block of many short lines, deep in the tree, would be many times the size of its text.
+fn is_mostly_margin(text: &str, indent: usize) -> bool {
+    const FREE_LINES: usize = 8;
+    text.lines().skip(FREE_LINES).count().saturating_mul(indent) / 8 > text.len()
 }
