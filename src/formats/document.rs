@@ -91,6 +91,8 @@ impl Document {
             Format::Json => json::write(self.view()),
             #[cfg(feature = "yaml")]
             Format::Yaml => super::yaml::write(self.view()),
+            #[cfg(feature = "toml")]
+            Format::Toml => super::toml::write(self.view()),
             Format::Text => text::write(self.view()),
             other => Err(unsupported(other)),
         };

@@ -1,5 +1,6 @@
 //! Documents, and the formats that they are read from and written in.
 
+mod alignment;
 pub(crate) mod decode;
 mod deserialize;
 mod document;
@@ -17,6 +18,8 @@ mod reader;
 #[cfg(any(feature = "infer", feature = "terraform"))]
 pub(crate) mod state;
 mod text;
+#[cfg(feature = "toml")]
+mod toml;
 mod view;
 #[cfg(feature = "yaml")]
 pub(crate) mod yaml;

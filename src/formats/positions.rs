@@ -1,9 +1,10 @@
 //! From positions in a tree, and in its decoded strings, back to the files.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Format;
+use super::alignment::Alignment;
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
 use crate::limits::Limit;
 use crate::value::Quoted;
@@ -19,11 +20,20 @@ pub(crate) struct Input {
     pub format: Format,
     /// Where the file lies, if it came from one. File functions start from here.
     pub folder: Option<PathBuf>,
+    /// A long template may have thousands of references to place, and is aligned once for them all.
+    latest_string: Arc<Mutex<Option<AlignedString>>>,
+}
+
+struct AlignedString {
+    span: Span,
+    /// The length of the decoded text.
+    bytes: usize,
+    alignment: Alignment,
 }
 
 impl Sources {
     pub fn one(source: Arc<Source>, format: Format, folder: Option<PathBuf>) -> Self {
-        Self(vec![Input { start: 0, source, format, folder }])
+        Self(vec![Input { start: 0, source, format, folder, latest_string: Arc::default() }])
     }
 
     pub fn first(&self) -> Option<&Input> {
@@ -66,16 +76,15 @@ impl Sources {
 
     /// Where the part `inner` of a string is, given that the string at `span` decodes to `text`.
     pub fn locate_in_string(&self, span: Span, text: &str, inner: Span) -> Option<Location> {
-        let (whole, format) = (self.locate(span)?, self.input_at(span)?.format);
-        let raw = whole.span.of(&whole.source.text);
-        let quote = usize::from(raw.len() != text.len());
-        let is_verbatim = raw.len() == text.len() + 2 * quote
-            && Span::new(quote, quote + text.len()).of(raw) == text;
-        let found = if is_verbatim {
-            Span::new(quote + inner.start as usize, quote + inner.end as usize)
-        } else {
-            align(raw, text, inner, format)
-        };
+        let (whole, input) = (self.locate(span)?, self.input_at(span)?);
+        let mut latest = input.latest_string.lock().unwrap_or_else(PoisonError::into_inner);
+        latest.take_if(|latest| (latest.span, latest.bytes) != (whole.span, text.len()));
+        let string = latest.get_or_insert_with(|| AlignedString {
+            span: whole.span,
+            bytes: text.len(),
+            alignment: Alignment::new(whole.span.of(&whole.source.text), text, input.format),
+        });
+        let found = string.alignment.written(inner);
         Some(Location::new(
             &whole.source,
             Span { start: whole.span.start + found.start, end: whole.span.start + found.end },
@@ -89,56 +98,5 @@ impl Sources {
             .located(self.locate(second));
         self.locate(first)
             .map_or(error.clone(), |first| error.with_note("it is first defined", Some(first)))
-    }
-}
-
-/// Formats fold, indent and escape white space in many ways, but the other characters of a string
-/// stand in the file one for one and in order. So those are counted.
-fn align(raw: &str, text: &str, inner: Span, format: Format) -> Span {
-    let visible = |part: &str| part.chars().filter(|character| !character.is_whitespace()).count();
-    let (before, within) =
-        (visible(Span { start: 0, end: inner.start }.of(text)), visible(inner.of(text)));
-    let mut characters = written_characters(raw, format)
-        .filter(|(_, character)| !character.is_whitespace())
-        .map(|(span, _)| span)
-        .skip(before);
-    let first = characters.next().unwrap_or(Span::new(raw.len(), raw.len()));
-    first.to(characters.take(within.saturating_sub(1)).last().unwrap_or(first))
-}
-
-/// The characters that a string in a file stands for, each with the bytes that write it.
-fn written_characters(raw: &str, format: Format) -> impl Iterator<Item = (Span, char)> {
-    let quote = raw.chars().next().filter(|first| matches!(first, '"' | '\''));
-    let mut position = match (quote, format) {
-        (Some(_), Format::Toml) if raw.starts_with("\"\"\"") || raw.starts_with("'''") => 3,
-        (Some(_), _) => 1,
-        (None, Format::Yaml) if raw.starts_with(['|', '>']) => raw.find('\n').unwrap_or(raw.len()),
-        (None, _) => 0,
-    };
-    std::iter::from_fn(move || {
-        let rest = raw.get(position..)?;
-        let (length, character) = match (rest.chars().next()?, quote) {
-            ('\\', Some('"')) => escape(rest),
-            ('\'', Some('\'')) if format == Format::Yaml => (2, '\''),
-            (plain, _) => (plain.len_utf8(), plain),
-        };
-        position += length;
-        Some((Span::new(position - length, position), character))
-    })
-}
-
-/// The length of the escape that `text` starts with, and its character if that is white space.
-fn escape(text: &str) -> (usize, char) {
-    let code = |length: usize| {
-        text.get(2..length).and_then(|digits| u32::from_str_radix(digits, 16).ok()).unwrap_or(0)
-    };
-    let numeric = |length: usize| (length, char::from_u32(code(length)).unwrap_or('?'));
-    match text.chars().nth(1).unwrap_or('?') {
-        'u' if (0xD800..0xDC00).contains(&code(6)) => (12, '?'),
-        'x' => numeric(4),
-        'u' => numeric(6),
-        'U' => numeric(10),
-        'n' | 'r' | 't' | 'v' | 'f' | 'N' | 'L' | 'P' | '_' => (2, ' '),
-        other => (1 + other.len_utf8(), other),
     }
 }

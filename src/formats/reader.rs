@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::document::unsupported;
 use super::{Document, Format, Sources, decode, json};
 use crate::error::{Error, ErrorKind, Result, Source, Span};
 use crate::limits::{Limit, Limits};
@@ -67,7 +66,12 @@ impl Reader {
         if text.len() as u64 > max_bytes {
             return Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(name));
         }
-        self.documents(name, text.into(), self.format_of(name)?, None)
+        self.documents(
+            name,
+            text.trim_start_matches(decode::BOM).into(),
+            self.format_of(name)?,
+            None,
+        )
     }
 
     fn format_of(&self, name: &str) -> Result<Format> {
@@ -92,12 +96,17 @@ impl Reader {
             Format::Json => json::read(&source.text, &sources, &self.limits).map(|root| vec![root]),
             #[cfg(feature = "yaml")]
             Format::Yaml => super::yaml::read(&source.text, &sources, &self.limits),
+            #[cfg(feature = "toml")]
+            Format::Toml => {
+                super::toml::read(&source.text, &sources, &self.limits).map(|root| vec![root])
+            }
             Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
                 super::hcl::read(&source.text, &sources, &self.limits).map(|root| vec![root])
             }
-            other => return Err(unsupported(other)),
+            #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
+            other => return Err(super::document::unsupported(other)),
         };
         let roots = roots.map_err(|error| error.in_source(&source))?;
         Ok(roots.into_iter().map(|root| Document::new(root, sources.clone())).collect())

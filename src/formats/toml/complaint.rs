@@ -1,0 +1,60 @@
+//! The parser's errors, with what it leaves out: a key's first place, and a likely fix.
+
+use toml::de::DeValue;
+
+use super::parsed::{Parsed, span_of};
+use crate::error::{Error, ErrorKind, Span};
+use crate::formats::Sources;
+use crate::formats::hint::{QUOTE_THE_MARKER, has_bare_marker};
+
+#[cold]
+pub(super) fn complaint(fault: &toml::de::Error, text: &str, sources: &Sources) -> Error {
+    let span = fault.span().map(span_of).unwrap_or_default();
+    let error = match fault.message() {
+        "duplicate key" => match first_definition(text, span) {
+            Some((key, first)) => sources.duplicate_key(&key, first, span),
+            None => Error::new(ErrorKind::DuplicateKey),
+        },
+        message if message.contains("recurs") => {
+            Error::format("this is deeper than TOML's nesting limit of 80 brackets or dots")
+        }
+        message => {
+            let error = Error::format(format!("this is not valid TOML: {message}"));
+            if has_bare_marker(text, span.range().start) {
+                error.with_help(QUOTE_THE_MARKER)
+            } else if message.contains("escape") || message.contains("unicode") {
+                error.with_help(r"write a backslash as `\\`, or use single quotes")
+            } else {
+                error
+            }
+        }
+    };
+    error.at(span)
+}
+
+/// The name of the key at `repeat`, and where it is first defined. The parser does not tell, so the
+/// file is read again with that key renamed, which leaves the two side by side in one table.
+fn first_definition(text: &str, repeat: Span) -> Option<(String, Span)> {
+    const STAND_IN: &str = r#""\u0000repeat""#;
+    let alone = format!("{} = 0", repeat.of(text));
+    let name = Parsed::new(&alone).root.keys().next()?.get_ref().to_string();
+    let (before, after) = (text.get(..repeat.range().start)?, text.get(repeat.range().end..)?);
+    let renamed = [before, STAND_IN, after].concat();
+    let parsed = Parsed::new(&renamed);
+
+    let (mut table, mut pending) = (Some(&parsed.root), Vec::new());
+    loop {
+        if let Some(table) = table {
+            if table.keys().any(|key| key.span().start == before.len()) {
+                let first = table.get_key_value(name.as_str())?.0.span();
+                return (first.start < before.len()).then(|| (name, span_of(first)));
+            }
+            pending.extend(table.values());
+        }
+        let value = pending.pop()?.get_ref();
+        if let DeValue::Array(items) = value {
+            pending.extend(items.iter());
+        }
+        table = value.as_table();
+    }
+}

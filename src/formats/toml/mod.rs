@@ -1,0 +1,9 @@
+//! TOML, with exact numbers, positions and key order.
+
+mod complaint;
+mod parsed;
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
