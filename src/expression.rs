@@ -63,6 +63,21 @@ impl Expression {
         )
     }
 
+    /// What typed `text` leaves open, so that a prompt can ask for another line: the brackets,
+    /// markers, heredoc or comment that still wait for their end. It is empty if there are none.
+    ///
+    /// The result can stand for `text` in front of the next line, so no line is scanned twice.
+    ///
+    /// ```
+    /// use hil_eval::{Expression, Options};
+    ///
+    /// assert_eq!(Expression::left_open("merge(a, {b = [1],", &Options::new()), "({");
+    /// assert_eq!(Expression::left_open("({ c = 2 })", &Options::new()), "");
+    /// ```
+    pub fn left_open(text: &str, options: &Options) -> String {
+        syntax::openers(text, options.delimiters.unwrap_or_default(), &options.limits)
+    }
+
     #[inline]
     fn parse_as(text: &str, entry: Entry, options: &Options) -> Result<Self> {
         let delimiters = options.delimiters.unwrap_or_default();

@@ -6,7 +6,7 @@ use crate::formats::{Kind, Marked, Node};
 use crate::value::{Mark, PathStep};
 
 /// Marks what `pattern` matches under `node`. What lies inside a computed value is marked later.
-pub(super) fn mark_at(node: &mut Node, pattern: &[PathStep], mark: Mark) {
+pub(crate) fn mark_at(node: &mut Node, pattern: &[PathStep], mark: Mark) {
     let is_template = |node: &Node| matches!(node.kind, Kind::Template(..));
     match (&mut node.kind, pattern.split_first()) {
         (Kind::Layered(..), _) => node.for_each_child_mut(|layer| mark_at(layer, pattern, mark)),

@@ -14,6 +14,8 @@ mod stored;
 
 pub use interpolated::Interpolated;
 pub use loader::Loader;
+#[cfg(feature = "plan")]
+pub(crate) use marks::mark_at;
 pub(crate) use navigate::{Navigator, Reached};
 pub(crate) use program::{Program, Slot};
 pub use raw::{Interpolation, RawConfig};

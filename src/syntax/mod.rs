@@ -8,6 +8,7 @@ pub(crate) mod print;
 mod secrets;
 mod template;
 mod token;
+mod unclosed;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, clippy::restriction, unreachable_pub)]
@@ -18,6 +19,7 @@ use ast::Expr;
 use builder::Builder;
 use lexer::{Lexer, Mode};
 pub(crate) use secrets::{guard_excerpt, may_mark_secrets};
+pub(crate) use unclosed::openers;
 
 use crate::error::{Error, Result, Span};
 use crate::limits::{Limit, Limits};

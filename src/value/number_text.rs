@@ -97,7 +97,7 @@ impl Number {
     }
 
     /// Appends the number as C's `%.10g` would, which is how it sorts inside a set's element.
-    pub(super) fn write_ten_digits(&self, out: &mut String) {
+    pub(crate) fn write_ten_digits(&self, out: &mut String) {
         if !self.is_finite()
             || self.to_i64().is_some_and(|small| small.unsigned_abs() < 10_000_000_000)
         {

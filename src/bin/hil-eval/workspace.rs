@@ -19,6 +19,15 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Self> {
+        Self::open_beside(flags, files, |_| false)
+    }
+
+    /// For a call with data of its own, where a pattern may match instead.
+    pub fn open_beside(
+        flags: &ScopeFlags,
+        files: &[PathBuf],
+        matches_elsewhere: impl Fn(&Path) -> bool,
+    ) -> Result<Self> {
         let sets = flags
             .as_set
             .iter()
@@ -37,6 +46,7 @@ impl Workspace {
         for pattern in &flags.sensitive {
             unmatched.extend((!scope.mark_sensitive(pattern)?).then_some(("--sensitive", pattern)));
         }
+        unmatched.retain(|(_, pattern)| !matches_elsewhere(pattern));
         match unmatched
             .into_iter()
             .find(|(_, pattern)| !configs.iter().any(|config| config.matches(pattern, &scope)))
