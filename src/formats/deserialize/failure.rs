@@ -1,0 +1,197 @@
+//! Serde's complaints, split into words that are safe to show and words that quote data.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::buffered::{Clue, note_refusal};
+use super::part::{Part, Place};
+use crate::error::{Error, ErrorKind, suggest};
+use crate::formats::Sources;
+use crate::syntax::may_mark_secrets;
+use crate::value::{Path, Quoted};
+
+pub(super) struct Failure(Box<Facts>);
+
+struct Facts {
+    error: Error,
+    /// The part that was being read.
+    place: Option<Place>,
+    /// The scalar inside it that is to blame, if it went through a buffer.
+    culprit: Option<Place>,
+    clue: Option<Clue>,
+    expected: String,
+    is_wrong_type: bool,
+}
+
+impl Failure {
+    fn of(error: Error) -> Self {
+        let (place, culprit, clue, expected) = (None, None, None, String::new());
+        Self(Box::new(Facts { error, place, culprit, clue, expected, is_wrong_type: false }))
+    }
+
+    pub fn unknown() -> Self {
+        Self::of(ErrorKind::Unknown.into())
+    }
+
+    /// For a number that would have to be rounded or wrapped.
+    pub fn unfit(number: &dyn Display, expected: &dyn Expected) -> Self {
+        let message = format!("expected {expected}, found a number that does not fit it exactly");
+        Self::of(complaint(message).with_detail(number))
+    }
+
+    fn refusal(found: Unexpected<'_>, expected: &dyn Expected, is_wrong_type: bool) -> Self {
+        let (noun, data) = describe(found);
+        let remark = if is_wrong_type { "" } else { " that does not fit" };
+        let error = complaint(format!("expected {expected}, found {noun}{remark}"));
+        let mut failure = Self::of(data.into_iter().fold(error, Error::with_detail));
+        (failure.0.expected, failure.0.is_wrong_type) = (expected.to_string(), is_wrong_type);
+        failure.about(found)
+    }
+
+    fn not_among(what: &str, name: &str, names: &'static [&'static str]) -> Self {
+        let listed: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
+        let error = complaint(format!("unknown {what}")).with_detail(Quoted(name));
+        let help = suggest(name, names.iter().copied());
+        let error = match help {
+            Some(near) => error.with_deferred_help(move || Some(near.clone())),
+            None if names.is_empty() => error,
+            None => error.with_help(format!("the {what}s are {}", listed.join(", "))),
+        };
+        Self::of(error).about(Unexpected::Str(name))
+    }
+
+    fn about(mut self, found: Unexpected<'_>) -> Self {
+        self.0.clue = Clue::of(found).inspect(|clue| note_refusal(*clue));
+        self
+    }
+
+    /// Blames `place`, unless a part inside it is already to blame.
+    pub fn at(mut self, place: Place) -> Self {
+        self.0.place.get_or_insert(place);
+        self
+    }
+
+    pub fn narrowed_to(mut self, culprit: Place) -> Self {
+        self.0.culprit = Some(culprit);
+        self
+    }
+
+    pub fn past_conversion_limit(mut self) -> Self {
+        self.0.error = self.0.error.with_help(
+            "this is past the limit on conversions under `flatten` and tagged enums; \
+             convert it in the expression, with `tonumber`, `tobool` or `tostring`",
+        );
+        self
+    }
+
+    pub fn is_wrong_type(&self) -> bool {
+        self.0.is_wrong_type
+    }
+
+    /// Whether this refuses the stand-in for `probed` just as `earlier` refused a scalar.
+    pub fn repeats(&self, earlier: &Self, probed: Place) -> bool {
+        self.0.clue == Some(Clue::Label(probed)) && self.0.expected == earlier.0.expected
+    }
+
+    /// The buffered scalars that this may be about.
+    pub fn suspects(&self, root: &Part<'_>, buffered: &HashMap<Place, Clue>) -> Vec<Place> {
+        let mut suspects = Vec::new();
+        if let (Some(clue), Some((part, _))) = (self.0.clue, self.part_in(root)) {
+            part.find(|inner| {
+                suspects.extend((buffered.get(&inner.place) == Some(&clue)).then_some(inner.place));
+                false
+            });
+        }
+        suspects
+    }
+
+    fn part_in<'de>(&self, root: &Part<'de>) -> Option<(Part<'de>, Path)> {
+        root.find(|part| Some(part.place) == self.0.place)
+    }
+
+    /// Adds the key and the position, and takes out whatever could show a secret.
+    pub fn into_error(self, root: &Part<'_>, sources: &Sources) -> Error {
+        let read = self.part_in(root).unwrap_or_else(|| (*root, Default::default()));
+        let may_quote_secret = read.0.holds_secret();
+        let culprit = self.0.culprit.and_then(|place| root.find(|part| part.place == place));
+        let (part, key) = culprit.unwrap_or(read);
+        let location = sources.locate(part.view.span);
+        let is_guarded = root.holds_secret()
+            || location.as_ref().is_some_and(|location| may_mark_secrets(&location.source.text));
+        let error = self.0.error.redacted_if(may_quote_secret).under_key(&key).located(location);
+        if is_guarded { error.without_excerpts() } else { error }
+    }
+}
+
+fn complaint(message: String) -> Error {
+    ErrorKind::Deserialize(message.into()).into()
+}
+
+/// The kind of a thing in the words of the language, and apart from that its data.
+fn describe(found: Unexpected<'_>) -> (&'static str, Option<String>) {
+    match found {
+        Unexpected::Bool(flag) => ("a bool", Some(flag.to_string())),
+        Unexpected::Unsigned(integer) => ("a number", Some(integer.to_string())),
+        Unexpected::Signed(integer) => ("a number", Some(integer.to_string())),
+        Unexpected::Float(float) => ("a number", Some(float.to_string())),
+        Unexpected::Char(character) => ("a string", Some(format!("{character:?}"))),
+        Unexpected::Str(text) => ("a string", Some(Quoted(text).to_string())),
+        Unexpected::Unit => ("null", None),
+        Unexpected::Seq => ("a list", None),
+        Unexpected::Map => ("a map", None),
+        Unexpected::UnitVariant => ("a name alone", None),
+        other => ("a value", Some(other.to_string())),
+    }
+}
+
+impl de::Error for Failure {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::of(complaint("invalid value".into()).with_detail(message))
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::refusal(found, expected, true)
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::refusal(found, expected, false)
+    }
+
+    fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
+        let error = complaint(format!("expected {expected}, found another length"));
+        Self::of(error.with_detail(length))
+    }
+
+    fn unknown_variant(name: &str, names: &'static [&'static str]) -> Self {
+        Self::not_among("variant", name, names)
+    }
+
+    fn unknown_field(name: &str, names: &'static [&'static str]) -> Self {
+        Self::not_among("field", name, names)
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        Self::of(complaint(format!("missing field `{name}`")))
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::of(complaint(format!("the field `{name}` is given twice")))
+    }
+}
+
+/// Shows no data. A custom `Deserialize` may print this before it is known what is secret.
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self.0.error.kind(), f)
+    }
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Failure {}
