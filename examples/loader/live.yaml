@@ -1,0 +1,3 @@
+workers: $<workers * 4>
+db:
+  host: ro.$<db.host>

@@ -1,0 +1,3 @@
+port: 8080
+next: $<prot + 1>
+name: $<uper("web")>
