@@ -1,5 +1,7 @@
 //! The `hil-eval` command: arguments and printing, on the library's public API alone.
 
+mod answer;
+mod completions;
 mod evaluate;
 mod explain;
 mod flags;
@@ -9,11 +11,12 @@ mod plan;
 mod refs;
 mod render;
 mod repl;
+mod replace;
 mod workspace;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use hil_eval::Result;
 
 use flags::ScopeFlags;
@@ -43,6 +46,8 @@ enum Command {
     Infer(infer::Args),
     /// Show why a key is not known yet
     Explain(explain::Args),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Args),
 }
 
 /// The stack that a level of nesting may take, over all the walks that can be under way at once.
@@ -72,5 +77,6 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         Some(Command::Plan(args)) => plan::run(args, &cli.flags),
         Some(Command::Infer(args)) => infer::run(args, &cli.flags),
         Some(Command::Explain(args)) => explain::run(args, &cli.flags),
+        Some(Command::Completions(args)) => completions::run(args, Cli::command(), &cli.flags),
     }
 }

@@ -1,10 +1,13 @@
-//! Results to stdout, and messages to stderr.
+//! Results to stdout or a file, and messages to stderr.
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use hil_eval::{Error, ErrorKind, Result};
+
+use crate::flags::ScopeFlags;
+use crate::replace::replace;
 
 const WRONG_CALL: u8 = 2;
 
@@ -14,8 +17,13 @@ pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
 }
 
 /// Hands over a command's result: to `--out`, or else to stdout.
-pub fn deliver(_flags: &crate::flags::ScopeFlags, text: &str) -> Result<()> {
-    print(text)
+pub fn deliver(flags: &ScopeFlags, text: &str) -> Result<()> {
+    match flags.out.as_deref().filter(|file| *file != "-") {
+        Some(file) => replace(file, text).map_err(|error| {
+            ErrorKind::Io(format!("cannot write {}: {error}", file.display()).into()).into()
+        }),
+        None => print(text),
+    }
 }
 
 /// Writes a result. A reader that has gone away is no error.

@@ -1,11 +1,11 @@
 //! `hil-eval refs`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use hil_eval::{Document, Format, Path, Result};
+use hil_eval::{Document, Format, Path, Result, Variable};
 use serde::Serialize;
 
 use crate::flags::ScopeFlags;
@@ -24,35 +24,59 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
+    /// A list of references, each with its kind and the keys that use it
     Json,
+    /// A Graphviz graph, with an arrow from each key to what it refers to
+    Dot,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
-    key: &'a str,
-    kind: String,
-    used_by: Vec<&'a Path>,
+pub struct Row<'a> {
+    pub key: &'a str,
+    pub kind: String,
+    pub used_by: BTreeSet<String>,
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let variables = Workspace::open(flags, &args.files)?.variables()?;
+    let text = match args.output {
+        Form::Json => Document::from_serialize(rows(&variables))?.to_text(Format::Json)?,
+        Form::Dot => graph(&variables),
+    };
+    output::deliver(flags, &text)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// One row for each key, in order, however many documents refer to it.
+pub fn rows(variables: &[Variable]) -> Vec<Row<'_>> {
     let mut rows = BTreeMap::new();
-    for variable in &variables {
+    for variable in variables {
         let key = variable.full_key();
         let row = rows.entry(key).or_insert_with(|| Row {
             key,
             kind: variable.kind().to_string(),
-            used_by: Vec::new(),
+            used_by: BTreeSet::new(),
         });
-        row.used_by.extend(variable.used_by());
+        row.used_by.extend(variable.used_by().iter().map(ToString::to_string));
     }
-    let mut rows: Vec<Row<'_>> = rows.into_values().collect();
-    for row in &mut rows {
-        row.used_by.sort_by_cached_key(ToString::to_string);
-        row.used_by.dedup();
+    rows.into_values().collect()
+}
+
+/// Both ends of an arrow are printed as paths, so that `a.0` meets the key `a[0]`.
+fn graph(variables: &[Variable]) -> String {
+    let node = |path: &Path| match path.is_empty() {
+        true => r#""(document)""#.into(),
+        false => format!("\"{}\"", path.to_string().replace('\\', r"\\").replace('"', r#"\""#)),
+    };
+    let (mut inputs, mut arrows) = (BTreeSet::new(), BTreeSet::new());
+    for variable in variables {
+        let target = node(variable.path());
+        if !variable.is_in_document() {
+            inputs.insert(format!("  {target} [shape=ellipse];\n"));
+        }
+        let users = variable.used_by().into_iter();
+        arrows.extend(users.map(|key| format!("  {} -> {target};\n", node(key))));
     }
-    output::print(&match args.output {
-        Form::Json => Document::from_serialize(rows)?.to_text(Format::Json)?,
-    })?;
-    Ok(ExitCode::SUCCESS)
+    let lines: String = inputs.into_iter().chain(arrows).collect();
+    format!("digraph refs {{\n  rankdir=LR;\n  node [shape=box];\n{lines}}}\n")
 }
