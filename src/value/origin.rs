@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Path, PathStep, Text, Value};
+use super::{Mapping, MappingKind, Path, PathStep, Text, Value};
 
 /// A node of the graph. The default has no known cause.
 #[derive(Clone, Default)]
@@ -18,6 +18,8 @@ enum Node {
     Call(Text),
     Member(Origin, PathStep),
     All(Vec<Origin>),
+    /// A secret chose among what lies behind this, so only the first names of its paths may show.
+    Veiled(Origin),
 }
 
 impl Origin {
@@ -48,10 +50,15 @@ impl Origin {
         Self { node: Some(Arc::new(Node::Member(self.clone(), step))), is_input: true }
     }
 
+    /// The origin of a value that a secret may have picked.
+    pub fn veiled(&self) -> Self {
+        Self { node: Some(Arc::new(Node::Veiled(self.clone()))), is_input: false }
+    }
+
     /// The origin of a value computed from every unknown in `values`, at any depth.
     pub fn of_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
         let mut origins = Vec::new();
-        values.into_iter().for_each(|value| collect(value, &mut origins));
+        values.into_iter().for_each(|value| value.collect_origins(&mut origins));
         Self::all(origins)
     }
 
@@ -64,17 +71,82 @@ impl Origin {
             _ => Self { node: Some(Arc::new(Node::All(origins))), is_input: false },
         }
     }
+
+    /// Tells nodes apart for as long as they live. All empty origins share one.
+    pub fn id(&self) -> usize {
+        self.node.as_ref().map_or(0, |node| Arc::as_ptr(node).addr())
+    }
+
+    /// The origins that this one was made from.
+    pub fn parents(&self) -> &[Origin] {
+        match self.node.as_deref() {
+            None | Some(Node::Input(_) | Node::Call(_)) => &[],
+            Some(Node::Member(parent, _) | Node::Veiled(parent)) => std::slice::from_ref(parent),
+            Some(Node::All(parents)) => parents,
+        }
+    }
+
+    /// Whether this stands for all of its parents and nothing else.
+    pub fn is_union(&self) -> bool {
+        matches!(self.node.as_deref(), Some(Node::All(_)))
+    }
+
+    pub fn is_veiled(&self) -> bool {
+        matches!(self.node.as_deref(), Some(Node::Veiled(_)))
+    }
+
+    /// The function that this is a call of.
+    pub fn function(&self) -> Option<&Text> {
+        if let Node::Call(name) = self.node.as_deref()? { Some(name) } else { None }
+    }
+
+    /// The one path in the scope that this stands for.
+    pub fn path(&self) -> Option<Path> {
+        let (mut origin, mut steps) = (self, Vec::new());
+        loop {
+            match origin.node.as_deref()? {
+                Node::Input(path) => {
+                    return Some(path.iter().chain(steps.into_iter().rev()).cloned().collect());
+                }
+                Node::Member(parent, step) => {
+                    steps.push(step);
+                    origin = parent;
+                }
+                _ => return None,
+            }
+        }
+    }
 }
 
-fn collect(value: &Value, origins: &mut Vec<Origin>) {
-    match value.exposed() {
-        Value::Unknown(unknown) => {
-            origins.push(unknown.origin().clone());
-            let known = unknown.known_attributes().map_or(&[][..], |known| known);
-            known.iter().for_each(|(_, attribute)| collect(attribute, origins));
+impl Value {
+    /// Adds the origin of each unknown, at any depth.
+    pub(crate) fn collect_origins(&self, origins: &mut Vec<Origin>) {
+        match self.exposed() {
+            Value::Unknown(unknown) => {
+                origins.push(unknown.origin().clone());
+                let known = unknown.known_attributes().map_or(&[][..], |known| known);
+                known.iter().for_each(|(_, attribute)| attribute.collect_origins(origins));
+            }
+            known if known.is_wholly_known() => {}
+            container => container.members().for_each(|member| member.collect_origins(origins)),
         }
-        known if known.is_wholly_known() => {}
-        container => container.members().for_each(|member| collect(member, origins)),
+    }
+
+    /// The value with the origin of each unknown changed, at any depth.
+    pub(crate) fn with_each_origin(&self, change: &impl Fn(&Origin) -> Origin) -> Self {
+        match self {
+            known if known.is_wholly_known() => known.clone(),
+            Self::Sensitive(secret) => secret.expose().with_each_origin(change).sensitive(),
+            Self::Unknown(unknown) => {
+                let changed = unknown.clone().with_origin(change(unknown.origin()));
+                let Some(known) = unknown.known_attributes() else { return changed.into() };
+                let known = known
+                    .iter()
+                    .map(|(name, value)| (name.clone(), value.with_each_origin(change)));
+                changed.with_attributes(Mapping::new(MappingKind::Object, known.collect())).into()
+            }
+            container => container.map_members(|_, member| member.with_each_origin(change)),
+        }
     }
 }
 
@@ -93,7 +165,7 @@ impl Node {
     fn release_parents(&mut self, orphans: &mut Vec<Node>) {
         let parents = match self {
             Self::Input(_) | Self::Call(_) => &mut [],
-            Self::Member(parent, _) => std::slice::from_mut(parent),
+            Self::Member(parent, _) | Self::Veiled(parent) => std::slice::from_mut(parent),
             Self::All(parents) => parents.as_mut_slice(),
         };
         orphans
