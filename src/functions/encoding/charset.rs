@@ -125,8 +125,10 @@ impl Charset {
                 text.chars().map(encode).collect()
             }
             Self::MultiByte(encoding) => {
-                let (bytes, _, has_failed) = encoding.encode(text);
-                (!has_failed).then(|| bytes.into())
+                // The web puts a similar character, or a reference, in the place of a missing one.
+                let (bytes, ..) = encoding.encode(text);
+                let is_exact = encoding.decode_without_bom_handling(&bytes).0 == text;
+                is_exact.then(|| bytes.into())
             }
         }
     }

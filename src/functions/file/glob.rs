@@ -16,28 +16,31 @@ const STEPS_PER_PATTERN_BYTE: u64 = 200;
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 pub(super) fn fileset(args: &Arguments<'_>) -> Result<Value> {
-    args.spend_steps(STEPS_PER_PATTERN_BYTE * args.string(1).len() as u64)?;
-    let pattern = clean(&format!("./{}", args.string(1)));
-    let plain = pattern.split(SPECIAL).next().unwrap_or_default();
-    let (start, rest) = pattern.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
-    let matcher = compile(args, rest)?;
-    let max_depth = if rest.contains("**") { usize::MAX } else { rest.matches('/').count() };
-    let root = access::absolute(args, &clean(&format!("{}/{start}", clean(args.string(0)))))?;
+    args.spend_steps((args.string(0).len() + args.string(1).len()) as u64)?;
+    // As in Terraform, the path is the start of the pattern, and may have wildcards too.
+    let base = clean(args.string(0));
+    let whole = clean(&format!("{base}/{}", args.string(1)));
+    let plain = whole.split(SPECIAL).next().unwrap_or_default();
+    let (start, pattern) = whole.split_at(plain.rfind('/').map_or(0, |slash| slash + 1));
+    let matcher = compile(args, pattern)?;
+    let max_depth = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
+    let (base, root) = (access::absolute(args, &base)?, access::absolute(args, start)?);
 
     let mut found = Vec::new();
     let mut folders = vec![(String::new(), 0)];
     while let Some((folder, depth)) = folders.pop() {
         for (name, listed_type) in list(args, &root.join(&folder))? {
             let path = format!("{folder}{name}");
-            args.spend_steps((path.len() * rest.len()) as u64 / 64)?;
-            let is_match = matcher.is_match(&path);
+            args.spend_steps(path.len() as u64 * (8 + pattern.len() as u64) / 32)?;
+            let is_match = matcher.is_match(one_byte_each(&path, pattern));
             let file_type = match listed_type.is_symlink() {
                 true => follow(args, &root.join(&path), &path, is_match)?,
                 false => Some(listed_type),
             };
             if is_match && file_type.is_some_and(|file_type| file_type.is_file()) {
-                args.evaluator.budget.spend_bytes(path.len() as u64)?;
-                found.push(format!("{start}{path}").into());
+                let name = relative(&root.join(path), &base);
+                args.evaluator.budget.spend_bytes(name.len() as u64)?;
+                found.push(name.into());
             } else if depth < max_depth && file_type.is_some_and(|file_type| file_type.is_dir()) {
                 folders.push((path + "/", depth + 1));
             }
@@ -47,6 +50,7 @@ pub(super) fn fileset(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn compile(args: &Arguments<'_>, pattern: &str) -> Result<GlobSet> {
+    args.spend_steps(STEPS_PER_PATTERN_BYTE * pattern.len() as u64)?;
     // globset recurses into nested alternatives.
     args.evaluator.budget.limits.check_nesting(pattern.matches('{').count())?;
     let mut builder = GlobBuilder::new(pattern);
@@ -54,6 +58,19 @@ fn compile(args: &Arguments<'_>, pattern: &str) -> Result<GlobSet> {
     glob.build()
         .and_then(|glob| GlobSet::builder().add(glob).build())
         .map_err(|error| args.invalid(1, "it is not a valid pattern").with_detail(error.kind()))
+}
+
+/// globset's `?` and `[!a]` take one byte, so a character that only they can match is given as one.
+fn one_byte_each(path: &str, pattern: &str) -> String {
+    path.replace(|c: char| !c.is_ascii() && !pattern.contains(c), "\0")
+}
+
+/// The way from `base` to `path`, with `/` on every system.
+fn relative(path: &Path, base: &Path) -> String {
+    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
+    let up = base.iter().skip(shared).map(|_| "..".into());
+    let down = path.iter().skip(shared).map(|name| name.to_string_lossy());
+    up.chain(down).collect::<Vec<_>>().join("/")
 }
 
 /// What is in `folder`: nothing, if there is no such folder.
