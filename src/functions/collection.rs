@@ -1,36 +1,20 @@
-//! Functions over sequences and mappings.
+//! Functions that count, search and choose among the members of a collection.
 
-use unicode_segmentation::UnicodeSegmentation;
-
+use super::graphemes;
+use super::members::{is_list_or_tuple, is_open_object, moved, unknown};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
-use crate::value::{
-    Extent, MappingKind, Number, Quoted, Refinement, SequenceKind, Type, Value, unify,
-};
+use crate::value::{Number, Refinement, Type, Value, unify};
 
 pub(super) fn functions() -> Vec<Function> {
+    let flags = || Param::new("list", Type::list(Type::Bool)).allow_unknown_members();
+    let candidate = |name| Param::any(name).allow_null().allow_unknown();
     vec![
         Function::new("length", length)
             .summary("Counts the members of a collection, or the characters of a string.")
             .example(r#"length(["a", "b"])"#, "2")
             .param(moved("value").allow_unknown())
             .returns(Type::Number)
-            .only_selects(),
-        Function::new("keys", keys)
-            .summary("Lists the keys of a map or object, sorted.")
-            .example("keys({b = 1, a = 2})", r#"["a", "b"]"#)
-            .param(moved("map").allow_unknown()),
-        Function::new("values", values)
-            .summary("Lists the values of a map or object, in the order of their keys.")
-            .example("values({b = 1, a = 2})", "[2, 1]")
-            .param(moved("map").allow_unknown()),
-        Function::new("lookup", lookup)
-            .summary("Reads a key of a map or object, or gives the default if it is absent.")
-            .example(r#"lookup({a = 1}, "b", 0)"#, "0")
-            .param(moved("map").allow_unknown())
-            .param(Param::string("key").allow_unknown())
-            .optional(Param::any("default").allow_null().allow_unknown().allow_sensitive())
-            .may_return_null()
             .only_selects(),
         Function::new("element", element)
             .summary("Reads an element of a list, wrapping around at both ends.")
@@ -39,31 +23,44 @@ pub(super) fn functions() -> Vec<Function> {
             .param(Param::number("index").allow_unknown())
             .may_return_null()
             .only_selects(),
-        Function::new("concat", concat)
-            .summary("Joins lists end to end.")
-            .example("concat([1], [2, 3])", "[1, 2, 3]")
-            .param(moved("list").allow_unknown())
-            .variadic(moved("lists").allow_unknown()),
+        Function::new("one", one)
+            .summary("Gives the only element of a list or set, or null if it is empty.")
+            .example(r#"one(["only"])"#, r#""only""#)
+            .param(Param::any("list").allow_unknown())
+            .may_return_null(),
         Function::new("contains", contains)
             .summary("Tells whether a list or set has an element equal to the value.")
             .example(r#"contains(["a", "b"], "b")"#, "true")
             .param(Param::any("list").allow_unknown_members())
             .param(Param::any("value").allow_unknown_members())
             .returns(Type::Bool),
-        Function::new("merge", merge)
-            .summary("Merges maps or objects; a later key wins, and nulls are skipped.")
-            .example("merge({a = 1, b = 2}, {b = 3})", "{a = 1, b = 3}")
-            .variadic(moved("maps").allow_null().allow_unknown()),
+        Function::new("index", index)
+            .summary("Finds the position of the first element equal to the value.")
+            .example(r#"index(["a", "b"], "b")"#, "1")
+            .param(Param::any("list").allow_unknown_members())
+            .param(Param::any("value").allow_unknown_members())
+            .returns(Type::Number),
+        Function::new("alltrue", all_true)
+            .summary("Tells whether every element is true, as it is of an empty list.")
+            .example(r#"alltrue([true, "true"])"#, "true")
+            .param(flags())
+            .returns(Type::Bool),
+        Function::new("anytrue", any_true)
+            .summary("Tells whether some element is true.")
+            .example("anytrue([false, null])", "false")
+            .param(flags())
+            .returns(Type::Bool),
+        Function::new("coalesce", coalesce)
+            .summary("Gives the first argument that is neither null nor an empty string.")
+            .example(r#"coalesce(null, "", "third")"#, r#""third""#)
+            .param(candidate("value"))
+            .variadic(candidate("fallbacks")),
+        Function::new("coalescelist", coalesce_list)
+            .summary("Gives the first list that is not empty.")
+            .example(r#"coalescelist([], ["a"])"#, r#"["a"]"#)
+            .param(candidate("list"))
+            .variadic(candidate("fallbacks")),
     ]
-}
-
-/// A parameter whose members are only moved about, with their unknowns and marks.
-fn moved(name: &str) -> Param {
-    Param::any(name).allow_unknown_members().allow_sensitive_members()
-}
-
-fn unknown(args: &Arguments<'_>, ty: Type) -> Result<Value> {
-    Ok(Value::from(args.unknown(ty)).sensitive_if(args.iter().any(Value::contains_sensitive)))
 }
 
 fn length(args: &Arguments<'_>) -> Result<Value> {
@@ -71,7 +68,7 @@ fn length(args: &Arguments<'_>) -> Result<Value> {
     match value {
         Value::String(text) => {
             args.spend_steps(text.len() as u64 / 8)?;
-            return Ok(text.graphemes(true).count().into());
+            return Ok(graphemes::count(text).into());
         }
         Value::Sequence(_) | Value::Mapping(_) => {}
         Value::Unknown(unknown) if !matches!(unknown.ty(), Type::Number | Type::Bool) => {}
@@ -87,59 +84,6 @@ fn length(args: &Arguments<'_>) -> Result<Value> {
             args.unknown(Type::Number).refined(Refinement::Range(min.into(), max.into())).into()
         }
     })
-}
-
-fn keys(args: &Arguments<'_>) -> Result<Value> {
-    let names = || args.entries(0).iter().map(|(key, _)| Value::from(key.clone()));
-    match args.value(0) {
-        Value::Mapping(entries) if entries.is_object() => Ok(Value::tuple(names())),
-        Value::Mapping(_) => Ok(Value::list_of(Type::String, names().collect())),
-        Value::Unknown(map) if let Some(attributes) = map.ty().attributes() => {
-            Ok(Value::tuple(attributes.iter().map(|(name, _)| name.clone())))
-        }
-        Value::Unknown(map) if map.ty().is_mapping() => unknown(args, Type::list(Type::String)),
-        other if other.is_untyped_unknown() => unknown(args, Type::Dynamic),
-        _ => Err(args.wrong_type(0, "a map or an object")),
-    }
-}
-
-fn values(args: &Arguments<'_>) -> Result<Value> {
-    match args.value(0) {
-        map @ Value::Mapping(entries) => {
-            let kind =
-                entries.element_type().cloned().map_or(SequenceKind::Tuple, SequenceKind::List);
-            Ok(Value::sequence(kind, map.members().cloned().collect()))
-        }
-        other => match other.as_unknown().map(|map| map.ty()) {
-            Some(Type::Map(element)) => unknown(args, Type::List(element.clone())),
-            Some(object @ Type::Object(_)) => unknown(args, Type::tuple(object.members().cloned())),
-            Some(Type::Dynamic) => unknown(args, Type::Dynamic),
-            _ => Err(args.wrong_type(0, "a map or an object")),
-        },
-    }
-}
-
-fn lookup(args: &Arguments<'_>) -> Result<Value> {
-    let (map, key) = (args.value(0), args.value(1).as_str());
-    let unknown_type = map.as_unknown().map(|map| map.ty());
-    let element = match (map.as_mapping(), unknown_type) {
-        (Some(entries), _) => entries.element_type().map(|ty| &**ty),
-        (_, Some(ty)) if ty.is_mapping() || *ty == Type::Dynamic => ty.element(),
-        _ => return Err(args.wrong_type(0, "a map or an object")),
-    };
-    let default = (args.len() > 2)
-        .then(|| args.convert(2, args.value(2), element.unwrap_or(&Type::Dynamic)))
-        .transpose()?;
-    let Some(key) = key else { return unknown(args, element.cloned().unwrap_or(Type::Dynamic)) };
-    match (map.member(&key.into()), unknown_type) {
-        (Some(found), _) => Ok(found.clone()),
-        (None, Some(ty)) => {
-            unknown(args, element.or(ty.attribute(key)).cloned().unwrap_or(Type::Dynamic))
-        }
-        (None, None) => default.ok_or_else(|| {
-            args.invalid(1, "there is no such key, and no default").with_detail(Quoted(key))
-        }),
-    }
 }
 
 fn element(args: &Arguments<'_>) -> Result<Value> {
@@ -159,62 +103,95 @@ fn element(args: &Arguments<'_>) -> Result<Value> {
         .ok_or_else(|| args.invalid(0, "it is empty"))
 }
 
-fn concat(args: &Arguments<'_>) -> Result<Value> {
-    if args.iter().any(Value::is_untyped_unknown) {
-        return unknown(args, Type::Dynamic);
+fn one(args: &Arguments<'_>) -> Result<Value> {
+    let list = args.value(0);
+    let ty = list.ty();
+    if !ty.is_sequence() && !list.is_untyped_unknown() {
+        return Err(args.wrong_type(0, "a list, a tuple or a set"));
     }
-    let mut list_types = Vec::new();
-    for (position, list) in args.iter().enumerate() {
-        match (!list.as_sequence().is_some_and(|items| items.is_tuple())).then(|| list.ty()) {
-            Some(ty @ Type::List(_)) => list_types.push(ty),
-            None | Some(Type::Tuple(_)) => {}
-            Some(_) => return Err(args.wrong_type(position, "a list or a tuple")),
-        }
+    let element = ty.members().next().cloned().unwrap_or(Type::Dynamic);
+    match args.items(0) {
+        _ if list.length_bounds().0 > 1 => Err(args.invalid(0, "it has more than one element")),
+        [only] => Ok(only.clone()),
+        [] if !list.is_unknown() => Ok(Value::null_of(element)),
+        _ => unknown(args, element),
     }
-    let common = (list_types.len() == args.len()).then(|| unify(&list_types)).flatten();
-    if args.iter().any(Value::is_unknown) {
-        return unknown(args, common.unwrap_or(Type::Dynamic));
-    }
-    args.check_bytes(Extent::of_members(args.iter().map(|list| list.length_bounds().0).sum()))?;
-    let joined = Value::tuple(args.iter().flat_map(Value::members).cloned());
-    common.map_or_else(|| Ok(joined.clone()), |ty| args.convert(0, &joined, &ty))
 }
 
-fn contains(args: &Arguments<'_>) -> Result<Value> {
-    let items = args
-        .value(0)
-        .as_sequence()
-        .ok_or_else(|| args.wrong_type(0, "a list, a tuple or a set"))?;
+/// Whether each element of the first argument equals the second; `None` where that is still open.
+fn comparisons<'a>(args: &'a Arguments<'_>) -> Result<impl Iterator<Item = Option<bool>> + 'a> {
+    let (items, wanted) = (args.items(0), args.value(1));
+    if !args.iter().all(Value::is_wholly_known) {
+        // A comparison with an unknown in it may walk all of the wanted value.
+        args.spend_steps(wanted.extent().steps().saturating_mul(items.len() as u64))?;
+    }
+    Ok(items.iter().map(move |item| item.equals(wanted)))
+}
+
+/// True if any answer is, even after one that is still open.
+fn any(args: &Arguments<'_>, answers: impl Iterator<Item = Option<bool>>) -> Result<Value> {
     let mut is_undecided = false;
-    for item in items.iter() {
-        match item.equals(args.value(1)) {
+    for answer in answers {
+        match answer {
             Some(true) => return Ok(true.into()),
-            equal => is_undecided |= equal.is_none(),
+            other => is_undecided |= other.is_none(),
         }
     }
     if is_undecided { unknown(args, Type::Bool) } else { Ok(false.into()) }
 }
 
-fn merge(args: &Arguments<'_>) -> Result<Value> {
-    let mut map_types = Vec::new();
-    for (position, map) in args.iter().enumerate() {
-        match (!map.as_mapping().is_some_and(|entries| entries.is_object())).then(|| map.ty()) {
-            Some(Type::Dynamic) if map.is_unknown() => return unknown(args, Type::Dynamic),
-            Some(Type::Map(element)) => map_types.push(element),
-            None | Some(Type::Object(_) | Type::Dynamic) => {}
-            Some(_) => return Err(args.wrong_type(position, "a map or an object")),
-        }
+fn contains(args: &Arguments<'_>) -> Result<Value> {
+    if args.value(0).as_sequence().is_none() {
+        return Err(args.wrong_type(0, "a list, a tuple or a set"));
     }
-    let is_one_type =
-        map_types.len() == args.len() && map_types.array_windows().all(|[a, b]| a == b);
-    let element = map_types.pop().filter(|_| is_one_type);
-    if args.iter().any(Value::is_unknown) {
-        return unknown(args, element.map_or(Type::Dynamic, Type::Map));
+    any(args, comparisons(args)?)
+}
+
+fn index(args: &Arguments<'_>) -> Result<Value> {
+    if !is_list_or_tuple(args.value(0)) {
+        return Err(args.wrong_type(0, "a list or a tuple"));
     }
-    let entries = (0..args.len()).flat_map(|position| args.entries(position));
-    args.check_bytes(Extent::of_members(entries.clone().count()))?;
-    Ok(Value::mapping(
-        element.map_or(MappingKind::Object, MappingKind::Map),
-        entries.cloned().collect(),
-    ))
+    match comparisons(args)?.enumerate().find(|(_, equal)| *equal != Some(false)) {
+        Some((position, Some(_))) => Ok(position.into()),
+        Some((_, None)) => unknown(args, Type::Number),
+        None => Err(args.invalid(1, "no element of the list equals it")),
+    }
+}
+
+/// Null counts as false.
+fn truth(flag: &Value) -> Option<bool> {
+    (!flag.is_unknown()).then(|| flag.as_bool() == Some(true))
+}
+
+fn all_true(args: &Arguments<'_>) -> Result<Value> {
+    let verdict = args.items(0).iter().map(truth).find(|truth| *truth != Some(true));
+    verdict.unwrap_or(Some(true)).map_or_else(|| unknown(args, Type::Bool), |all| Ok(all.into()))
+}
+
+fn any_true(args: &Arguments<'_>) -> Result<Value> {
+    any(args, args.items(0).iter().map(truth))
+}
+
+fn coalesce(args: &Arguments<'_>) -> Result<Value> {
+    let types: Vec<Type> = args.iter().map(Value::ty).collect();
+    let common =
+        unify(&types).ok_or_else(|| args.fail("the arguments must all convert to one type"))?;
+    let is_present = |value: &Value| !value.is_null() && value.as_str() != Some("");
+    match args.iter().enumerate().find(|(_, value)| is_present(value)) {
+        Some((_, value)) if value.is_unknown() && !is_open_object(value) => unknown(args, common),
+        Some((position, value)) => args.convert(position, value, &common),
+        None => Err(args.fail("every argument is null or an empty string")),
+    }
+}
+
+fn coalesce_list(args: &Arguments<'_>) -> Result<Value> {
+    let mut known = args.iter().take_while(|list| !list.is_unknown());
+    if let Some(position) = known.position(|list| !is_list_or_tuple(list)) {
+        return Err(args.wrong_type(position, "a list or a tuple"));
+    }
+    match args.iter().find(|list| list.is_unknown() || list.members().next().is_some()) {
+        Some(list) if list.is_unknown() => unknown(args, Type::Dynamic),
+        Some(list) => Ok(list.clone()),
+        None => Err(args.fail("every argument is null or empty")),
+    }
 }

@@ -1,6 +1,8 @@
 //! Conversions, sensitive marks, and catching errors.
 
-use crate::eval::{Function, Param};
+use super::members::unknown;
+use crate::error::{Result, Severity};
+use crate::eval::{Arguments, Function, Param};
 use crate::value::{Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -23,6 +25,14 @@ pub(super) fn functions() -> Vec<Function> {
         to("tomap", Type::map(Type::Dynamic))
             .summary("Converts an object to a map, whose values have one type.")
             .example(r#"tomap({a = 1, b = "x"})"#, r#"tomap({a = "1", b = "x"})"#),
+        Function::new("list", list)
+            .summary("HIL's spelling of `tolist([…])`.")
+            .example(r#"list("a", "b")"#, r#"tolist(["a", "b"])"#)
+            .variadic(as_it_is("elements")),
+        Function::new("map", map)
+            .summary("HIL's spelling of `tomap({…})`, with keys and values in turn.")
+            .example(r#"map("a", 1, "b", 2)"#, "tomap({a = 1, b = 2})")
+            .variadic(as_it_is("keys_and_values")),
         Function::try_()
             .summary("Gives the first argument that evaluates without an error.")
             .example(r#"try({a = 1}.b, "none")"#, r#""none""#)
@@ -36,12 +46,12 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("sensitive", |args| Ok(args.value(0).clone().sensitive()))
             .summary("Marks a value as sensitive.")
             .example(r#"issensitive(upper(sensitive("pw")))"#, "true")
-            .param(as_it_is())
+            .param(as_it_is("value"))
             .only_selects(),
         Function::new("nonsensitive", |args| Ok(args.value(0).exposed().clone()))
             .summary("Takes the outer sensitive mark off a value.")
             .example(r#"nonsensitive(sensitive("open"))"#, r#""open""#)
-            .param(as_it_is())
+            .param(as_it_is("value"))
             .only_selects(),
         Function::new("issensitive", |args| match args.value(0) {
             unknown if unknown.is_unknown() => Ok(args.unknown(Type::Bool).into()),
@@ -49,14 +59,19 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .summary("Tells whether a value is marked as a whole.")
         .example("issensitive([sensitive(1)])", "false")
-        .param(as_it_is())
+        .param(as_it_is("value"))
         .returns(Type::Bool)
         .only_selects(),
+        Function::new("ephemeralasnull", |args| Ok(args.value(0).clone()))
+            .summary("Gives its argument, since no value here is ephemeral.")
+            .example("ephemeralasnull({a = 1})", "{a = 1}")
+            .param(as_it_is("value"))
+            .only_selects(),
     ]
 }
 
-fn as_it_is() -> Param {
-    Param::any("value").allow_null().allow_unknown().allow_sensitive()
+fn as_it_is(name: &str) -> Param {
+    Param::any(name).allow_null().allow_unknown().allow_sensitive()
 }
 
 fn to(name: &str, ty: Type) -> Function {
@@ -68,8 +83,45 @@ fn to(name: &str, ty: Type) -> Function {
         }
         known => Ok(known),
     })
-    .param(as_it_is())
+    .param(as_it_is("value"))
     .returns(ty)
     .may_return_null()
     .only_selects()
+}
+
+fn list(args: &Arguments<'_>) -> Result<Value> {
+    collect(args, &Value::tuple(args.iter().cloned()), Type::list(Type::Dynamic))
+}
+
+fn map(args: &Arguments<'_>) -> Result<Value> {
+    if !args.len().is_multiple_of(2) {
+        return Err(args.invalid(args.len() - 1, "the last key has no value"));
+    }
+    let mut entries = Vec::new();
+    for position in (0..args.len()).step_by(2) {
+        let key = args.convert(position, args.value(position), &Type::String)?;
+        if key.is_null() {
+            return Err(args.invalid(position, "a key cannot be null"));
+        }
+        entries.push((key, args.value(position + 1).clone()));
+    }
+    let object = Value::from_computed_entries(entries);
+    match object.exposed().as_mapping() {
+        None => unknown(args, Type::map(Type::Dynamic)),
+        Some(entries) if entries.len() < args.len() / 2 => Err(args.fail("a key is repeated")),
+        Some(_) => collect(args, &object, Type::map(Type::Dynamic)),
+    }
+}
+
+/// Converts the gathered arguments to one type, which an unknown among them may yet make possible.
+fn collect(args: &Arguments<'_>, gathered: &Value, ty: Type) -> Result<Value> {
+    match args.convert(0, gathered, &ty) {
+        Err(error)
+            if error.severity() == Severity::Ordinary
+                && args.iter().any(Value::is_untyped_unknown) =>
+        {
+            unknown(args, ty)
+        }
+        converted => converted,
+    }
 }

@@ -9,9 +9,12 @@ mod encoding;
 #[cfg(feature = "files")]
 mod file;
 mod format;
+mod graphemes;
 #[cfg(feature = "hashes")]
 mod hash;
 mod json;
+mod mapping;
+mod members;
 #[cfg(feature = "networks")]
 mod network;
 mod numeric;
@@ -45,6 +48,7 @@ pub(crate) static BUILTINS: LazyLock<Functions> = LazyLock::new(|| {
         #[cfg(feature = "hashes")]
         hash::functions,
         json::functions,
+        mapping::functions,
         #[cfg(feature = "networks")]
         network::functions,
         numeric::functions,

@@ -1,5 +1,138 @@
-use crate::eval::Function;
+//! Numeric functions. All are exact but `log` and `pow`, which work in `f64` as Terraform's do.
+
+use dashu_int::IBig;
+use dashu_ratio::RBig;
+
+use crate::error::Result;
+use crate::eval::{Arguments, Function, Param};
+use crate::limits::Limit;
+use crate::value::{Number, Quoted, Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
-    Vec::new()
+    let functions = [
+        of_number("abs", |number| number.negated().max(number.clone()))
+            .summary("Gives a number without its sign.")
+            .example("abs(-1.5)", "1.5"),
+        of_number("ceil", |number| rounded(number, RBig::ceil))
+            .summary("Rounds up to a whole number.")
+            .example("ceil(4.1)", "5"),
+        of_number("floor", |number| rounded(number, RBig::floor))
+            .summary("Rounds down to a whole number.")
+            .example("floor(-4.1)", "-5"),
+        Function::new("signum", |args| Ok(args.integer(0)?.signum().into()))
+            .summary("Gives the sign of a whole number: -1, 0 or 1.")
+            .example("signum(-13)", "-1")
+            .param(Param::number("number")),
+        extreme("min", Ord::min).summary("Gives the least number.").example("min(4, 1, 9)", "1"),
+        extreme("max", Ord::max)
+            .summary("Gives the greatest number.")
+            .example("max([4, 1, 9]...)", "9"),
+        Function::new("sum", sum)
+            .summary("Adds up a list or set of numbers, which must not be empty.")
+            .example("sum([0.1, 0.2])", "0.3")
+            .param(Param::any("list")),
+        Function::new("log", |args| in_floats(args, |x, base| libm::log(x) / libm::log(base)))
+            .summary("Gives the logarithm of a number, in 64-bit floating point.")
+            .example("log(16, 2)", "4")
+            .param(Param::number("number"))
+            .param(Param::number("base")),
+        Function::new("pow", |args| in_floats(args, libm::pow))
+            .summary("Raises a number to a power, in 64-bit floating point.")
+            .example("pow(2, 10)", "1024")
+            .param(Param::number("number"))
+            .param(Param::number("power")),
+        Function::new("parseint", parse_integer)
+            .summary("Reads a whole number in a base from 2 to 62.")
+            .example(r#"parseint("ff", 16)"#, "255")
+            .param(Param::any("text").allow_unknown())
+            .param(Param::number("base").allow_unknown()),
+    ];
+    functions.map(|function| function.returns(Type::Number)).into()
+}
+
+fn of_number(name: &str, body: fn(&Number) -> Number) -> Function {
+    Function::new(name, move |args| Ok(body(args.number(0)).into())).param(Param::number("number"))
+}
+
+fn extreme(name: &str, pick: fn(Number, Number) -> Number) -> Function {
+    Function::new(name, move |args| {
+        let others = args.iter().skip(1).filter_map(Value::as_number).cloned();
+        Ok(others.fold(args.number(0).clone(), pick).into())
+    })
+    .param(Param::number("number"))
+    .variadic(Param::number("numbers"))
+}
+
+fn rounded(number: &Number, round: fn(&RBig) -> IBig) -> Number {
+    number.ratio().map_or_else(|| number.clone(), |ratio| Number::from_ratio(round(&ratio).into()))
+}
+
+/// One addition of many in a call, paid for by the size of its result.
+pub(super) fn add(args: &Arguments<'_>, a: &Number, b: &Number) -> Result<Number> {
+    let sum = a.plus(b)?.within(args.evaluator.budget.limits.number_bits)?;
+    args.spend_steps(1 + sum.heap_bits() as u64 / 4)?;
+    Ok(sum)
+}
+
+fn sum(args: &Arguments<'_>) -> Result<Value> {
+    match args.value(0).as_sequence() {
+        None => return Err(args.wrong_type(0, "a list, a tuple or a set")),
+        Some(items) if items.is_empty() => return Err(args.invalid(0, "it is empty")),
+        Some(_) => {}
+    }
+    let mut total = Number::ZERO;
+    for item in args.items(0) {
+        let item = args.convert(0, item, &Type::Number)?;
+        let number = item.as_number().ok_or_else(|| args.invalid(0, "an element is null"))?;
+        total = add(args, &total, number)?;
+    }
+    Ok(total.into())
+}
+
+fn in_floats(args: &Arguments<'_>, operation: fn(f64, f64) -> f64) -> Result<Value> {
+    let float = |position| match args.number(position).to_f64() {
+        float if float.is_finite() == args.number(position).is_finite() => Ok(float),
+        _ => Err(args.invalid(position, "it is too large for 64-bit floating point")),
+    };
+    let result = Number::from_f64(operation(float(0)?, float(1)?));
+    result.map(Value::from).ok_or_else(|| args.fail("the result is not a real number"))
+}
+
+fn parse_integer(args: &Arguments<'_>) -> Result<Value> {
+    // A number would be converted to its decimal digits, and then misread in the other base.
+    if !args.value(0).has_type(&Type::String) && !args.value(0).is_untyped_unknown() {
+        return Err(args.wrong_type(0, "a string"));
+    }
+    if args.iter().any(Value::is_unknown) {
+        return Ok(args.unknown(Type::Number).into());
+    }
+    let base = u8::try_from(args.integer(1)?).ok().filter(|base| (2..=62).contains(base));
+    let base = base.ok_or_else(|| args.invalid(1, "it must be from 2 to 62"))?;
+    let text = args.string(0);
+    let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if digits.is_empty() || digits.bytes().any(|digit| digit_value(digit, base).is_none()) {
+        let error = args.invalid(0, "it is not a whole number in this base");
+        return Err(error.with_detail(Quoted(text)));
+    }
+    let digits = digits.trim_start_matches('0');
+    let max_bits = args.evaluator.budget.limits.number_bits;
+    if digits.len() > max_bits as usize {
+        return Err(Limit::NumberBits(max_bits).into());
+    }
+    args.spend_steps(digits.len() as u64)?;
+    let values = digits.bytes().filter_map(|digit| digit_value(digit, base));
+    let magnitude = values.fold(IBig::ZERO, |number, digit| number * base + digit);
+    let integer = if text.starts_with('-') { -magnitude } else { magnitude };
+    Ok(Number::from_ratio(integer.into()).into())
+}
+
+/// Case matters only above base 36, where the capitals follow the small letters.
+fn digit_value(digit: u8, base: u8) -> Option<u8> {
+    let value = match digit {
+        b'0'..=b'9' => digit - b'0',
+        b'a'..=b'z' => digit - b'a' + 10,
+        b'A'..=b'Z' => digit - b'A' + if base > 36 { 36 } else { 10 },
+        _ => return None,
+    };
+    (value < base).then_some(value)
 }

@@ -1,17 +1,76 @@
 //! String functions.
+//!
+//! Lengths and offsets count grapheme clusters, as Terraform's do, and never bytes.
 
+use super::graphemes;
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Extent, Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        of_text("upper", upper)
+        of_text("upper", |text| upper(text).into())
             .summary("Converts letters to upper case.")
             .example(r#"upper("straße")"#, r#""STRAßE""#),
-        of_text("lower", lower)
+        of_text("lower", |text| lower(text).into())
             .summary("Converts letters to lower case.")
             .example(r#"lower("WEB-1")"#, r#""web-1""#),
+        of_text("title", |text| title(text).into())
+            .summary("Capitalises the first letter of each word.")
+            .example(r#"title("eu-west zone")"#, r#""Eu-West Zone""#),
+        of_text("strrev", |text| reverse(text).into())
+            .summary("Reverses the characters of a string.")
+            .example(r#"strrev("abc")"#, r#""cba""#),
+        of_text("chomp", |text| text.trim_end_matches(['\r', '\n']).into())
+            .summary("Removes the line breaks at the end of a string.")
+            .example(r#"chomp("line\r\n")"#, r#""line""#),
+        of_text("trimspace", |text| text.trim().into())
+            .summary("Removes white space from both ends of a string.")
+            .example(r#"trimspace("  a b\n")"#, r#""a b""#),
+        of_two("trim", "characters", |text, characters| trim(text, characters).into())
+            .summary("Removes any of the given characters from both ends of a string.")
+            .example(r#"trim("?!a!b!", "!?")"#, r#""a!b""#),
+        of_two("trimprefix", "prefix", |text, start| {
+            text.strip_prefix(start).unwrap_or(text).into()
+        })
+        .summary("Removes a prefix from a string, if it is there.")
+        .example(r#"trimprefix("v1.2", "v")"#, r#""1.2""#),
+        of_two("trimsuffix", "suffix", |text, end| text.strip_suffix(end).unwrap_or(text).into())
+            .summary("Removes a suffix from a string, if it is there.")
+            .example(r#"trimsuffix("main.tf", ".tf")"#, r#""main""#),
+        of_two("startswith", "prefix", |text, prefix| text.starts_with(prefix).into())
+            .summary("Tells whether a string starts with a prefix.")
+            .example(r#"startswith("arn:aws", "arn:")"#, "true")
+            .returns(Type::Bool)
+            .when_unknown(unknown_starts_with),
+        of_two("endswith", "suffix", |text, suffix| text.ends_with(suffix).into())
+            .summary("Tells whether a string ends with a suffix.")
+            .example(r#"endswith("main.tf", ".tf")"#, "true")
+            .returns(Type::Bool),
+        of_two("strcontains", "part", |text, part| text.contains(part).into())
+            .summary("Tells whether a string has another inside it.")
+            .example(r#"strcontains("platform", "at")"#, "true")
+            .returns(Type::Bool),
+        Function::new("substr", substring)
+            .summary("Takes characters from `offset` (from the end if negative); length -1 is all.")
+            .example(r#"substr("terrarium", -4, 2)"#, r#""ri""#)
+            .param(Param::string("text"))
+            .param(Param::number("offset"))
+            .param(Param::number("length"))
+            .returns(Type::String),
+        Function::new("indent", indent)
+            .summary("Puts spaces before each line but the first.")
+            .example(r#"indent(2, "a:\nb")"#, r#""a:\n  b""#)
+            .param(Param::number("spaces"))
+            .param(Param::string("text"))
+            .returns(Type::String),
+        Function::new("replace", replace)
+            .summary("Replaces each occurrence of a string, or each match of a `/pattern/`.")
+            .example(r#"replace("a.b.c", ".", "-")"#, r#""a-b-c""#)
+            .param(Param::string("text"))
+            .param(Param::string("search"))
+            .param(Param::string("replacement"))
+            .returns(Type::String),
         Function::new("join", join)
             .summary("Joins the strings of one or more lists with a separator.")
             .example(r#"join("-", ["a", "b"])"#, r#""a-b""#)
@@ -28,25 +87,34 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn of_text(name: &str, change: fn(&str) -> String) -> Function {
-    Function::new(name, move |args| Ok(change(args.string(0)).into()))
+fn of_text(name: &str, body: fn(&str) -> Value) -> Function {
+    Function::new(name, move |args| Ok(body(args.string(0))))
         .param(Param::string("text"))
         .returns(Type::String)
 }
 
-/// One character gives one, as in Terraform, so `ß` stays.
+fn of_two(name: &str, second: &str, body: fn(&str, &str) -> Value) -> Function {
+    Function::new(name, move |args| Ok(body(args.string(0), args.string(1))))
+        .param(Param::string("text"))
+        .param(Param::string(second))
+        .returns(Type::String)
+}
+
 fn upper(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_uppercase();
+    if text.is_ascii() { text.to_ascii_uppercase() } else { text.chars().map(capital).collect() }
+}
+
+/// One character gives one, as in Terraform, so `ß` stays.
+fn capital(letter: char) -> char {
+    let shifted = |by| char::from_u32(u32::from(letter) + by).unwrap_or(letter);
+    let mut capitals = letter.to_uppercase();
+    match (letter, capitals.next(), capitals.next()) {
+        (_, Some(only), None) => only,
+        // Greek vowels with an iota below have a one-character capital beside the longer one.
+        ('ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ', ..) => shifted(8),
+        ('ᾳ' | 'ῃ' | 'ῳ', ..) => shifted(9),
+        _ => letter,
     }
-    text.chars()
-        .map(|c| {
-            Some(c.to_uppercase())
-                .filter(|upper| upper.len() == 1)
-                .and_then(|mut upper| upper.next())
-                .unwrap_or(c)
-        })
-        .collect()
 }
 
 fn lower(text: &str) -> String {
@@ -54,6 +122,92 @@ fn lower(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     text.chars().map(|c| c.to_lowercase().next().unwrap_or(c)).collect()
+}
+
+fn title(text: &str) -> String {
+    let mut starts_word = true;
+    let titled = text.chars().map(|c| {
+        let ends_word = c.is_whitespace() || c.is_ascii() && !c.is_alphanumeric() && c != '_';
+        if std::mem::replace(&mut starts_word, ends_word) { title_case(c) } else { c }
+    });
+    titled.collect()
+}
+
+/// Digraphs capitalise only their first half, and Georgian starts no word with a capital.
+fn title_case(letter: char) -> char {
+    match letter {
+        'Ǆ'..='ǆ' => 'ǅ',
+        'Ǉ'..='ǉ' => 'ǈ',
+        'Ǌ'..='ǌ' => 'ǋ',
+        'Ǳ'..='ǳ' => 'ǲ',
+        'ა'..='ჿ' => letter,
+        _ => capital(letter),
+    }
+}
+
+fn reverse(text: &str) -> String {
+    let mut reversed = vec![0; text.len()];
+    let mut end = text.len();
+    for cluster in graphemes::split(text) {
+        reversed[end - cluster.len()..end].copy_from_slice(cluster.as_bytes());
+        end -= cluster.len();
+    }
+    String::from_utf8(reversed).unwrap_or_default()
+}
+
+fn trim<'t>(text: &'t str, characters: &str) -> &'t str {
+    let mut characters: Vec<char> = characters.chars().collect();
+    characters.sort_unstable();
+    text.trim_matches(|c| characters.binary_search(&c).is_ok())
+}
+
+/// The known start of an unknown string decides, if it is as long as the prefix.
+fn unknown_starts_with(args: &Arguments<'_>) -> Result<Value> {
+    Ok(match (args.value(0).as_unknown(), args.value(1).as_str()) {
+        (Some(text), Some(prefix)) if text.prefix().len() >= prefix.len() => {
+            text.prefix().starts_with(prefix).into()
+        }
+        _ => args.unknown(Type::Bool).into(),
+    })
+}
+
+fn substring(args: &Arguments<'_>) -> Result<Value> {
+    let (text, offset, length) = (args.string(0), args.integer(1)?, args.integer(2)?);
+    let distance = usize::try_from(offset.unsigned_abs()).unwrap_or(usize::MAX);
+    let start = if offset < 0 { graphemes::count(text).saturating_sub(distance) } else { distance };
+    let (_, rest) = graphemes::split_at(text, start);
+    Ok(match usize::try_from(length) {
+        // Terraform reads a length of zero as "the rest" when it counts from the end.
+        Ok(length) if length > 0 || offset >= 0 => graphemes::split_at(rest, length).0.into(),
+        _ => rest.into(),
+    })
+}
+
+fn indent(args: &Arguments<'_>) -> Result<Value> {
+    let spaces =
+        usize::try_from(args.integer(0)?).map_err(|_| args.invalid(0, "it cannot be negative"))?;
+    args.check_bytes(spaces as u64)?;
+    args.spend_steps(spaces as u64 / 64)?;
+    replace_text(args, args.string(1), "\n", &("\n".to_owned() + &" ".repeat(spaces)))
+}
+
+fn replace(args: &Arguments<'_>) -> Result<Value> {
+    let search = args.string(1);
+    match search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
+        None => replace_text(args, args.string(0), search, args.string(2)),
+        #[cfg(feature = "regex")]
+        Some(pattern) => super::regex::replace(args, pattern),
+        #[cfg(not(feature = "regex"))]
+        Some(_) => Err(args.invalid(1, "a `/pattern/` needs the Cargo feature `regex`")),
+    }
+}
+
+fn replace_text(args: &Arguments<'_>, text: &str, from: &str, to: &str) -> Result<Value> {
+    if to.len() > from.len() {
+        let growth = text.matches(from).count().saturating_mul(to.len() - from.len());
+        args.check_bytes(growth.saturating_add(text.len()) as u64)?;
+    }
+    Ok(text.replace(from, to).into())
 }
 
 fn join(args: &Arguments<'_>) -> Result<Value> {

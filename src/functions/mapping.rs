@@ -1,0 +1,219 @@
+//! Functions that read and build maps and objects.
+
+use std::collections::BTreeMap;
+
+use super::members::{is_list_or_tuple, moved, unknown};
+use crate::error::Result;
+use crate::eval::{Arguments, Function, Param};
+use crate::value::{Extent, MappingKind, Quoted, SequenceKind, Text, Type, Value};
+
+pub(super) fn functions() -> Vec<Function> {
+    let lists_by_key = Type::map(Type::list(Type::String));
+    vec![
+        Function::new("keys", keys)
+            .summary("Lists the keys of a map or object, sorted.")
+            .example("keys({b = 1, a = 2})", r#"["a", "b"]"#)
+            .param(moved("map").allow_unknown()),
+        Function::new("values", values)
+            .summary("Lists the values of a map or object, in the order of their keys.")
+            .example("values({b = 1, a = 2})", "[2, 1]")
+            .param(moved("map").allow_unknown()),
+        Function::new("lookup", lookup)
+            .summary("Reads a key of a map or object, or gives the default if it is absent.")
+            .example(r#"lookup({a = 1}, "b", 0)"#, "0")
+            .param(moved("map").allow_unknown())
+            .param(Param::string("key").allow_unknown())
+            .optional(Param::any("default").allow_null().allow_unknown().allow_sensitive())
+            .may_return_null()
+            .only_selects(),
+        Function::new("merge", merge)
+            .summary("Merges maps or objects; a later key wins, and nulls are skipped.")
+            .example("merge({a = 1, b = 2}, {b = 3})", "{a = 1, b = 3}")
+            .variadic(moved("maps").allow_null().allow_unknown()),
+        Function::new("deepmerge", deep_merge)
+            .summary("Merges maps or objects at every depth; any other later value replaces.")
+            .example("deepmerge({a = {x = 1}}, {a = {y = 2}})", "{a = {x = 1, y = 2}}")
+            .variadic(moved("maps").allow_null().allow_unknown()),
+        Function::new("zipmap", zip_map)
+            .summary("Pairs a list of keys with a list of values.")
+            .example(r#"zipmap(["a", "b"], [1, 2])"#, "{a = 1, b = 2}")
+            .param(Param::new("keys", Type::list(Type::String)).allow_unknown())
+            .param(moved("values").allow_unknown()),
+        Function::new("transpose", transpose)
+            .summary("Swaps the keys and the values of a map of lists of strings.")
+            .example(r#"transpose({a = ["x"], b = ["x"]})"#, r#"tomap({x = tolist(["a", "b"])})"#)
+            .param(Param::new("map", lists_by_key.clone()))
+            .returns(lists_by_key),
+    ]
+}
+
+fn keys(args: &Arguments<'_>) -> Result<Value> {
+    let names = || args.entries(0).iter().map(|(key, _)| Value::from(key.clone()));
+    match args.value(0) {
+        Value::Mapping(entries) if entries.is_object() => Ok(Value::tuple(names())),
+        Value::Mapping(_) => Ok(Value::list_of(Type::String, names().collect())),
+        Value::Unknown(map) if let Some(attributes) = map.ty().attributes() => {
+            Ok(Value::tuple(attributes.iter().map(|(name, _)| name.clone())))
+        }
+        Value::Unknown(map) if map.ty().is_mapping() => unknown(args, Type::list(Type::String)),
+        other if other.is_untyped_unknown() => unknown(args, Type::Dynamic),
+        _ => Err(args.wrong_type(0, "a map or an object")),
+    }
+}
+
+fn values(args: &Arguments<'_>) -> Result<Value> {
+    match args.value(0) {
+        map @ Value::Mapping(entries) => {
+            let kind =
+                entries.element_type().cloned().map_or(SequenceKind::Tuple, SequenceKind::List);
+            Ok(Value::sequence(kind, map.members().cloned().collect()))
+        }
+        other => match other.as_unknown().map(|map| map.ty()) {
+            Some(Type::Map(element)) => unknown(args, Type::List(element.clone())),
+            Some(object @ Type::Object(_)) => unknown(args, Type::tuple(object.members().cloned())),
+            Some(Type::Dynamic) => unknown(args, Type::Dynamic),
+            _ => Err(args.wrong_type(0, "a map or an object")),
+        },
+    }
+}
+
+fn lookup(args: &Arguments<'_>) -> Result<Value> {
+    let (map, key) = (args.value(0), args.value(1).as_str());
+    let unknown_type = map.as_unknown().map(|map| map.ty());
+    let element = match (map.as_mapping(), unknown_type) {
+        (Some(entries), _) => entries.element_type().map(|ty| &**ty),
+        (_, Some(ty)) if ty.is_mapping() || *ty == Type::Dynamic => ty.element(),
+        _ => return Err(args.wrong_type(0, "a map or an object")),
+    };
+    let default = (args.len() > 2)
+        .then(|| args.convert(2, args.value(2), element.unwrap_or(&Type::Dynamic)))
+        .transpose()?;
+    let Some(key) = key else { return unknown(args, element.cloned().unwrap_or(Type::Dynamic)) };
+    match (map.member(&key.into()), unknown_type) {
+        (Some(found), _) => Ok(found.clone()),
+        (None, Some(ty)) => {
+            unknown(args, element.or(ty.attribute(key)).cloned().unwrap_or(Type::Dynamic))
+        }
+        (None, None) => default.ok_or_else(|| {
+            args.invalid(1, "there is no such key, and no default").with_detail(Quoted(key))
+        }),
+    }
+}
+
+fn merge(args: &Arguments<'_>) -> Result<Value> {
+    let mut map_types = Vec::new();
+    for (position, map) in args.iter().enumerate() {
+        match (!map.as_mapping().is_some_and(|entries| entries.is_object())).then(|| map.ty()) {
+            Some(Type::Dynamic) if map.is_unknown() => return unknown(args, Type::Dynamic),
+            Some(Type::Map(element)) => map_types.push(element),
+            None | Some(Type::Object(_) | Type::Dynamic) => {}
+            Some(_) => return Err(args.wrong_type(position, "a map or an object")),
+        }
+    }
+    let is_one_type =
+        map_types.len() == args.len() && map_types.array_windows().all(|[a, b]| a == b);
+    let element = map_types.pop().filter(|_| is_one_type);
+    if args.iter().any(Value::is_unknown) {
+        return unknown(args, element.map_or(Type::Dynamic, Type::Map));
+    }
+    let entries = (0..args.len()).flat_map(|position| args.entries(position));
+    args.check_bytes(Extent::of_members(entries.clone().count()))?;
+    Ok(Value::mapping(
+        element.map_or(MappingKind::Object, MappingKind::Map),
+        entries.cloned().collect(),
+    ))
+}
+
+fn deep_merge(args: &Arguments<'_>) -> Result<Value> {
+    let is_skipped = |map: &Value| {
+        map.is_null() && matches!(map.ty(), Type::Dynamic | Type::Map(_) | Type::Object(_))
+    };
+    if let Some(position) = args.iter().position(|map| !may_be_mapping(map) && !is_skipped(map)) {
+        return Err(args.wrong_type(position, "a map or an object"));
+    }
+    // With an empty object beneath them, even one layer or none gives an object.
+    let base = Value::mapping(MappingKind::Object, Vec::new());
+    let maps = args.iter().filter(|map| !map.is_null());
+    overlay(args, &[&base].into_iter().chain(maps).collect::<Vec<_>>())
+}
+
+fn may_be_mapping(value: &Value) -> bool {
+    match value.exposed() {
+        Value::Unknown(unknown) => unknown.ty().is_mapping() || value.is_untyped_unknown(),
+        known => known.as_mapping().is_some(),
+    }
+}
+
+/// Merges all the layers at once, so that each entry is handled once however many there are.
+fn overlay(args: &Arguments<'_>, layers: &[&Value]) -> Result<Value> {
+    let maps = layers.rsplit(|layer| !may_be_mapping(layer)).next().unwrap_or_default();
+    if let (Some(&top), 0..=1) = (layers.last(), maps.len()) {
+        return Ok(top.clone());
+    }
+    if maps.iter().any(|map| map.is_unknown()) {
+        return unknown_overlay(args, maps);
+    }
+    let mut merged = Vec::new();
+    for (key, layers) in layers_by_key(args, maps)? {
+        merged.push((key.clone(), overlay(args, &layers)?));
+    }
+    let is_sensitive = maps.iter().any(|map| map.is_sensitive());
+    Ok(Value::mapping(MappingKind::Object, merged).sensitive_if(is_sensitive))
+}
+
+fn unknown_overlay(args: &Arguments<'_>, maps: &[&Value]) -> Result<Value> {
+    maps.iter().try_for_each(|map| args.spend_steps(map.extent().steps()))?;
+    let merged = Value::from(Value::unknown_from(Type::Dynamic, maps.iter().copied()));
+    Ok(merged.sensitive_if(maps.iter().any(|map| map.contains_sensitive())))
+}
+
+fn layers_by_key<'v>(
+    args: &Arguments<'_>,
+    maps: &[&'v Value],
+) -> Result<BTreeMap<&'v Text, Vec<&'v Value>>> {
+    let mut layers = BTreeMap::<_, Vec<_>>::new();
+    for entries in maps.iter().filter_map(|map| map.exposed().as_mapping()) {
+        // Shared parts are merged again each time they occur, so each time is paid for.
+        args.spend_steps(4 * entries.len() as u64)?;
+        args.evaluator.budget.spend_members(entries.len())?;
+        entries.iter().for_each(|(key, value)| layers.entry(key).or_default().push(value));
+    }
+    Ok(layers)
+}
+
+fn zip_map(args: &Arguments<'_>) -> Result<Value> {
+    let (keys, values) = (args.value(0), args.value(1));
+    if !is_list_or_tuple(values) && !values.is_untyped_unknown() {
+        return Err(args.wrong_type(1, "a list or a tuple"));
+    }
+    if !keys.is_wholly_known() || values.is_unknown() {
+        return unknown(args, values.ty().element().cloned().map_or(Type::Dynamic, Type::map));
+    }
+    if args.items(0).len() != args.items(1).len() {
+        return Err(args.invalid(1, "there must be as many values as keys"));
+    }
+    let entries = args.items(0).iter().zip(args.items(1)).map(|(key, value)| match key {
+        Value::String(key) => Ok((key.clone(), value.clone())),
+        _ => Err(args.invalid(0, "a key is null")),
+    });
+    let element = values.as_sequence().and_then(|values| values.element_type()).cloned();
+    let kind = element.map_or(MappingKind::Object, MappingKind::Map);
+    Ok(Value::mapping(kind, entries.collect::<Result<_>>()?))
+}
+
+fn transpose(args: &Arguments<'_>) -> Result<Value> {
+    let mut keys_by_item = BTreeMap::<&Text, Vec<Value>>::new();
+    for (key, list) in args.entries(0) {
+        let items = list.as_sequence().ok_or_else(|| args.invalid(0, "a list is null"))?;
+        for item in items.iter() {
+            let Value::String(item) = item else {
+                return Err(args.invalid(0, "an element of a list is null"));
+            };
+            keys_by_item.entry(item).or_default().push(key.clone().into());
+        }
+    }
+    let entries = keys_by_item
+        .into_iter()
+        .map(|(item, keys)| (item.clone(), Value::list_of(Type::String, keys)));
+    Ok(Value::mapping(MappingKind::Map(Type::list(Type::String).into()), entries.collect()))
+}

@@ -1,0 +1,45 @@
+//! What the functions over collections share.
+
+use crate::error::Result;
+use crate::eval::{Arguments, Param};
+use crate::value::{Type, Value};
+
+/// A parameter whose members are only moved about, with their unknowns and marks.
+pub(super) fn moved(name: &str) -> Param {
+    Param::any(name).allow_unknown_members().allow_sensitive_members()
+}
+
+/// An unknown result. There is no telling yet which members it will hold, so any mark is on it.
+pub(super) fn unknown(args: &Arguments<'_>, ty: Type) -> Result<Value> {
+    Ok(Value::from(args.unknown(ty)).sensitive_if(args.iter().any(Value::contains_sensitive)))
+}
+
+/// An unknown result with the type of the first argument.
+pub(super) fn unknown_like_first(args: &Arguments<'_>) -> Result<Value> {
+    unknown(args, args.value(0).ty())
+}
+
+/// Whether the value, be it known, unknown or null, has the type of a list or tuple.
+pub(super) fn is_list_or_tuple(value: &Value) -> bool {
+    match value {
+        Value::Sequence(items) => !items.is_set(),
+        Value::Mapping(_) => false,
+        other => matches!(other.ty(), Type::List(_) | Type::Tuple(_)),
+    }
+}
+
+/// Whether the value is sure to be an object, of which only some attributes are known.
+pub(super) fn is_open_object(value: &Value) -> bool {
+    value.exposed().as_unknown().is_some_and(|unknown| unknown.known_attributes().is_some())
+}
+
+/// Whether the value is, or may become, a sequence whose elements or their order are not known.
+pub(super) fn is_undecided_sequence(value: &Value) -> bool {
+    match value {
+        Value::Sequence(items) => items.is_unsettled(),
+        Value::Unknown(unknown) => {
+            unknown.ty().is_sequence() || value.is_untyped_unknown() && !is_open_object(value)
+        }
+        _ => false,
+    }
+}

@@ -1,5 +1,0 @@
-use crate::eval::Function;
-
-pub(super) fn functions() -> Vec<Function> {
-    Vec::new()
-}
