@@ -1,8 +1,112 @@
 //! `hil-eval plan`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
+use std::process::ExitCode;
 
-pub fn run(_: &Args, _: &crate::flags::ScopeFlags) -> hil_eval::Result<std::process::ExitCode> {
-    Err(crate::output::usage("`plan` is not available yet"))
+use clap::ValueEnum;
+use hil_eval::plan::{Identity, Planner, selects};
+use hil_eval::{Document, Path, Result};
+
+use crate::flags::ScopeFlags;
+use crate::output::{self, usage};
+use crate::workspace::{Workspace, parse_path, read_data};
+
+const HAS_CHANGES: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The layers, lowest first; `-` is stdin
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The earlier data, which is never interpolated [default: nothing, so every key is new]
+    #[arg(long, value_name = "FILE")]
+    before: Option<PathBuf>,
+    /// Keep the earlier value at PATH, which may have wildcards
+    #[arg(long, value_name = "PATH")]
+    ignore: Vec<Path>,
+    /// The form of the result; `json` holds sensitive values
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Form,
+    /// Exit with 3 if there are changes
+    #[arg(long)]
+    exit_code: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
+    let sets = flags.as_set.iter().map(|text| parse_set(text)).collect::<Result<Vec<_>>>()?;
+    let mut planner = Planner::new().limits(flags.limits());
+    planner =
+        sets.iter().cloned().fold(planner, |planner, (set, identity)| planner.set(set, identity));
+    planner = args.ignore.iter().cloned().fold(planner, Planner::ignore);
+    planner = flags.sensitive.iter().cloned().fold(planner, Planner::sensitive);
+
+    let is_stdin = |file: &PathBuf| file.as_os_str() == "-";
+    if args.before.iter().any(is_stdin) && args.files.iter().any(is_stdin) {
+        return Err(usage("stdin can be the earlier data or a layer, but not both"));
+    }
+    let earlier = args.before.as_ref().map(|file| read_data(flags, file)).transpose()?;
+    let is_in = |side: Option<&Document>, pattern: &Path| {
+        side.is_some_and(|side| selects(pattern, &side.to_value()))
+    };
+
+    // The sets of the files are the planner's, which leaves the marks on their members.
+    let mut without_sets = flags.clone();
+    without_sets.as_set.clear();
+    let mut workspace =
+        Workspace::open_beside(&without_sets, &args.files, |path| is_in(earlier.as_ref(), path))?;
+    workspace.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
+    workspace.scope.defer_impure_functions();
+    let mut outside_scope = Vec::new();
+    for (pattern, _) in &sets {
+        outside_scope.extend((!workspace.scope.mark_set(pattern)?).then_some(pattern));
+    }
+
+    let results = workspace.interpolate()?;
+    let [done] = results.as_slice() else {
+        return Err(usage("a plan compares one document, but the file holds several"));
+    };
+    outside_scope.retain(|set| !is_in(Some(done.tree()), set) && !is_in(earlier.as_ref(), set));
+    if let Some(pattern) = outside_scope.first() {
+        return Err(usage(format!(
+            "`--as-set {pattern}` matches nothing in the scope or the files"
+        )));
+    }
+
+    let plan = planner.plan(earlier.as_ref(), done.tree())?;
+    let text = match args.output {
+        Form::Text => plan.to_text(flags.out.is_none() && output::wants_colour(&std::io::stdout())),
+        Form::Json => plan.to_json(),
+    };
+    output::deliver(flags, &text?)?;
+    let status = if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 };
+    // The process is about to end, which frees large trees much faster than dropping them.
+    std::mem::forget((workspace, results, earlier, plan));
+    Ok(status.into())
+}
+
+/// `PATH` or `PATH=KEY,…`.
+fn parse_set(text: &str) -> Result<(Path, Identity)> {
+    let (pattern, mut rest) = leading_path(text, '=')?;
+    let mut keys = Vec::new();
+    while let Some(text) = rest {
+        let (key, after) = leading_path(text, ',')?;
+        keys.push(key);
+        rest = after;
+    }
+    Ok((pattern, Identity::keys(keys)))
+}
+
+/// The path up to the first `separator` that is not inside a quoted key, and the text after that.
+fn leading_path(text: &str, separator: char) -> Result<(Path, Option<&str>)> {
+    let split = text.match_indices(separator).find_map(|(at, _)| {
+        let (head, tail) = text.split_at(at);
+        Some((head.parse().ok()?, tail.strip_prefix(separator)))
+    });
+    split.map_or_else(|| Ok((parse_path("--as-set", text)?, None)), Ok)
 }

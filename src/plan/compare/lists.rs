@@ -1,0 +1,117 @@
+//! Comparing lists: equal elements are aligned, and those between them are paired by likeness.
+
+use super::Comparer;
+use crate::plan::align::{Gap, Match, align, gaps, heaviest_pairs};
+use crate::plan::canonical::canonical;
+use crate::plan::diff::Diff;
+use crate::plan::digest::{Digest, Ignored};
+use crate::plan::outline::Outline;
+use crate::plan::rules::{Guide, members};
+use crate::value::Value;
+
+/// A gap with more possible pairs than this is paired by position.
+const WEIGHED_PAIRS_MAX: usize = 1024;
+
+struct Elements<'a> {
+    before: &'a [Value],
+    after: &'a [Value],
+    list_guide: &'a Guide<'a>,
+    typed_sets: Option<Outline>,
+}
+
+impl Elements<'_> {
+    fn guide(&self, index: usize) -> Guide<'_> {
+        self.list_guide.member(&index.into()).with_typed_sets(self.typed_sets.as_ref())
+    }
+}
+
+impl Comparer {
+    pub(super) fn lists(&mut self, before: &[Value], after: &[Value], guide: &Guide<'_>) -> Diff {
+        let elements =
+            Elements { before, after, list_guide: guide, typed_sets: Outline::of_sets(after) };
+        let mut diffs = Vec::with_capacity(before.len().max(after.len()));
+        for gap in gaps(self.pairs(&elements), (before.len(), after.len())) {
+            self.add_unpaired(&elements, &gap, &mut diffs);
+            if let Some((i, j)) = gap.next {
+                diffs.push(self.compare(&before[i], &after[j], &elements.guide(j)));
+            }
+        }
+        hide_earlier_secrets(&mut diffs, after);
+        Diff::List(diffs)
+    }
+
+    fn add_unpaired(&self, elements: &Elements<'_>, gap: &Gap, diffs: &mut Vec<Diff>) {
+        let removed = |i| Diff::Removed(self.earlier(&elements.before[i], &elements.guide(i)));
+        let added = |j| Diff::Added(canonical(&elements.after[j], &elements.guide(j)));
+        diffs.extend(gap.before.clone().map(removed).chain(gap.after.clone().map(added)));
+    }
+
+    /// The elements to compare with each other, in order.
+    fn pairs(&mut self, elements: &Elements<'_>) -> Vec<Match> {
+        if let ([_], [_]) = (elements.before, elements.after) {
+            return vec![(0, 0)];
+        }
+        let [before, after] = [elements.before, elements.after].map(|items| -> Vec<Digest> {
+            let digest =
+                |(at, item)| self.digester.of_value(item, &elements.guide(at), Ignored::LeftOut);
+            items.iter().enumerate().map(digest).collect()
+        });
+        let mut pairs = Vec::with_capacity(before.len().min(after.len()));
+        for gap in align(&before, &after) {
+            if (2..=WEIGHED_PAIRS_MAX).contains(&gap.before.len().saturating_mul(gap.after.len())) {
+                let likeliest = self.likeliest_pairs(elements, &gap).into_iter();
+                pairs.extend(likeliest.map(|(i, j)| (gap.before.start + i, gap.after.start + j)));
+            } else {
+                pairs.extend(gap.before.zip(gap.after));
+            }
+            pairs.extend(gap.next);
+        }
+        pairs
+    }
+
+    /// The pairs with the most members in common, and then as many pairs as possible.
+    fn likeliest_pairs(&mut self, elements: &Elements<'_>, gap: &Gap) -> Vec<Match> {
+        let sides = [(elements.before, gap.before.clone()), (elements.after, gap.after.clone())];
+        let [before, after] = sides.map(|(items, range)| -> Vec<Vec<Digest>> {
+            range.map(|at| self.member_digests(&items[at], &elements.guide(at))).collect()
+        });
+        heaviest_pairs((before.len(), after.len()), |i, j| {
+            let mut both = [&before[i], &after[j]];
+            both.sort_by_key(|digests| digests.len());
+            1 + 2 * both[0].iter().filter(|digest| both[1].binary_search(digest).is_ok()).count()
+        })
+    }
+
+    /// Sorted. Those of a map's members include the key.
+    fn member_digests(&mut self, value: &Value, guide: &Guide<'_>) -> Vec<Digest> {
+        let digests = members(value.exposed()).map(|(step, member)| {
+            let digest = self.digester.of_value(member, &guide.member(&step), Ignored::LeftOut);
+            self.digester.of((value.exposed().as_mapping().map(|_| step), digest))
+        });
+        let mut digests: Vec<Digest> = digests.collect();
+        digests.sort_unstable();
+        digests
+    }
+}
+
+/// Which new element an earlier one became is a guess, so one that goes away is hidden wherever
+/// another may have taken its place with a secret.
+fn hide_earlier_secrets(diffs: &mut [Diff], after: &[Value]) {
+    let Some(of_all) = Outline::of_secrets(after) else { return };
+    let remaining = diffs.iter().filter(|diff| !matches!(diff, Diff::Removed(_)));
+    let changed = remaining.zip(after).filter(|(diff, _)| !diff.is_same());
+    let of_changed = Outline::of_secrets(changed.map(|(_, item)| item));
+    for diff in diffs {
+        let secrets = match diff {
+            Diff::Removed(_) => Some(&of_all),
+            Diff::Mapping(entries) if is_sure_pair(entries.iter().map(|(_, diff)| diff)) => None,
+            _ => of_changed.as_ref(),
+        };
+        secrets.into_iter().for_each(|secrets| diff.hide_earlier(secrets));
+    }
+}
+
+/// Whether two maps agree in all but one of several entries.
+fn is_sure_pair<'d>(entries: impl ExactSizeIterator<Item = &'d Diff>) -> bool {
+    entries.len() > 1 && entries.filter(|diff| !diff.is_same()).count() == 1
+}

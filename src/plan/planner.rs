@@ -1,0 +1,150 @@
+//! The settings of a comparison, and its steps from two documents to a plan.
+
+use super::check::{Checker, check_ignored_paths, check_rules};
+use super::compare::Comparer;
+use super::outline::Outline;
+use super::result::Plan;
+use super::rules::{Effect, Guide, Identity, Rule};
+use crate::config::{RawConfig, mark_at};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::Document;
+use crate::limits::{Limit, Limits};
+use crate::value::{Mark, Path, PathStep, Text, Value};
+
+/// About how many bytes of a value's extent stand for one byte of a file that holds it.
+const EXTENT_PER_INPUT_BYTE: u64 = 4;
+
+/// Compares earlier data with a new tree. Its paths may have wildcards.
+///
+/// Types play no part: an earlier array equals a list, tuple or set with the same data.
+///
+/// ```
+/// use hil_eval::plan::{Identity, Planner};
+/// use hil_eval::{Document, Format};
+///
+/// let earlier = Document::parse(r#"{"disks": [{"gb": 8, "id": 1}, {"gb": 9}]}"#, Format::Json)?;
+/// let new = Document::parse(r#"{"disks": [{"gb": 9}, {"gb": 8, "id": 2}]}"#, Format::Json)?;
+/// let planner = Planner::new().set("disks".parse()?, Identity::Whole).ignore("disks[*].id".parse()?);
+/// assert!(!planner.plan(Some(&earlier), &new)?.has_changes());
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Planner {
+    rules: Vec<Rule>,
+    sensitive: Vec<Path>,
+    limits: Limits,
+}
+
+impl Planner {
+    /// A planner that ignores nothing, and takes as sets only the values of that type.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Compares the sequences at `pattern` as sets, by `identity`. Marks stay on their members.
+    #[must_use]
+    pub fn set(mut self, pattern: Path, identity: Identity) -> Self {
+        self.rules.push(Rule { pattern, effect: Effect::Set(identity) });
+        self
+    }
+
+    /// Keeps the earlier value at `pattern`, or its absence, wherever both sides have the map or
+    /// list around it. The pattern must select something on one side.
+    #[must_use]
+    pub fn ignore(mut self, pattern: Path) -> Self {
+        self.rules.push(Rule { pattern, effect: Effect::Ignore });
+        self
+    }
+
+    /// Hides the values at `pattern`, on both sides.
+    #[must_use]
+    pub fn sensitive(mut self, pattern: Path) -> Self {
+        self.sensitive.push(pattern);
+        self
+    }
+
+    /// Sets the limits on nesting and on the bytes that are walked or written.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// `raw` with those of this planner's sets that its own expressions read turned into real sets,
+    /// so that nothing computed from one depends on the order it is written in.
+    pub fn prepare(&self, raw: &RawConfig) -> RawConfig {
+        let sets = self.rules.iter().filter(|rule| matches!(rule.effect, Effect::Set(_)));
+        let mut read: Vec<&Path> = sets.map(|rule| &rule.pattern).collect();
+        let variables = if read.is_empty() { Vec::new() } else { raw.variables() };
+        read.retain(|pattern| {
+            variables.iter().filter(|variable| variable.is_in_document()).any(|variable| {
+                let path = &**variable.path();
+                let path = path.strip_prefix(&[PathStep::from("self")]).unwrap_or(path);
+                // An element may read its neighbours by position, which a real set would not allow.
+                let is_outside = |key: &&Path| key.len() <= pattern.len() || !pattern.overlaps(key);
+                pattern.overlaps(path) && variable.used_by().iter().any(is_outside)
+            })
+        });
+        if read.is_empty() {
+            return raw.clone();
+        }
+        let mut document = raw.document().clone();
+        read.iter().for_each(|pattern| mark_at(&mut document.root, pattern, Mark::Set));
+        RawConfig::of_parsed(document, raw.key().map(Text::from))
+    }
+
+    /// Compares two maps, such as plain data and an [`Interpolated::tree`](crate::Interpolated::tree).
+    /// Without earlier data, every key is new.
+    ///
+    /// It fails with [`ErrorKind::Usage`] on a path that cannot work, and with
+    /// [`ErrorKind::Invalid`] where two different elements of a set have one identity.
+    pub fn plan(&self, earlier: Option<&Document>, new: &Document) -> Result<Plan> {
+        check_rules(&self.rules)?;
+        let before =
+            earlier.map_or(Ok(Value::NULL), |earlier| self.read(earlier, "earlier data"))?;
+        let after = self.read(new, "new tree")?;
+        if !before.is_wholly_known() {
+            return Err(Error::invalid("the earlier data of a plan must be wholly known"));
+        }
+
+        let secrets = Outline::of_secrets([&before, &after]);
+        let sides = [Some((new, &after, false)), earlier.map(|earlier| (earlier, &before, true))];
+        let faults = sides.into_iter().flatten().filter_map(|(document, root, is_earlier)| {
+            Checker::new(document, is_earlier).check(root, &self.rules, secrets.as_ref()).err()
+        });
+        // Both sides would repeat a wrong call.
+        let is_wrong_call = |error: &Error| matches!(error.kind(), ErrorKind::Usage(_));
+        faults.reduce(|a, b| if is_wrong_call(&a) { a } else { a.and(b) }).map_or(Ok(()), Err)?;
+        check_ignored_paths(&self.rules, [&before, &after])?;
+
+        // With nothing earlier there is nothing to keep.
+        let mut rules = self.rules.clone();
+        rules.retain(|rule| earlier.is_some() || !matches!(rule.effect, Effect::Ignore));
+        let [old, new] = [&before, &after].map(|root| root.as_mapping().map_or(&[][..], |map| map));
+        let entries = Comparer::new(&after).entries(old, new, &Guide::at_root(&rules));
+        let extent = before.extent().bytes.saturating_add(after.extent().bytes);
+        Ok(Plan::new(entries, self.limits.bytes_for(extent / EXTENT_PER_INPUT_BYTE)))
+    }
+
+    /// The map of a document, or null for an empty one, with the sensitive paths marked.
+    fn read(&self, document: &Document, name: &str) -> Result<Value> {
+        let mut root = document.to_value();
+        self.limits.check_nesting(root.extent().depth.into())?;
+        // A value that shares its parts may be too large to walk, however little memory it takes.
+        let walkable = self.limits.bytes_for(self.limits.file_bytes);
+        if root.extent().bytes > walkable {
+            return Err(Limit::Bytes(walkable).into());
+        }
+        for pattern in &self.sensitive {
+            root = root.marked_at(pattern, Mark::Sensitive)?.unwrap_or(root);
+        }
+        let problem = match &root {
+            Value::Mapping(_) | Value::Null(_) => return Ok(root),
+            _ if root.is_unknown() => "has some that are not known yet".into(),
+            Value::Sensitive(_) => "has sensitive ones".into(),
+            other => format!("is {}", other.noun()),
+        };
+        let error =
+            Error::invalid(format!("a plan lists top-level keys, but the {name} {problem}"));
+        Err(error.located(document.location(&Path::default())).without_excerpts())
+    }
+}
