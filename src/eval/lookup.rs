@@ -9,7 +9,7 @@ use super::host::Environment;
 use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
 use crate::references::{Reference, literal_step, step_for_key};
 use crate::syntax::ast::{Step, StepKind, names_in};
-use crate::value::{Path, PathStep, Text, Value};
+use crate::value::{Path, PathStep, Text, Value, is_identifier};
 
 /// A second source of values, behind the scope: the document itself, or a module.
 pub(crate) trait Resolver {
@@ -189,6 +189,14 @@ impl Evaluator<'_> {
     #[inline(never)]
     fn search_sources<'v>(&'v self, root: &str, keys: &Keys<'_>) -> Evaluated<'v> {
         let (mut binding, mut used) = (self.scope.binding(root), 1);
+        // `self["a b"]` is the only way to write a first key that is no name, also the scope's.
+        if let [_, PathStep::Key(first), ..] = &*keys.path
+            && root == "self"
+            && (!is_identifier(first) || matches!(first.as_str(), "true" | "false" | "null"))
+            && let Some(quoted) = self.scope.binding(first)
+        {
+            (binding, used) = (Some(quoted), 2);
+        }
         while let Some(child) = keys.path.get(used).and_then(|step| binding?.child(&step.key()?)) {
             (binding, used) = (Some(child), used + 1);
         }

@@ -200,7 +200,7 @@ impl Scope {
         self.root.value()
     }
 
-    pub(super) fn flat_keys(&self) -> &BTreeMap<Path, Value> {
+    pub(crate) fn flat_keys(&self) -> &BTreeMap<Path, Value> {
         &self.flat
     }
 
