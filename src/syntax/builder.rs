@@ -56,11 +56,23 @@ pub(crate) struct Builder<'s> {
     limits: &'s Limits,
     pub(super) operands: SmallVec<[Operand; 10]>,
     pub(super) pieces: SmallVec<[Piece<'s>; 10]>,
+    #[cfg(feature = "hcl")]
+    pub(super) members: Vec<super::body::Member>,
+    /// Whether a heredoc's `\r\n` is read as `\n`, so that a file means the same on every system.
+    pub(super) unifies_line_ends: bool,
 }
 
 impl<'s> Builder<'s> {
     pub(super) fn new(text: &'s str, limits: &'s Limits) -> Self {
-        Self { text, limits, operands: SmallVec::new(), pieces: SmallVec::new() }
+        Self {
+            text,
+            limits,
+            operands: SmallVec::new(),
+            pieces: SmallVec::new(),
+            #[cfg(feature = "hcl")]
+            members: Vec::new(),
+            unifies_line_ends: false,
+        }
     }
 
     /// The grammar puts an operand on the stack for each that an action takes.

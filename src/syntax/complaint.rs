@@ -86,6 +86,9 @@ fn shell_default(before: &str, token: Token) -> Option<String> {
 fn wanted(expected: &[String], marker: Option<(Mode, Span)>) -> String {
     let terminals: Vec<&str> = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
     let has = |terminal: &str| terminals.contains(&terminal);
+    if has("string") && !has("number") {
+        return if has("=") { "`=`, a label or `{`" } else { "a label or `{`" }.into();
+    }
     if has("string") {
         return "an expression".into();
     }

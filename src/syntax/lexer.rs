@@ -27,6 +27,8 @@ pub(super) enum Mode {
     Brackets,
     /// Code where a newline ends an item.
     Object,
+    /// Attributes and blocks. A newline ends each.
+    Body,
 }
 
 type Spanned = (u32, Token, u32);
@@ -54,6 +56,10 @@ impl<'s> Lexer<'s> {
             Entry::Template => Mode::Document,
             Entry::Expression => Mode::Brackets,
         };
+        Self::in_mode(text, mode, delimiters, limits)
+    }
+
+    pub fn in_mode(text: &'s str, mode: Mode, delimiters: Delimiters, limits: &'s Limits) -> Self {
         Self {
             text,
             position: 0,
@@ -115,20 +121,24 @@ impl<'s> Lexer<'s> {
     fn code(&mut self) -> Result<Option<(Token, Span)>> {
         while let Some((token, span)) = self.raw_code()? {
             match (token, self.mode.0) {
-                (Token::Newline, Mode::Object)
+                (Token::Newline, Mode::Object | Mode::Body)
                     if !matches!(
                         self.previous,
                         Token::Newline | Token::OpenBrace | Token::Comma
                     ) => {}
                 (Token::Newline, _) => continue,
                 (Token::OpenParen | Token::OpenBracket, _) => self.enter(Mode::Brackets, span)?,
+                (Token::OpenBrace, Mode::Body) if self.previous.may_end_block_head() => {
+                    self.enter(Mode::Body, span)?
+                }
                 (Token::OpenBrace, _) => self.enter(Mode::Object, span)?,
                 (Token::OpenQuote, _) => self.enter(Mode::Quoted, span)?,
                 (Token::OpenHeredoc, _) => {
                     self.enter(Mode::Heredoc(heredoc_word(self.text, span)), span)?
                 }
-                (Token::For, _)
-                    if !matches!(self.previous, Token::OpenBrace | Token::OpenBracket) =>
+                (Token::For, mode)
+                    if mode == Mode::Body
+                        || !matches!(self.previous, Token::OpenBrace | Token::OpenBracket) =>
                 {
                     return Ok(Some((Token::Name, span)));
                 }
@@ -154,7 +164,7 @@ impl<'s> Lexer<'s> {
                 }
                 (
                     Token::CloseParen | Token::CloseBracket | Token::CloseBrace,
-                    Mode::Brackets | Mode::Object,
+                    Mode::Brackets | Mode::Object | Mode::Body,
                 ) => self.leave(),
                 _ => {}
             }

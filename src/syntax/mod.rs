@@ -1,10 +1,14 @@
 //! From text to a tree: the lexer, the parser's entry points, and the AST.
 
 pub mod ast;
+#[cfg(feature = "hcl")]
+pub(crate) mod body;
 mod builder;
 mod complaint;
 mod lexer;
 pub(crate) mod print;
+#[cfg(feature = "terraform")]
+mod respan;
 mod secrets;
 mod template;
 mod token;
@@ -79,6 +83,14 @@ pub(crate) fn parse(
     }
     let mut lexer = Lexer::new(text, entry, delimiters, limits);
     let parsed = run(&mut lexer, text, entry, limits);
+    if lexer.doubtful_closers.is_empty() {
+        return parsed;
+    }
+    check_closers(&lexer, text, delimiters, limits).and(parsed)
+}
+
+/// Fails if a `>` that closed a marker makes sense as an operator too.
+fn check_closers(lexer: &Lexer<'_>, text: &str, delimiters: Delimiters, limits: &Limits) -> Result<()> {
     let is_expression = |code: &str| {
         run(
             &mut Lexer::new(code, Entry::Expression, delimiters, limits),
@@ -90,7 +102,7 @@ pub(crate) fn parse(
     };
     match lexer.doubtful_closers.iter().find(|(_, longer)| is_expression(longer.of(text))) {
         Some((closer, _)) => Err(complaint::doubtful_closer(*closer)),
-        None => parsed,
+        None => Ok(()),
     }
 }
 

@@ -59,7 +59,12 @@ impl<'s> Builder<'s> {
     }
 
     pub fn text(&mut self, span: Span) {
-        self.push_text(span.of(self.text).into(), span);
+        match span.of(self.text) {
+            text if self.unifies_line_ends && text.contains('\r') => {
+                self.push_text(text.replace("\r\n", "\n").into(), span)
+            }
+            text => self.push_text(text.into(), span),
+        }
     }
 
     pub fn escape(&mut self, character: char, span: Span) {

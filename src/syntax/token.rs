@@ -100,6 +100,13 @@ pub(crate) enum Token {
     OpenEndFor,
 }
 
+impl Token {
+    /// Whether a `{` after this opens a block. That of an object follows `=` or an operator.
+    pub(super) fn may_end_block_head(self) -> bool {
+        matches!(self, Self::Name | Self::If | Self::In | Self::PlainString | Self::CloseText)
+    }
+}
+
 /// The pieces of template text. Which of them matter depends on the mode and the delimiters.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 pub(super) enum TextPiece {

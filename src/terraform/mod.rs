@@ -1,1 +1,28 @@
-//! The `terraform` module.
+//! Terraform modules, evaluated with no init, provider or network. Start at [`Module`].
+
+// Reading a folder. Each file uses only those above it.
+mod content;
+
+mod declarations;
+mod json;
+
+mod load;
+
+// Evaluating what was read.
+mod constraint;
+mod outside;
+
+mod session;
+
+// Each of these adds one job to the session.
+mod code;
+mod instances;
+mod names;
+mod tree;
+mod variables;
+
+mod references;
+
+mod module;
+
+pub use module::Module;

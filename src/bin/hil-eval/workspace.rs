@@ -2,6 +2,7 @@
 
 use std::path::{Path as FilePath, PathBuf};
 
+use hil_eval::terraform::Module;
 use hil_eval::{
     Document, Error, Expression, Format, Interpolated, Options, Path, RawConfig, Reader, Result,
     Scope, Value, Variable,
@@ -15,6 +16,8 @@ pub struct Workspace {
     pub options: Options,
     /// The merged layers: one config, or one for each document of a multi-document file.
     pub configs: Vec<RawConfig>,
+    /// The scope already has those of its values that the configs refer to.
+    module: Option<Module>,
 }
 
 impl Workspace {
@@ -38,7 +41,10 @@ impl Workspace {
         options = flags.sensitive.iter().cloned().fold(options, Options::sensitive);
         options = sets.iter().cloned().fold(options, Options::set);
 
-        let (mut scope, configs) = both(read_scope(flags), read_configs(flags, files, &options))?;
+        let inputs = read_module(flags, &options).and_then(|mut module| {
+            Ok((read_scope(flags, module.as_mut(), !files.is_empty())?, module))
+        });
+        let ((mut scope, module), configs) = both(inputs, read_configs(flags, files, &options))?;
         let mut unmatched = Vec::new();
         for pattern in &sets {
             unmatched.extend((!scope.mark_set(pattern)?).then_some(("--as-set", pattern)));
@@ -47,6 +53,10 @@ impl Workspace {
             unmatched.extend((!scope.mark_sensitive(pattern)?).then_some(("--sensitive", pattern)));
         }
         unmatched.retain(|(_, pattern)| !matches_elsewhere(pattern));
+        if let Some(module) = &module {
+            unmatched.retain(|(_, pattern)| !module.matches(pattern, &scope));
+            configs.iter().try_for_each(|config| module.supply(&config.variables(), &mut scope))?;
+        }
         match unmatched
             .into_iter()
             .find(|(_, pattern)| !configs.iter().any(|config| config.matches(pattern, &scope)))
@@ -54,7 +64,7 @@ impl Workspace {
             Some((flag, pattern)) => {
                 Err(usage(format!("`{flag} {pattern}` matches nothing in the scope or the files")))
             }
-            None => Ok(Self { scope, options, configs }),
+            None => Ok(Self { scope, options, configs, module }),
         }
     }
 
@@ -64,16 +74,22 @@ impl Workspace {
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
-        match self.configs.as_slice() {
-            [] => expression.evaluate(&self.scope),
-            [config] => config.evaluate(expression, &self.scope),
+        match (self.configs.as_slice(), &self.module) {
+            ([], None) => expression.evaluate(&self.scope),
+            ([], Some(module)) => module.evaluate(expression, &self.scope),
+            ([config], None) => config.evaluate(expression, &self.scope),
+            ([config], Some(module)) => {
+                let mut scope = self.scope.clone();
+                module.supply(&expression.variables(), &mut scope)?;
+                config.evaluate(expression, &scope)
+            }
             _ => Err(usage("an expression can refer to one document, but the file holds several")),
         }
     }
 
     pub fn interpolate(&self) -> Result<Vec<Interpolated>> {
         if self.configs.is_empty() {
-            return Err(usage("give at least one FILE"));
+            return Ok(vec![self.whole_module()?.interpolate(&self.scope)?]);
         }
         all(self.configs.iter().map(|config| config.interpolate(&self.scope)))
     }
@@ -81,9 +97,14 @@ impl Workspace {
     /// The references of each config in turn.
     pub fn variables(&self) -> Result<Vec<Variable>> {
         if self.configs.is_empty() {
-            return Err(usage("give at least one FILE"));
+            return Ok(self.whole_module()?.variables());
         }
         Ok(self.configs.iter().flat_map(RawConfig::variables).collect())
+    }
+
+    /// What a call without files works on.
+    pub fn whole_module(&self) -> Result<&Module> {
+        self.module.as_ref().ok_or_else(|| usage("give at least one FILE, or `--module DIR`"))
     }
 }
 
@@ -107,10 +128,27 @@ pub fn read_documents(
 /// Reads plain data, such as a scope. It may hold secrets, so no error shows its text.
 pub fn read_data(flags: &ScopeFlags, file: &FilePath) -> Result<Document> {
     let documents = read_documents(flags, file, Format::of_path(file).or(flags.format()));
-    documents.and_then(Document::only).map_err(Error::without_excerpts)
+    let document = documents.and_then(Document::only).map_err(Error::without_excerpts)?;
+    document.require_constant().map(|()| document)
 }
 
-fn read_scope(flags: &ScopeFlags) -> Result<Scope> {
+fn read_module(flags: &ScopeFlags, options: &Options) -> Result<Option<Module>> {
+    let Some(folder) = &flags.module else { return Ok(None) };
+    let mut module = Module::open_with(folder, options)?;
+    if let Some(file) = &flags.state {
+        // A state is JSON under any name, such as `terraform.tfstate.backup`.
+        let state = read_documents(flags, file, Some(Format::Json)).and_then(Document::only);
+        module.set_state(&state.map_err(Error::without_excerpts)?)?;
+    }
+    Ok(Some(module))
+}
+
+/// The variables that `module` declares go to it instead, where a later value replaces an earlier.
+fn read_scope(
+    flags: &ScopeFlags,
+    mut module: Option<&mut Module>,
+    has_files: bool,
+) -> Result<Scope> {
     let mut scope = Scope::new();
     scope.set_limits(flags.limits());
     if flags.allow_env {
@@ -125,7 +163,8 @@ fn read_scope(flags: &ScopeFlags) -> Result<Scope> {
             .map_err(|error| error.with_detail(file.display()))?;
     }
     for file in &flags.var_file {
-        let values = read_data(flags, file)?.to_value();
+        let document = read_data(flags, file)?;
+        let values = document.to_value();
         let not_a_map = || {
             Error::from(hil_eval::ErrorKind::Format(
                 "a variable file must be a map of names".into(),
@@ -133,14 +172,23 @@ fn read_scope(flags: &ScopeFlags) -> Result<Scope> {
             .with_detail(file.display())
         };
         for (name, value) in values.as_mapping().ok_or_else(not_a_map)?.iter() {
-            scope.insert(&format!("var.{name}"), value)?;
+            if module.as_ref().is_none_or(|module| has_files && !module.has_variable(name)) {
+                scope.insert(&format!("var.{name}"), value)?;
+            }
         }
+        module.iter_mut().try_for_each(|module| module.set_variables(&document))?;
     }
     for assignment in &flags.var {
         // The text may be a secret, so a mistake does not repeat it.
         let (name, text) =
             assignment.split_once('=').ok_or_else(|| usage("--var takes NAME=TEXT"))?;
-        scope.insert_at(&parse_path("--var", &format!("var.{name}"))?, text)?;
+        let path = parse_path("--var", &format!("var.{name}"))?;
+        match &mut module {
+            Some(module) if module.has_variable(name) || !has_files && path.len() == 2 => {
+                module.set_variable_text(name, text)?
+            }
+            _ => scope.insert_at(&path, text)?,
+        }
     }
     flags.unknown.iter().try_for_each(|path| scope.mark_unknown(path))?;
     Ok(scope)

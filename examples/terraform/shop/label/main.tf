@@ -1,0 +1,7 @@
+variable "parts" {
+  type = list(string)
+}
+
+output "name" {
+  value = join("-", var.parts)
+}

@@ -1,0 +1,65 @@
+//! HCL's native syntax: a body of attributes and blocks.
+
+use super::ast::{Expr, ExprKind};
+use super::builder::Builder;
+use super::lexer::{Lexer, Mode};
+use super::{Delimiters, check_closers, complaint, language};
+use crate::error::{Error, Result, Span};
+use crate::limits::Limits;
+use crate::value::{Text, Value};
+
+/// One attribute or block.
+pub(crate) struct Member {
+    pub name: Name,
+    /// The value with its quotes, or the body with its braces.
+    pub span: Span,
+    pub kind: MemberKind,
+}
+
+pub(crate) enum MemberKind {
+    Attribute(Expr),
+    Block { labels: Vec<Name>, body: Vec<Member> },
+}
+
+#[derive(Clone)]
+pub(crate) struct Name {
+    pub text: Text,
+    pub span: Span,
+}
+
+/// Parses a file, which a reader has already held to the size limit. Spans count from its start.
+pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Result<Vec<Member>> {
+    let mut lexer = Lexer::in_mode(text, Mode::Body, delimiters, limits);
+    let mut builder = Builder::new(text, limits);
+    builder.unifies_line_ends = true;
+    let outcome = language::BodyParser::new().parse(&mut builder, &mut lexer);
+    check_closers(&lexer, text, delimiters, limits)?;
+    outcome.map(|_| builder.members).map_err(|failure| complaint::explain(failure, &lexer, text))
+}
+
+impl Builder<'_> {
+    pub fn attribute(&mut self, name: Span) {
+        let value = self.pop();
+        self.member(name, value.outer, MemberKind::Attribute(value.expr));
+    }
+
+    pub fn bare_label(&mut self, span: Span) {
+        self.literal(span.of(self.text), span);
+    }
+
+    pub fn block(&mut self, name: Span, labels: usize, members: usize, span: Span) -> Result<()> {
+        let labels = self.take(labels).0.into_iter().map(|label| match label.kind {
+            ExprKind::Literal(Value::String(text)) => Ok(Name { text, span: label.span }),
+            _ => Err(Error::syntax("a block's label cannot hold a marker", label.span)),
+        });
+        let labels = labels.collect::<Result<_>>()?;
+        let body = self.members.split_off(self.members.len() - members);
+        self.member(name, span, MemberKind::Block { labels, body });
+        Ok(())
+    }
+
+    fn member(&mut self, name: Span, span: Span, kind: MemberKind) {
+        let name = Name { text: name.of(self.text).into(), span: name };
+        self.members.push(Member { name, span, kind });
+    }
+}

@@ -1,0 +1,252 @@
+//! The types of variables, which unlike plain types may have optional attributes.
+
+use crate::error::{Error, Result, Span};
+use crate::eval::Budget;
+use crate::syntax::ast::{Call, Expr, ExprKind};
+use crate::value::{Path, PathStep, Text, Type, Unknown, Value};
+
+pub(super) struct Constraint {
+    pub ty: Type,
+    shape: Shape,
+}
+
+enum Shape {
+    Primitive,
+    Collection(Box<Constraint>),
+    Tuple(Vec<Constraint>),
+    Object(Vec<Attribute>),
+}
+
+struct Attribute {
+    name: Text,
+    constraint: Constraint,
+    /// What an optional attribute is where it is left out, or null.
+    default: Option<Value>,
+}
+
+/// Reads and applies constraints.
+pub(super) struct Typist<'a> {
+    pub budget: &'a Budget<'a>,
+    /// Evaluates the default of an optional attribute.
+    pub constant: &'a dyn Fn(&Expr) -> Result<Value>,
+}
+
+impl Constraint {
+    pub const ANY: Self = Self { ty: Type::Dynamic, shape: Shape::Primitive };
+
+    fn collection(keyword: &str, element: Self) -> Option<Self> {
+        let wrap = match keyword {
+            "list" => Type::list,
+            "set" => Type::set,
+            "map" => Type::map,
+            _ => return None,
+        };
+        Some(Self { ty: wrap(element.ty.clone()), shape: Shape::Collection(Box::new(element)) })
+    }
+
+    fn keyword(word: &str) -> Option<Self> {
+        let ty = match word {
+            "string" => Type::String,
+            "number" => Type::Number,
+            "bool" => Type::Bool,
+            "any" => Type::Dynamic,
+            _ => return Self::collection(word, Self::ANY),
+        };
+        Some(Self { ty, shape: Shape::Primitive })
+    }
+}
+
+impl Typist<'_> {
+    pub fn parse(&self, expr: &Expr) -> Result<Constraint> {
+        self.budget.spend_steps(1)?;
+        let parsed = match &expr.kind {
+            // Terraform 0.11 had the keyword in quotes.
+            ExprKind::Reference(word) | ExprKind::Literal(Value::String(word)) => {
+                Constraint::keyword(word)
+            }
+            ExprKind::Call(call) => self.constructor(call)?,
+            _ => None,
+        };
+        parsed.ok_or_else(|| not_a_type(expr.span))
+    }
+
+    fn constructor(&self, call: &Call) -> Result<Option<Constraint>> {
+        let [argument] = &*call.arguments else { return Ok(None) };
+        Ok(match (call.name.as_str(), &argument.kind) {
+            ("tuple", ExprKind::Tuple(items)) => {
+                let mut elements = Vec::new();
+                for item in items {
+                    elements.push(self.parse(item)?);
+                }
+                let ty = Type::tuple(elements.iter().map(|element| element.ty.clone()));
+                Some(Constraint { ty, shape: Shape::Tuple(elements) })
+            }
+            ("object", ExprKind::Object(items)) => {
+                let mut attributes = Vec::new();
+                for item in items {
+                    attributes.push(self.attribute(&item.key, &item.value)?);
+                }
+                let types = attributes.iter().map(|it| (it.name.clone(), it.constraint.ty.clone()));
+                Some(Constraint { ty: Type::object(types), shape: Shape::Object(attributes) })
+            }
+            (keyword, _) => Constraint::collection(keyword, self.parse(argument)?),
+        })
+    }
+
+    fn attribute(&self, key: &Expr, ty: &Expr) -> Result<Attribute> {
+        let ExprKind::Literal(Value::String(name)) = &key.kind else {
+            return Err(Error::invalid("expected the name of an attribute").at(key.span));
+        };
+        let (ty, default) = match &ty.kind {
+            ExprKind::Call(call) if call.name == "optional" => match &*call.arguments {
+                [ty] => (ty, Some(Value::NULL)),
+                [ty, default] => (ty, Some((self.constant)(default)?)),
+                _ => return Err(not_a_type(ty.span)),
+            },
+            _ => (ty, None),
+        };
+        Ok(Attribute { name: name.clone(), constraint: self.parse(ty)?, default })
+    }
+
+    /// `value` with its optional attributes filled in, and converted.
+    pub fn conform(&self, value: &Value, constraint: &Constraint) -> Result<Value> {
+        let mut path = Path::default();
+        self.conformed(value, constraint, &mut path).map_err(|error| match path.is_empty() {
+            true => error,
+            false => error
+                .with_detail(format_args!("at `{path}`"))
+                .redacted_if(value.contains_sensitive()),
+        })
+    }
+
+    /// After a failure, `path` leads to the part at fault.
+    fn conformed(&self, value: &Value, constraint: &Constraint, path: &mut Path) -> Result<Value> {
+        let (plain, ty) = (value.exposed(), &constraint.ty);
+        let filled = match (plain, &constraint.shape) {
+            (_, Shape::Primitive) => plain.clone(),
+            (Value::Sequence(items), Shape::Collection(element))
+                if ty.is_sequence() && !items.is_unsettled() =>
+            {
+                self.elements(items, std::iter::repeat(&**element), path)?
+            }
+            (Value::Sequence(items), Shape::Tuple(elements))
+                if items.len() == elements.len() && !items.is_set() =>
+            {
+                self.elements(items, elements.iter(), path)?
+            }
+            (Value::Mapping(entries), Shape::Collection(element)) if ty.is_mapping() => {
+                self.entries(entries, element, path)?
+            }
+            (Value::Mapping(_), Shape::Object(attributes)) => {
+                self.object(plain, attributes, path)?
+            }
+            (Value::Unknown(open), Shape::Object(attributes))
+                if open.known_attributes().is_some() =>
+            {
+                self.object(plain, attributes, path)?
+            }
+            _ => placeholder(plain, ty),
+        };
+        self.converted(&filled, ty).map(|converted| converted.sensitive_if(value.is_sensitive()))
+    }
+
+    #[inline(never)]
+    fn converted(&self, value: &Value, ty: &Type) -> Result<Value> {
+        self.budget.spend_walk(value)?;
+        self.budget.admit(value.converted(ty, self.budget.limits.number_bits)?.into_owned())
+    }
+
+    fn member(
+        &self,
+        step: PathStep,
+        value: &Value,
+        constraint: &Constraint,
+        path: &mut Path,
+    ) -> Result<Value> {
+        self.budget.spend_members(1)?;
+        path.push(step);
+        self.conformed(value, constraint, path).inspect(|_| path.pop())
+    }
+
+    fn elements<'c>(
+        &self,
+        items: &[Value],
+        constraints: impl Iterator<Item = &'c Constraint>,
+        path: &mut Path,
+    ) -> Result<Value> {
+        let mut conformed = Vec::with_capacity(items.len());
+        for (index, (item, constraint)) in items.iter().zip(constraints).enumerate() {
+            conformed.push(self.member(index.into(), item, constraint, path)?);
+        }
+        Ok(Value::tuple(conformed))
+    }
+
+    fn entries(
+        &self,
+        entries: &[(Text, Value)],
+        element: &Constraint,
+        path: &mut Path,
+    ) -> Result<Value> {
+        let mut conformed = Vec::with_capacity(entries.len());
+        for (key, value) in entries {
+            conformed.push((key.clone(), self.member(key.clone().into(), value, element, path)?));
+        }
+        Ok(Value::object(conformed))
+    }
+
+    fn object(&self, object: &Value, attributes: &[Attribute], path: &mut Path) -> Result<Value> {
+        let mut conformed = Vec::with_capacity(attributes.len());
+        for attribute in attributes {
+            let step = PathStep::from(attribute.name.clone());
+            let Some(value) = attribute.within(object, &step) else {
+                path.push(step);
+                return Err(crate::value::ConversionError::MissingAttribute.into());
+            };
+            conformed.push((
+                attribute.name.clone(),
+                self.member(step, &value, &attribute.constraint, path)?,
+            ));
+        }
+        Ok(Value::object(conformed))
+    }
+}
+
+impl Attribute {
+    #[inline(never)]
+    fn within(&self, object: &Value, step: &PathStep) -> Option<Value> {
+        match (object.member(step), object.as_unknown(), &self.default) {
+            (Some(given), _, Some(default)) if given.is_null() => {
+                Some(default.clone().sensitive_if(given.is_sensitive()))
+            }
+            (Some(given), ..) => Some(given.clone()),
+            (None, Some(open), _) => Some(
+                Unknown::new(Type::Dynamic).with_origin(open.origin().member(step.clone())).into(),
+            ),
+            (None, None, default) => default.clone(),
+        }
+    }
+}
+
+/// A null or an unknown whose own type lacks optional attributes still fits, by losing that type.
+#[inline(never)]
+fn placeholder(value: &Value, target: &Type) -> Value {
+    let source = value.ty();
+    let is_alike =
+        source.is_sequence() && target.is_sequence() || source.is_mapping() && target.is_mapping();
+    match value {
+        _ if !is_alike || source.converts_to(target) => value.clone(),
+        Value::Null(_) => Value::NULL,
+        _ if !value.is_wholly_known() && (value.is_unknown() || matches!(source, Type::Set(_))) => {
+            Value::unknown_from(Type::Dynamic, [value]).into()
+        }
+        _ => value.clone(),
+    }
+}
+
+#[cold]
+fn not_a_type(span: Span) -> Error {
+    Error::invalid("this is not a type").at(span).with_help(
+        "the types are string, number, bool, any, list(T), set(T), map(T), tuple([T]) and object({name = T}), \
+         where an attribute may be optional(T) or optional(T, default)",
+    )
+}

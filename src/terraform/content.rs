@@ -1,0 +1,160 @@
+//! What a block holds: arguments by name, with nested and `dynamic` blocks grouped into lists.
+
+use std::sync::Arc;
+
+use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
+use crate::formats::hcl::Ordered;
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::body::{Member, MemberKind, Name};
+use crate::value::{Text, Value};
+
+pub(super) type Content = Ordered<Argument>;
+
+pub(super) struct Argument {
+    /// That of its name.
+    pub location: Location,
+    pub form: Form,
+}
+
+pub(super) enum Form {
+    Code(Code),
+    Blocks(Vec<Block>),
+}
+
+/// An expression whose spans count from the start of its file.
+pub(super) struct Code {
+    pub ast: Expr,
+    pub location: Location,
+}
+
+pub(super) struct Block {
+    pub content: Content,
+    pub dynamic: Option<Box<Dynamic>>,
+}
+
+pub(super) struct Dynamic {
+    pub for_each: Code,
+    pub iterator: Text,
+}
+
+impl Content {
+    pub(super) fn entry(&self, name: &str) -> Option<&(Text, Argument)> {
+        self.get(self.position(name)?)
+    }
+
+    pub(super) fn code(&self, name: &str) -> Option<&Code> {
+        if let Form::Code(code) = &self.entry(name)?.1.form { Some(code) } else { None }
+    }
+}
+
+impl Code {
+    pub fn literal(&self) -> Option<&Value> {
+        if let ExprKind::Literal(value) = &self.ast.kind { Some(value) } else { None }
+    }
+}
+
+/// The file that members come from.
+#[derive(Clone, Copy)]
+pub(super) struct File<'a>(pub &'a Arc<Source>);
+
+impl File<'_> {
+    pub fn locate(self, span: Span) -> Location {
+        Location::new(self.0, span)
+    }
+
+    pub fn fault(self, message: impl Into<String>, span: Span) -> Error {
+        Error::format(message.into()).located(Some(self.locate(span)))
+    }
+
+    /// Nested blocks with labels are left out, and so unknown: only a provider knows their shape.
+    pub fn content(self, members: impl IntoIterator<Item = Member>) -> Result<Content> {
+        let mut content = Content::default();
+        for Member { name, span, kind } in members {
+            let (name, form) = match kind {
+                MemberKind::Attribute(ast) => {
+                    (name, Form::Code(Code { ast, location: self.locate(span) }))
+                }
+                MemberKind::Block { labels, body } if name.text == "dynamic" => {
+                    let [label] = self.labels(&name, labels)?;
+                    if body.iter().any(|member| member.name.text == "labels") {
+                        continue;
+                    }
+                    let block = self.dynamic(&label, body)?;
+                    (label, Form::Blocks(vec![block]))
+                }
+                MemberKind::Block { labels, .. } if !labels.is_empty() => continue,
+                MemberKind::Block { body, .. } => (
+                    name,
+                    Form::Blocks(vec![Block { content: self.content(body)?, dynamic: None }]),
+                ),
+            };
+            self.add(&mut content, name, form)?;
+        }
+        Ok(content)
+    }
+
+    pub fn labels<const COUNT: usize>(
+        self,
+        kind: &Name,
+        labels: Vec<Name>,
+    ) -> Result<[Name; COUNT]> {
+        let wanted = match COUNT {
+            0 => "no label",
+            1 => "one label, its name",
+            _ => "two labels, its type and its name",
+        };
+        labels
+            .try_into()
+            .map_err(|_| self.fault(format!("a `{}` block takes {wanted}", kind.text), kind.span))
+    }
+
+    #[inline(never)]
+    fn add(self, content: &mut Content, name: Name, form: Form) -> Result<()> {
+        let location = self.locate(name.span);
+        match (content.get_mut(&name.text), form) {
+            (Some(Argument { form: Form::Blocks(earlier), .. }), Form::Blocks(later)) => {
+                earlier.extend(later)
+            }
+            (Some(first), _) => return Err(duplicate(&name.text, &first.location, location)),
+            (None, form) => content.insert(name.text, Argument { location, form }),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn dynamic(self, label: &Name, body: Vec<Member>) -> Result<Block> {
+        let (mut for_each, mut iterator, mut content) = (None, None, None);
+        for (name, argument) in self.content(body)?.into_entries() {
+            match (name.as_str(), argument.form) {
+                ("for_each", Form::Code(code)) => for_each = Some(code),
+                (
+                    "iterator",
+                    Form::Code(Code { ast: Expr { kind: ExprKind::Reference(name), .. }, .. }),
+                ) if !name.contains('.') => iterator = Some(name),
+                ("content", Form::Blocks(mut blocks)) if blocks.len() == 1 => {
+                    content = blocks.pop()
+                }
+                _ => return Err(self.malformed_dynamic(argument.location.span)),
+            }
+        }
+        let (Some(for_each), Some(Block { content, dynamic: None })) = (for_each, content) else {
+            return Err(self.malformed_dynamic(label.span));
+        };
+        let iterator = iterator.unwrap_or_else(|| label.text.clone());
+        Ok(Block { content, dynamic: Some(Box::new(Dynamic { for_each, iterator })) })
+    }
+
+    fn malformed_dynamic(self, span: Span) -> Error {
+        self.fault(
+            "a `dynamic` block takes `for_each`, one `content` block, and perhaps a name as `iterator`",
+            span,
+        )
+    }
+}
+
+pub(super) fn duplicate(name: impl std::fmt::Display, first: &Location, second: Location) -> Error {
+    Error::new(ErrorKind::DuplicateKey)
+        .with_detail(format_args!("`{name}`"))
+        .located(Some(second))
+        .with_note("it is first defined", Some(first.clone()))
+}

@@ -1,0 +1,288 @@
+//! What the files of one folder declare, by the names that references use.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::content::{Code, Content, File, Form, duplicate};
+use crate::error::{Error, Location, Result, Source, suggest};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::body::{Member, MemberKind, Name};
+use crate::value::{Path, PathStep, Text, Value};
+
+/// The blocks that declare something, each with the number of its labels.
+pub(super) const DECLARING_BLOCKS: [(&str, usize); 7] = [
+    ("locals", 0),
+    ("variable", 1),
+    ("output", 1),
+    ("module", 1),
+    ("resource", 2),
+    ("data", 2),
+    ("ephemeral", 2),
+];
+
+/// The blocks that hold no values.
+const IGNORED_BLOCKS: [&str; 7] =
+    ["terraform", "provider", "moved", "import", "removed", "check", "action"];
+
+/// One folder's module.
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub items: HashMap<Path, Item>,
+    /// The names that can follow each start of an address, in the order of the files.
+    names: HashMap<Path, Arc<[Text]>>,
+    pub files: Vec<Arc<Source>>,
+    pub provider_functions: BTreeSet<Text>,
+}
+
+/// A variable, local, output, resource or module call.
+pub(super) struct Item {
+    pub address: Path,
+    pub location: Location,
+    pub kind: ItemKind,
+    /// The arguments that Terraform itself reads, such as `default`, `value` and `count`.
+    pub settings: Content,
+    /// The arguments that go to a provider or to another module.
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ItemKind {
+    Variable,
+    Local,
+    Output,
+    Resource,
+    /// With the number of the folder that it calls, if that is a local one.
+    Call(Option<usize>),
+}
+
+enum Role {
+    Setting,
+    Content,
+    Ignored,
+}
+
+impl ItemKind {
+    fn role(self, member: &Member) -> Role {
+        let is_block = matches!(member.kind, MemberKind::Block { .. });
+        match (self, member.name.text.as_str()) {
+            (Self::Variable | Self::Output, _) if is_block => Role::Ignored,
+            (_, "depends_on")
+            | (Self::Resource, "provider" | "lifecycle" | "provisioner" | "connection")
+            | (Self::Call(_), "providers" | "version") => Role::Ignored,
+            (Self::Call(_), "lifecycle") if is_block => Role::Ignored,
+            (Self::Variable | Self::Output, _) => Role::Setting,
+            (_, "count" | "for_each") | (Self::Call(_), "source") if !is_block => Role::Setting,
+            _ => Role::Content,
+        }
+    }
+}
+
+impl Item {
+    pub fn name(&self) -> Text {
+        self.address.last().and_then(PathStep::key).unwrap_or_default()
+    }
+
+    /// The folder of a call that needs no download.
+    pub fn local_source(&self) -> Option<&str> {
+        let source = self.settings.code("source")?.literal()?.as_str()?;
+        matches!(source.split(['/', '\\']).next(), Some("." | "..")).then_some(source)
+    }
+
+    /// Whether it is a variable or output that says, or may say, `sensitive = true`.
+    pub fn may_be_sensitive(&self) -> bool {
+        let flag = self.settings.code("sensitive");
+        flag.is_some_and(|flag| flag.literal() != Some(&Value::from(false)))
+    }
+
+    fn check(&self) -> Result<()> {
+        let has = |name| self.settings.code(name).is_some();
+        let problem = match self.kind {
+            ItemKind::Output if !has("value") => "an output needs a `value`",
+            ItemKind::Call(_) if !has("source") => "a module call needs a `source`",
+            _ if has("count") && has("for_each") => "`count` and `for_each` cannot go together",
+            _ => return Ok(()),
+        };
+        Err(Error::format(problem).located(Some(self.location.clone())).under_key(&self.address))
+    }
+}
+
+impl Declarations {
+    pub fn item(&self, address: &[PathStep]) -> Option<&Item> {
+        self.items.get(&Path::from(address))
+    }
+
+    pub fn names_under(&self, start: &[PathStep]) -> Option<&Arc<[Text]>> {
+        self.names.get(&Path::from(start))
+    }
+
+    /// The items whose addresses begin with `start`, grouped by each part of the address.
+    pub fn items_under(&self, start: &Path) -> Vec<&Item> {
+        match self.names.get(start) {
+            Some(names) => {
+                names.iter().flat_map(|name| self.items_under(&start.join(name.clone()))).collect()
+            }
+            None => self.items.get(start).into_iter().collect(),
+        }
+    }
+}
+
+/// Gathers a folder's files, and all their errors.
+#[derive(Default)]
+pub(super) struct Gatherer {
+    declarations: Declarations,
+    names: HashMap<Path, Vec<Text>>,
+    failures: Option<Error>,
+}
+
+impl Gatherer {
+    pub fn fail(&mut self, error: Error) {
+        error.add_to(&mut self.failures);
+    }
+
+    /// Override files must come after the others.
+    pub fn add_file(&mut self, source: Arc<Source>, members: Vec<Member>, is_override: bool) {
+        for member in members {
+            let added = items_of(File(&source), member).and_then(|items| {
+                items.into_iter().try_for_each(|item| self.add(item, is_override))
+            });
+            added.unwrap_or_else(|error| self.fail(guarded(error, &source)));
+        }
+        self.declarations.files.push(source);
+    }
+
+    fn add(&mut self, item: Item, is_override: bool) -> Result<()> {
+        for content in [&item.settings, &item.content] {
+            find_in_content(content, &mut self.declarations.provider_functions);
+        }
+        match (self.declarations.items.get_mut(&item.address), is_override) {
+            (Some(base), true) => {
+                let pairs =
+                    [(&mut base.settings, item.settings), (&mut base.content, item.content)];
+                for (old, new) in pairs {
+                    new.into_entries().into_iter().for_each(|(name, new)| old.insert(name, new));
+                }
+                Ok(())
+            }
+            (Some(first), false) => Err(duplicate(&item.address, &first.location, item.location)),
+            (None, true) => Err(Error::format("no other file declares what this overrides")
+                .located(Some(item.location))
+                .under_key(&item.address)),
+            (None, false) => {
+                let mut start = item.address.clone();
+                while let Some(name) = start.last().and_then(PathStep::key) {
+                    start.pop();
+                    let siblings = self.names.entry(start.clone()).or_default();
+                    siblings.push(name);
+                    if siblings.len() > 1 {
+                        break;
+                    }
+                }
+                self.declarations.items.insert(item.address.clone(), item);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn finish(self) -> Result<Declarations> {
+        let Self { mut declarations, names, mut failures } = self;
+        declarations.names =
+            names.into_iter().map(|(start, names)| (start, names.into())).collect();
+        for item in declarations.items_under(&Path::default()) {
+            let guard = |error| guarded(error, &item.location.source);
+            item.check().unwrap_or_else(|error| guard(error).add_to(&mut failures));
+        }
+        failures.map_or(Ok(declarations), Err)
+    }
+}
+
+/// Until a file is understood there is no telling which of its lines hold secrets.
+pub(super) fn guarded(error: Error, source: &Source) -> Error {
+    if source.text.contains("sensitive") { error.without_excerpts() } else { error }
+}
+
+fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<Vec<Item>> {
+    let MemberKind::Block { labels, body } = kind else {
+        return Err(
+            file.fault("a module's files hold only blocks; values go in `locals`", word.span)
+        );
+    };
+    let (kind, names) = match word.text.as_str() {
+        "locals" => return file.labels::<0>(&word, labels).and_then(|_| locals(file, body)),
+        "variable" => (ItemKind::Variable, under("var", file.labels::<1>(&word, labels)?)),
+        "output" => (ItemKind::Output, under("output", file.labels::<1>(&word, labels)?)),
+        "module" => (ItemKind::Call(None), under("module", file.labels::<1>(&word, labels)?)),
+        "data" | "ephemeral" => {
+            (ItemKind::Resource, under(&word.text, file.labels::<2>(&word, labels)?))
+        }
+        "resource" => {
+            let [ty, name] = file.labels(&word, labels)?;
+            if RESERVED_ROOTS.contains(&ty.text.as_str()) {
+                return Err(file.fault("this name is reserved, so it cannot be a type", ty.span));
+            }
+            (ItemKind::Resource, under(&ty.text, [name]))
+        }
+        ignored if IGNORED_BLOCKS.contains(&ignored) => return Ok(Vec::new()),
+        _ => {
+            let error = file.fault(format!("Terraform has no `{}` block", word.text), word.span);
+            let words = || DECLARING_BLOCKS.iter().map(|(word, _)| *word).chain(IGNORED_BLOCKS);
+            return Err(error.with_deferred_help(move || suggest(&word.text, words())));
+        }
+    };
+    let (mut settings, mut content) = (Vec::new(), Vec::new());
+    for member in body {
+        match kind.role(&member) {
+            Role::Setting => settings.push(member),
+            Role::Content => content.push(member),
+            Role::Ignored => {}
+        }
+    }
+    let (settings, content) = (file.content(settings)?, file.content(content)?);
+    Ok(vec![Item { address: names, location: file.locate(word.span), kind, settings, content }])
+}
+
+const RESERVED_ROOTS: [&str; 6] = ["var", "local", "output", "module", "data", "ephemeral"];
+
+fn under(root: &str, labels: impl IntoIterator<Item = Name>) -> Path {
+    [Text::from(root)].into_iter().chain(labels.into_iter().map(|label| label.text)).collect()
+}
+
+fn locals(file: File<'_>, body: Vec<Member>) -> Result<Vec<Item>> {
+    let local = |member: Member| {
+        let Member { name, kind: MemberKind::Attribute(_), .. } = &member else {
+            return Err(
+                file.fault("`locals` holds no blocks; write `=` after the name", member.name.span)
+            );
+        };
+        let (address, location) = (under("local", [name.clone()]), file.locate(name.span));
+        let value = Member { name: Name { text: "value".into(), span: name.span }, ..member };
+        let (settings, content) = (file.content([value])?, Content::default());
+        Ok(Item { address, location, kind: ItemKind::Local, settings, content })
+    };
+    body.into_iter().map(local).collect()
+}
+
+fn find_in_content(content: &Content, names: &mut BTreeSet<Text>) {
+    for (_, argument) in content.iter() {
+        match &argument.form {
+            Form::Code(Code { ast, .. }) => find_provider_functions(ast, names),
+            Form::Blocks(blocks) => {
+                for block in blocks {
+                    if let Some(dynamic) = &block.dynamic {
+                        find_provider_functions(&dynamic.for_each.ast, names);
+                    }
+                    find_in_content(&block.content, names);
+                }
+            }
+        }
+    }
+}
+
+/// Adds the names of the `provider::` functions that `expr` calls.
+pub(super) fn find_provider_functions(expr: &Expr, names: &mut BTreeSet<Text>) {
+    if let ExprKind::Call(call) = &expr.kind
+        && call.name.starts_with("provider::")
+    {
+        names.insert(call.name.clone());
+    }
+    expr.for_each_child(|child| find_provider_functions(child, names));
+}

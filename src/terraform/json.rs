@@ -1,0 +1,191 @@
+//! Terraform's JSON syntax, turned into the attributes and blocks of the native one.
+
+use super::content::File;
+use super::declarations::DECLARING_BLOCKS;
+use crate::error::{Result, Span};
+use crate::formats::{Entry, Kind, Node};
+use crate::limits::Limits;
+use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
+use crate::syntax::body::{Member, MemberKind, Name};
+use crate::syntax::{self, Delimiters};
+use crate::value::Value;
+
+/// The key of a comment.
+const COMMENT: &str = "//";
+
+/// JSON does not tell blocks from objects, or code from text: their place does.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    File,
+    Variable,
+    /// Where every key is an attribute.
+    Attributes,
+    Resource,
+    Dynamic,
+}
+
+pub(super) struct Json<'a> {
+    pub file: File<'a>,
+    pub limits: &'a Limits,
+}
+
+impl Json<'_> {
+    pub fn members(&self, root: &Node) -> Result<Vec<Member>> {
+        let bodies =
+            self.objects(root)?.into_iter().map(|(entries, _)| self.body(entries, Place::File));
+        Ok(bodies.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn body(&self, entries: &[Entry], place: Place) -> Result<Vec<Member>> {
+        let mut members = Vec::new();
+        for Entry { key, value } in entries.iter().filter(|entry| entry.key.key_text() != COMMENT) {
+            let name = name_of(key);
+            let (labels, inner) = match (place, key.key_text()) {
+                (Place::File, word) => {
+                    let Some(&(_, labels)) = DECLARING_BLOCKS.iter().find(|block| block.0 == word)
+                    else {
+                        let kind = MemberKind::Block { labels: Vec::new(), body: Vec::new() };
+                        members.push(Member { name, span: value.span, kind });
+                        continue;
+                    };
+                    match word {
+                        "variable" => (labels, Place::Variable),
+                        _ if labels == 2 => (labels, Place::Resource),
+                        _ => (labels, Place::Attributes),
+                    }
+                }
+                (Place::Resource, "dynamic") => (1, Place::Dynamic),
+                (Place::Dynamic, "content") => (0, Place::Resource),
+                (_, word) => {
+                    let kind = MemberKind::Attribute(self.attribute(place, word, value)?);
+                    members.push(Member { name, span: value.span, kind });
+                    continue;
+                }
+            };
+            for (labels, entries, span) in self.labelled(value, labels)? {
+                let kind = MemberKind::Block { labels, body: self.body(entries, inner)? };
+                members.push(Member { name: name.clone(), span, kind });
+            }
+        }
+        Ok(members)
+    }
+
+    /// The bodies that lie `count` labels below `node`.
+    fn labelled<'n>(
+        &self,
+        node: &'n Node,
+        count: usize,
+    ) -> Result<Vec<(Vec<Name>, &'n [Entry], Span)>> {
+        let mut bodies = Vec::new();
+        for (entries, span) in self.objects(node)? {
+            let Some(fewer) = count.checked_sub(1) else {
+                bodies.push((Vec::new(), entries, span));
+                continue;
+            };
+            for Entry { key, value } in
+                entries.iter().filter(|entry| entry.key.key_text() != COMMENT)
+            {
+                for mut body in self.labelled(value, fewer)? {
+                    body.0.insert(0, name_of(key));
+                    bodies.push(body);
+                }
+            }
+        }
+        Ok(bodies)
+    }
+
+    /// An object, or the objects in an array.
+    fn objects<'n>(&self, node: &'n Node) -> Result<Vec<(&'n [Entry], Span)>> {
+        let object = |node: &'n Node| match &node.kind {
+            Kind::Mapping(entries) => Ok((&**entries, node.span)),
+            _ => Err(self.file.fault("expected an object, or an array of objects", node.span)),
+        };
+        match &node.kind {
+            Kind::Sequence(items) => items.iter().map(object).collect(),
+            Kind::Value(Value::Null(_)) => Ok(Vec::new()),
+            _ => Ok(vec![object(node)?]),
+        }
+    }
+
+    fn attribute(&self, place: Place, name: &str, value: &Node) -> Result<Expr> {
+        let strings = match (place, name) {
+            (Place::Variable, "type") | (Place::Dynamic, "iterator") => {
+                Some(syntax::Entry::Expression)
+            }
+            (Place::Variable, _) => None,
+            (_, "description") if place == Place::Attributes => {
+                // An output's description is plain text, but a module's argument is a template.
+                return self
+                    .expr(value, Some(syntax::Entry::Template))
+                    .or_else(|_| self.expr(value, None));
+            }
+            _ => Some(syntax::Entry::Template),
+        };
+        self.expr(value, strings)
+    }
+
+    /// `strings` is what they are parsed as, if they are.
+    fn expr(&self, node: &Node, strings: Option<syntax::Entry>) -> Result<Expr> {
+        let kind = match (&node.kind, strings) {
+            (Kind::Value(Value::String(text)), Some(entry)) => {
+                return self.parse(text, entry, node.span);
+            }
+            (Kind::Value(value), _) => ExprKind::Literal(value.clone()),
+            (Kind::Spelled(spelled), _) => ExprKind::Literal(spelled.value.clone()),
+            (Kind::Sequence(items), _) => {
+                let mut exprs = Vec::with_capacity(items.len());
+                for item in items.iter() {
+                    exprs.push(self.expr(item, strings)?);
+                }
+                ExprKind::Tuple(exprs.into())
+            }
+            (Kind::Mapping(entries), _) => {
+                let mut items = Vec::with_capacity(entries.len());
+                for Entry { key, value } in entries.iter() {
+                    let (key, value) = (self.expr(key, strings)?, self.expr(value, strings)?);
+                    items.push(ObjectItem { key, value, is_ambiguous: false });
+                }
+                ExprKind::Object(items.into())
+            }
+            _ => ExprKind::Literal(Value::NULL),
+        };
+        Ok(Expr { kind, span: node.span })
+    }
+
+    #[inline(never)]
+    fn parse(&self, text: &str, entry: syntax::Entry, span: Span) -> Result<Expr> {
+        if entry == syntax::Entry::Template && !Delimiters::Brace.occur_in(text) {
+            return Ok(Expr { kind: ExprKind::Literal(text.into()), span });
+        }
+        let offsets = offsets_in_file(text, span.of(&self.file.0.text), span.start);
+        let offset = |at: u32| offsets.get(at as usize).copied().unwrap_or(span.end);
+        let moved = |inner: Span| Span { start: offset(inner.start), end: offset(inner.end) };
+        let mut ast =
+            syntax::parse(text, entry, Delimiters::Brace, self.limits).map_err(|error| {
+                error
+                    .edit(|fault| fault.span = Some(fault.span.map_or(span, moved)))
+                    .in_source(self.file.0)
+            })?;
+        ast.respan(&moved);
+        Ok(ast)
+    }
+}
+
+fn name_of(key: &Node) -> Name {
+    Name { text: key.key(), span: key.span }
+}
+
+/// Where each byte of `text`, and its end, is written in `quoted`, which starts at `start`.
+fn offsets_in_file(text: &str, quoted: &str, start: u32) -> Vec<u32> {
+    let (mut offsets, mut at) = (Vec::with_capacity(text.len() + 1), 1);
+    for character in text.chars() {
+        offsets.extend(std::iter::repeat_n(start + at as u32, character.len_utf8()));
+        at += match quoted.as_bytes().get(at..) {
+            Some([b'\\', b'u', ..]) => character.len_utf16() * r"\u0000".len(),
+            Some([b'\\', ..]) => 2,
+            _ => character.len_utf8(),
+        };
+    }
+    offsets.push(start + at as u32);
+    offsets
+}

@@ -1,0 +1,235 @@
+//! A module as hosts see it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::code::Sandbox;
+use super::declarations::Item;
+use super::load::{Folders, variable_files};
+use super::outside::{Input, Inputs, Outside};
+use super::references;
+use super::session::{Job, Session};
+use crate::config::Interpolated;
+use crate::error::{Error, ErrorKind, Result, suggest};
+use crate::eval::{Budget, Scope};
+use crate::expression::Expression;
+use crate::formats::{Document, Shape, state};
+use crate::options::Options;
+use crate::references::Variable;
+use crate::syntax;
+use crate::value::{Mark, Path, PathStep, Text, Value};
+
+/// A Terraform module, read from its folder with no init, provider or network.
+///
+/// Written attributes are known, and all others unknown. Only what is asked for is evaluated, so
+/// one bad local blocks nothing else. It can be evaluated many times, from many threads.
+///
+/// The [`Scope`] gives functions, permissions and limits. A value that it has at an address, such
+/// as `var.env` or `aws_vpc.main.id`, takes the place of the module's; a map is laid over it.
+///
+/// ```
+/// use hil_eval::terraform::Module;
+/// use hil_eval::{Expression, Scope};
+///
+/// let mut module = Module::open("examples/terraform/shop")?;
+/// module.set_variable("env", "prod")?;
+/// let ask = |text| module.evaluate(&Expression::parse(text)?, &Scope::new());
+/// assert_eq!(ask("aws_vpc.main.tags.Name")?, "shop-prod".into());
+/// assert!(ask("aws_vpc.main.id")?.is_unknown());
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Module {
+    folders: Arc<Folders>,
+    inputs: Inputs,
+    /// Whether its files or marks make anything sensitive.
+    has_secrets: bool,
+}
+
+impl Module {
+    /// Reads the module in `folder`, its automatic variable files, and the local modules it calls.
+    pub fn open(folder: impl AsRef<std::path::Path>) -> Result<Self> {
+        Self::open_with(folder, &Options::new())
+    }
+
+    /// Like [`Module::open`], with other limits, or marks by address. The markers are always `${…}`.
+    pub fn open_with(folder: impl AsRef<std::path::Path>, options: &Options) -> Result<Self> {
+        let has_marks = options.secrets().next().is_some();
+        let folders = Folders::read(folder.as_ref(), &options.limits)
+            .map_err(|error| if has_marks { error.without_excerpts() } else { error })?;
+        let all = || folders.all().map(|folder| &folder.declarations);
+        let files = || all().flat_map(|declarations| &declarations.files);
+        let has_secrets = has_marks
+            || all().any(|declarations| declarations.items.values().any(Item::may_be_sensitive))
+            || files().any(|file| syntax::may_mark_secrets(&file.text));
+        let bytes = files().map(|file| file.text.len() as u64).sum();
+        let inputs = Inputs { marks: options.marks.clone(), bytes, ..Inputs::default() };
+        let mut module = Self { folders: Arc::new(folders), inputs, has_secrets };
+        for file in variable_files(folder.as_ref(), &options.limits)? {
+            module.set_variables(&file)?;
+        }
+        Ok(module)
+    }
+
+    /// Whether the module has a `variable` block of this name.
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.folders.root.declarations.item(&["var".into(), name.into()]).is_some()
+    }
+
+    /// Gives a variable a value, in place of any earlier one. It is converted when it is read.
+    pub fn set_variable(&mut self, name: &str, value: impl Serialize) -> Result<()> {
+        self.set(name, Input::Value(with_unknowns(name, value)?, None))
+    }
+
+    /// Gives a variable text, as Terraform's `-var` does: an expression, unless the variable's type
+    /// is a string, a number or a bool, or is not declared.
+    pub fn set_variable_text(&mut self, name: &str, text: &str) -> Result<()> {
+        match with_unknowns(name, text)? {
+            Value::String(text) => self.set(name, Input::Text(text)),
+            unknown => self.set(name, Input::Value(unknown, None)),
+        }
+    }
+
+    /// Takes the values of a variable file. Those that the module does not declare are skipped.
+    pub fn set_variables(&mut self, file: &Document) -> Result<()> {
+        file.require_constant()?;
+        let (root, locate) = (file.view(), |span| file.sources.locate(span));
+        if !matches!(root.shape(), Shape::Mapping(_)) {
+            let error = Error::format("a variable file must be a map of names");
+            return Err(error.located(locate(root.span)).without_excerpts());
+        }
+        self.inputs.bytes += file.sources.end();
+        for (key, value) in root.entries() {
+            if self.has_variable(key.text) {
+                let input =
+                    Input::Value(with_unknowns(key.text, value.to_value())?, locate(value.span));
+                self.set(key.text, input)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, name: &str, input: Input) -> Result<()> {
+        if !self.has_variable(name) {
+            let names = self.folders.root.declarations.names_under(&["var".into()]).cloned();
+            let (message, name) = (format!("the module has no variable `{name}`"), name.to_owned());
+            return Err(Error::new(ErrorKind::Usage(message.into())).with_deferred_help(
+                move || suggest(&name, names.as_ref()?.iter().map(Text::as_str)),
+            ));
+        }
+        self.has_secrets |= matches!(&input, Input::Value(value, _) if value.contains_sensitive());
+        self.inputs.variables.insert(name.into(), input);
+        Ok(())
+    }
+
+    /// Takes the attributes that are not written from Terraform's state (version 4), or from the
+    /// output of `terraform show -json`.
+    pub fn set_state(&mut self, state: &Document) -> Result<()> {
+        let instances = state::instances(state)?.into_iter();
+        self.inputs.state =
+            instances.map(|it| (it.address.path(), it.attributes.to_value())).collect();
+        self.inputs.bytes += state.sources.end();
+        self.has_secrets |= self.inputs.state.values().any(Value::contains_sensitive);
+        Ok(())
+    }
+
+    /// Evaluates an expression as if it stood in the module. It may also read `output.name`, and
+    /// look inside a local module: `module.net.aws_vpc.main.cidr_block`.
+    pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value> {
+        self.in_session(scope, Some(expression), |session, query| {
+            Ok(session.values(query.map(Job::Query))?.pop().unwrap_or(Value::NULL))
+        })
+    }
+
+    /// Evaluates the whole module, into a tree keyed as its values are referred to. A resource
+    /// shows what is written or in the state, and a module call its outputs.
+    pub fn interpolate(&self, scope: &Scope) -> Result<Interpolated> {
+        let tree = self.in_session(scope, None, |session, _| session.tree())?;
+        Interpolated::new(&tree, tree.clone(), None)
+    }
+
+    /// What the module's own files refer to, once each, sorted by full key. In the keys that use
+    /// them, `[*]` stands for every instance. A span counts from the start of its file.
+    pub fn variables(&self) -> Vec<Variable> {
+        references::variables(&self.folders.root.declarations)
+    }
+
+    /// Adds to `scope` the module's values that `variables` refer to, so that a
+    /// [`RawConfig`](crate::RawConfig) can read them.
+    pub fn supply(&self, variables: &[Variable], scope: &mut Scope) -> Result<()> {
+        let entries = self.in_session(scope, None, |session, _| {
+            let (declarations, mut entries) = (&session.folders.root.declarations, Vec::new());
+            let mut starts: Vec<&[PathStep]> = Vec::new();
+            for path in variables.iter().map(Variable::path) {
+                let mut prefixes = (1..=path.len().min(3)).filter_map(|length| path.get(..length));
+                starts.push(
+                    prefixes.find(|start| declarations.item(start).is_some()).unwrap_or(path),
+                );
+            }
+            starts.sort_unstable();
+            starts.dedup();
+            for root in ["path", "terraform", "tofu"] {
+                let mut users = variables.iter().filter(|variable| !variable.is_in_document());
+                if users.any(|variable| variable.path().first() == Some(&root.into())) {
+                    entries.extend(
+                        session
+                            .built_in(&session.root, root)?
+                            .map(|value| (Path::from_iter([root]), value)),
+                    );
+                }
+            }
+            let items: Vec<_> = starts
+                .into_iter()
+                .flat_map(|start| declarations.items_under(&start.into()))
+                .collect();
+            entries.extend(
+                items.iter().map(|item| item.address.clone()).zip(session.values_of(&items)?),
+            );
+            Ok(entries)
+        })?;
+        entries.iter().try_for_each(|(address, value)| scope.insert_at(address, value))
+    }
+
+    /// Whether `pattern` matches anything in the module. What fails or is unknown counts as a match.
+    pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
+        let found = self.in_session(scope, None, |session, _| {
+            let mut items = session.folders.root.declarations.items_under(&Path::default());
+            items.retain(|item| pattern.overlaps(&item.address));
+            let holds = |(item, value): (&&Item, Value)| {
+                let inside = pattern.get(item.address.len()..).unwrap_or_default();
+                !matches!(value.marked_at(inside, Mark::Sensitive), Ok(None))
+            };
+            Ok(items.iter().zip(session.values_of(&items)?).any(holds))
+        });
+        found.unwrap_or(true)
+    }
+
+    fn in_session<T>(
+        &self,
+        scope: &Scope,
+        query: Option<&Expression>,
+        work: impl for<'a> FnOnce(&Session<'a>, Option<&'a Expression>) -> Result<T>,
+    ) -> Result<T> {
+        let outside = Outside::new(&self.inputs, scope)?;
+        let sandbox = Sandbox::new(&self.folders, scope, query, self.has_secrets)?;
+        let query_bytes = query.map_or(0, |query| query.text().len() as u64);
+        let budget = Budget::new(scope, self.inputs.bytes + query_bytes);
+        work(&Session::new(&self.folders, &outside, &sandbox, &budget), query)
+    }
+}
+
+/// The value as a scope would hold it, with each sentinel made unknown.
+fn with_unknowns(name: &str, value: impl Serialize) -> Result<Value> {
+    let (mut scope, address) = (Scope::new(), Path::from_iter(["var", name]));
+    scope.insert_at(&address, value)?;
+    Ok(scope.get(&address).unwrap_or(Value::NULL))
+}
+
+/// Shows no values, which may be secret.
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("folder", &self.folders.root.path).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! What a reference means in a module. It reads no more than the reference asks for.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::content::{Content, Form};
+use super::declarations::ItemKind;
+use super::outside::{awaited, entries_of};
+use super::session::{Declared, Frame, Instance, Job, Session};
+use crate::error::{Error, Result};
+use crate::eval::{Lookup, Resolver};
+use crate::value::{Path, PathStep, Value};
+
+pub(super) struct Names<'s, 'a> {
+    pub session: &'s Session<'a>,
+    pub frame: &'s Rc<Frame<'a>>,
+    /// Whether `module.a.local.x` works too, beside the outputs.
+    pub sees_inside_calls: bool,
+}
+
+impl Resolver for Names<'_, '_> {
+    fn has_root(&self, _: &str) -> bool {
+        true
+    }
+
+    fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {
+        let declarations = &self.frame.folder.declarations;
+        let root = path.first().and_then(PathStep::key).unwrap_or_default();
+        if let Some(value) = self.session.built_in(self.frame, &root)? {
+            return Ok(Lookup::Found { value, used: 1 });
+        }
+        if let ("resource", Some(rest @ [PathStep::Key(ty), ..])) = (root.as_str(), path.get(1..))
+            && ty != "resource"
+        {
+            return self.resolve(rest).map(|lookup| after(1, lookup));
+        }
+        let mut names = Arc::default();
+        for used in 0..=path.len() {
+            let (start, rest) = path.split_at(used);
+            if let Some(item) = declarations.item(start) {
+                let declared = Declared { frame: self.frame.clone(), item };
+                return self.inside(declared, rest).map(|lookup| after(used, lookup));
+            }
+            match declarations.names_under(start) {
+                Some(found) => names = found.clone(),
+                None if used == 0 => {}
+                None => {
+                    let given =
+                        self.frame.caller.is_none().then(|| self.session.outside.given(start));
+                    return Ok(match given.flatten() {
+                        Some(value) => Lookup::Found { value, used },
+                        None => Lookup::Missing { matched: used - 1, names },
+                    });
+                }
+            }
+        }
+        Ok(Lookup::Found { value: self.session.group(self.frame, &path.into())?, used: path.len() })
+    }
+}
+
+/// The same answer for a path that is `steps` longer at its start.
+fn after(steps: usize, lookup: Lookup) -> Lookup {
+    match lookup {
+        Lookup::Found { value, used } => Lookup::Found { value, used: used + steps },
+        Lookup::Missing { matched, names } => Lookup::Missing { matched: matched + steps, names },
+    }
+}
+
+impl<'a> Names<'_, 'a> {
+    fn inside(&self, of: Declared<'a>, path: &[PathStep]) -> Result<Lookup> {
+        let whole =
+            |of| self.session.read(Job::Whole(of)).map(|value| Lookup::Found { value, used: 0 });
+        let (ItemKind::Resource | ItemKind::Call(_), Some((step, rest))) =
+            (of.item.kind, path.split_first())
+        else {
+            return whole(of);
+        };
+        let expansion = self.session.read(Job::Expansion(of.clone()))?;
+        let position = match &expansion {
+            Value::Null(_) => {
+                return self.in_instance(Instance { of, expansion, position: 0 }, path);
+            }
+            Value::Number(count) => {
+                let index = step.index().ok_or_else(|| needs_index(&of.item.address))?;
+                Some(index).filter(|index| {
+                    count.to_i64().is_some_and(|count| (*index as u64) < count as u64)
+                })
+            }
+            Value::Mapping(entries) => step
+                .key()
+                .and_then(|wanted| entries.binary_search_by(|(key, _)| key.cmp(&wanted)).ok()),
+            _ => return whole(of),
+        };
+        match position {
+            Some(position) => {
+                Ok(after(1, self.in_instance(Instance { of, expansion, position }, rest)?))
+            }
+            None => Ok(Lookup::Missing { matched: 0, names: Arc::default() }),
+        }
+    }
+
+    fn in_instance(&self, instance: Instance<'a>, path: &[PathStep]) -> Result<Lookup> {
+        let session = self.session;
+        let Some(PathStep::Key(name)) = path.first() else {
+            return Ok(Lookup::Found { value: session.read(Job::Instance(instance))?, used: 0 });
+        };
+        let Some(frame) = session.called_frame(&instance)? else {
+            let value = session.attribute(&instance, name)?;
+            return Ok(match steps_to_absent_block(&instance.of.item.content, &value, path) {
+                Some(used) => {
+                    let address = instance.address();
+                    let address = address.iter().chain(path.iter().take(used)).cloned().collect();
+                    Lookup::Found { value: awaited(address).into(), used }
+                }
+                None => Lookup::Found { value, used: 1 },
+            });
+        };
+        let (declarations, outputs) = (&frame.folder.declarations, Path::from_iter(["output"]));
+        if let Some(item) = declarations.item(&outputs.join(name.clone())) {
+            return Ok(Lookup::Found {
+                value: session.read(Job::Whole(Declared { frame, item }))?,
+                used: 1,
+            });
+        }
+        if self.sees_inside_calls && declarations.names_under(&[name.clone().into()]).is_some() {
+            // Each call on the way takes a few frames of the stack.
+            session.budget.limits.check_nesting(path.len())?;
+            return Names { frame: &frame, ..*self }.resolve(path);
+        }
+        Ok(Lookup::Missing {
+            matched: 0,
+            names: declarations.names_under(&outputs).cloned().unwrap_or_default(),
+        })
+    }
+}
+
+/// How many steps of `path` lead to an element of a list that `dynamic` blocks left empty. A
+/// provider may well put one there. `value` is that of the first step.
+fn steps_to_absent_block(
+    mut content: &Content,
+    mut value: &Value,
+    path: &[PathStep],
+) -> Option<usize> {
+    for (level, pair) in path.chunks_exact(2).enumerate() {
+        let [PathStep::Key(name), index @ PathStep::Index(_)] = pair else { return None };
+        let Form::Blocks(blocks) = &content.entry(name)?.1.form else { return None };
+        if level > 0 {
+            value = entries_of(value)?.get(name)?;
+        }
+        if value.as_sequence()?.is_empty() {
+            return Some(2 * level + 2);
+        }
+        (content, value) =
+            (&blocks.get(index.index()?).or(blocks.last())?.content, value.member(index)?);
+    }
+    None
+}
+
+#[cold]
+fn needs_index(address: &Path) -> Error {
+    Error::invalid(format!("`{address}` has `count`, so it is a list of instances"))
+        .with_help(format!("pick one with `{address}[0]`, or take all with `{address}[*]`"))
+}
+
+impl<'a> Session<'a> {
+    /// `path` and `terraform`.
+    pub fn built_in(&self, frame: &Frame<'a>, root: &str) -> Result<Option<Value>> {
+        let text = |path: &std::path::Path| {
+            Value::from(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        };
+        let value = match root {
+            "path" => Value::object([
+                ("module", text(&frame.relative_path)),
+                ("root", ".".into()),
+                ("cwd", text(&self.folders.root.path)),
+            ]),
+            "terraform" | "tofu" => {
+                let selected = self.sandbox.environment_variable("TF_WORKSPACE");
+                Value::object([("workspace", selected.unwrap_or_else(|| "default".into()))])
+            }
+            _ => return Ok(None),
+        };
+        self.outside.or_computed(&Path::from_iter([root]), || Ok(value)).map(Some)
+    }
+
+    /// An object of all whose address begins with `start`, such as `var` or `data.aws_ami`.
+    pub fn group(&self, frame: &Rc<Frame<'a>>, start: &Path) -> Result<Value> {
+        let declarations = &frame.folder.declarations;
+        if let Some(item) = declarations.item(start) {
+            return self.read(Job::Whole(Declared { frame: frame.clone(), item }));
+        }
+        let names = declarations.names_under(start).map_or(&[][..], |names| names);
+        self.budget.spend_members(names.len())?;
+        let values =
+            self.gather(names.iter().map(|name| self.group(frame, &start.join(name.clone()))))?;
+        self.budget.admit(Value::object(names.iter().cloned().zip(values)))
+    }
+}

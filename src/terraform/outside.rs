@@ -1,0 +1,143 @@
+//! What is said of a module's values from outside it: by the scope, by a state, and by marks.
+
+use std::collections::HashMap;
+
+use crate::error::{Location, Result};
+use crate::eval::{Budget, Scope};
+use crate::value::{Mapping, Mark, Origin, Path, PathStep, Text, Type, Unknown, Value};
+
+/// All that a module is told, apart from the scope.
+#[derive(Clone, Default)]
+pub(super) struct Inputs {
+    pub variables: HashMap<Text, Input>,
+    /// The attributes of each instance, by its address.
+    pub state: HashMap<Path, Value>,
+    pub marks: Vec<(Mark, Path)>,
+    /// The size of the files that all this came from.
+    pub bytes: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Input {
+    Value(Value, Option<Location>),
+    /// Its meaning depends on the variable's type.
+    Text(Text),
+}
+
+pub(super) struct Outside<'a> {
+    pub inputs: &'a Inputs,
+    /// With each index of a flat key made a key, so that all its values lie in one tree.
+    scope: Scope,
+}
+
+impl<'a> Outside<'a> {
+    pub fn new(inputs: &'a Inputs, given: &Scope) -> Result<Self> {
+        let scope = given.clone();
+        Ok(Self { inputs, scope })
+    }
+
+    /// What the scope has at `address`. All that is inside an unknown is unknown.
+    pub fn given(&self, address: &[PathStep]) -> Option<Value> {
+        let (root, steps) = address.split_at_checked(1)?;
+        steps.iter().try_fold(self.scope.get(&root.into())?, |value, step| {
+            let member = value.exposed().member(step).cloned();
+            let unknown = || value.is_unknown().then(|| awaited(address.into()).into());
+            Some(member.or_else(unknown)?.sensitive_if(value.is_sensitive()))
+        })
+    }
+
+    /// The scope's value at `address` in place of the computed one, or, if it is a map, laid over it.
+    pub fn or_computed(
+        &self,
+        address: &Path,
+        compute: impl FnOnce() -> Result<Value>,
+    ) -> Result<Value> {
+        match self.given(address) {
+            None => compute(),
+            Some(given) if given.exposed().as_mapping().is_none() => Ok(given),
+            Some(given) => Ok(overlaid(&compute()?, &given)),
+        }
+    }
+
+    /// The attributes that the state and the scope have for an instance.
+    pub fn attributes(&self, instance: &Path) -> Vec<(Text, Value)> {
+        let recorded = self.inputs.state.get(instance).cloned().unwrap_or(Value::NULL);
+        let both =
+            self.given(instance).map_or(recorded.clone(), |given| overlaid(&recorded, &given));
+        let entries = entries_of(&both).map_or(&[][..], |entries| entries).iter();
+        entries
+            .map(|(name, value)| (name.clone(), value.clone().sensitive_if(both.is_sensitive())))
+            .collect()
+    }
+
+    /// What the state has for one attribute of an instance.
+    pub fn recorded(&self, instance: &Path, name: &str) -> Option<&'a Value> {
+        self.inputs.state.get(instance)?.get(name)
+    }
+
+    /// Puts the marks that lie at, around or inside `address` on its value.
+    pub fn marked(&self, address: &Path, mut value: Value, budget: &Budget<'_>) -> Result<Value> {
+        for (mark, pattern) in
+            self.inputs.marks.iter().filter(|(_, pattern)| pattern.overlaps(address))
+        {
+            let around = (*mark == Mark::Sensitive).then_some(&[][..]);
+            if let Some(inside) = pattern.get(address.len()..).or(around) {
+                budget.spend_walk(&value)?;
+                value = value.marked_at(inside, *mark)?.unwrap_or(value);
+            }
+        }
+        Ok(value)
+    }
+
+    /// Whether any part of the value at `address` is marked sensitive.
+    pub fn hides(&self, address: &Path) -> bool {
+        let mut marks = self.inputs.marks.iter();
+        marks.any(|(mark, pattern)| *mark == Mark::Sensitive && pattern.overlaps(address))
+    }
+}
+
+/// The value at `address`, which only a provider or a download could tell.
+pub(super) fn awaited(address: Path) -> Unknown {
+    Unknown::new(Type::Dynamic).with_origin(Origin::input(address))
+}
+
+/// The object at `address`, of which only some attributes are known.
+pub(super) fn open_object(address: Path, known: Vec<(Text, Value)>) -> Value {
+    Unknown::open_object(known).with_origin(Origin::input(address)).into()
+}
+
+/// The entries of a map, or the known ones of an open-ended object.
+pub(super) fn entries_of(value: &Value) -> Option<&Mapping> {
+    let plain = value.exposed();
+    plain.as_mapping().or_else(|| plain.as_unknown()?.known_attributes())
+}
+
+/// Unlike a merge of maps, this reaches into lists and leaves an unknown open-ended.
+fn overlaid(lower: &Value, upper: &Value) -> Value {
+    let Some(above) = upper.exposed().as_mapping() else { return upper.clone() };
+    let merged = || {
+        let below = entries_of(lower);
+        let changed = above.iter().map(move |(key, new)| {
+            let old = below.and_then(|below| below.get(key));
+            (key.clone(), old.map_or_else(|| new.clone(), |old| overlaid(old, new)))
+        });
+        below.into_iter().flat_map(|below| below.iter().cloned()).chain(changed)
+    };
+    let is_index = |key: &Text, length| key.parse().is_ok_and(|index: usize| index < length);
+    let value = match lower.exposed() {
+        Value::Mapping(_) => Value::object(merged()),
+        Value::Unknown(open) if open.known_attributes().is_some() => {
+            Unknown::open_object(merged()).with_origin(open.origin().clone()).into()
+        }
+        Value::Sequence(items)
+            if !above.is_empty() && above.iter().all(|(key, _)| is_index(key, items.len())) =>
+        {
+            Value::tuple(items.iter().enumerate().map(|(index, old)| {
+                let new = upper.exposed().member(&index.into());
+                new.map_or_else(|| old.clone(), |new| overlaid(old, new))
+            }))
+        }
+        _ => return upper.clone(),
+    };
+    value.sensitive_if(lower.is_sensitive() || upper.is_sensitive())
+}

@@ -1,0 +1,281 @@
+//! One evaluation of a module. Each value is a job on a worklist, made when it is first read.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::code::Sandbox;
+use super::content::Argument;
+use super::declarations::{Item, ItemKind};
+use super::load::{Folder, Folders};
+use super::outside::Outside;
+use crate::error::{Error, Location, Result};
+use crate::eval::{Budget, JobId, Jobs, Worklist};
+use crate::expression::Expression;
+use crate::value::{Path, PathStep, Text, Value};
+
+/// What keeping track of one job counts for in the byte budget, beside its address.
+pub(super) const JOB_BYTES: u64 = 128;
+
+pub(super) struct Session<'a> {
+    pub folders: &'a Folders,
+    pub outside: &'a Outside<'a>,
+    pub sandbox: &'a Sandbox,
+    pub budget: &'a Budget<'a>,
+    pub root: Rc<Frame<'a>>,
+    worklist: Worklist<'a>,
+    jobs: RefCell<Vec<Job<'a>>>,
+    numbers: RefCell<foldhash::HashMap<Identity, JobId>>,
+    frames: RefCell<foldhash::HashMap<Identity, Rc<Frame<'a>>>>,
+}
+
+/// One instance of a module: the root, or one that a call makes.
+pub(super) struct Frame<'a> {
+    pub folder: &'a Folder,
+    /// Empty for the root, and else like `module.a[0].module.b`.
+    pub address: Path,
+    /// From the root module's folder, as `path.module` gives it.
+    pub relative_path: PathBuf,
+    pub caller: Option<Instance<'a>>,
+    pub depth: usize,
+}
+
+/// An item in one instance of its module.
+#[derive(Clone)]
+pub(super) struct Declared<'a> {
+    pub frame: Rc<Frame<'a>>,
+    pub item: &'a Item,
+}
+
+/// One instance of a resource or module call.
+#[derive(Clone)]
+pub(super) struct Instance<'a> {
+    pub of: Declared<'a>,
+    /// The value of its [`Job::Expansion`].
+    pub expansion: Value,
+    pub position: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Job<'a> {
+    Query(&'a Expression),
+    /// All of an item, with every instance.
+    Whole(Declared<'a>),
+    /// The `count` as a number, the `for_each` as a map, null for neither, or an unknown.
+    Expansion(Declared<'a>),
+    Instance(Instance<'a>),
+    Argument(Instance<'a>, &'a (Text, Argument)),
+}
+
+/// The kind of a job, the addresses in memory of its frame and its subject, and its position.
+type Identity = (u8, usize, usize, usize);
+
+impl Declared<'_> {
+    /// As the root module would refer to it.
+    pub fn address(&self) -> Path {
+        let is_result = self.item.kind == ItemKind::Output && self.frame.caller.is_some();
+        self.frame
+            .address
+            .iter()
+            .chain(self.item.address.iter().skip(is_result.into()))
+            .cloned()
+            .collect()
+    }
+}
+
+impl Instance<'_> {
+    pub fn key(&self) -> Option<PathStep> {
+        match &self.expansion {
+            Value::Number(_) => Some(self.position.into()),
+            Value::Mapping(entries) => {
+                entries.iter().nth(self.position).map(|(key, _)| key.clone().into())
+            }
+            _ => None,
+        }
+    }
+
+    pub fn address(&self) -> Path {
+        let mut address = self.of.address();
+        self.key().into_iter().for_each(|key| address.push(key));
+        address
+    }
+}
+
+impl Job<'_> {
+    fn identity(&self) -> Identity {
+        fn identity<T>(kind: u8, of: &Declared<'_>, subject: &T, position: usize) -> Identity {
+            (kind, Rc::as_ptr(&of.frame).addr(), std::ptr::from_ref(subject).addr(), position)
+        }
+        match self {
+            Self::Query(_) => Identity::default(),
+            Self::Whole(of) => identity(1, of, of.item, 0),
+            Self::Expansion(of) => identity(2, of, of.item, 0),
+            Self::Instance(Instance { of, position, .. }) => identity(3, of, of.item, *position),
+            Self::Argument(Instance { of, position, .. }, entry) => {
+                identity(4, of, *entry, *position)
+            }
+        }
+    }
+
+    fn site(&self) -> Option<(Path, &Location)> {
+        Some(match self {
+            Self::Query(_) => return None,
+            Self::Whole(of) | Self::Expansion(of) => (of.address(), &of.item.location),
+            Self::Instance(instance) => (instance.address(), &instance.of.item.location),
+            Self::Argument(instance, (name, argument)) => {
+                (instance.address().join(name.clone()), &argument.location)
+            }
+        })
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        folders: &'a Folders,
+        outside: &'a Outside<'a>,
+        sandbox: &'a Sandbox,
+        budget: &'a Budget<'a>,
+    ) -> Self {
+        let (folder, address, relative_path) = (&folders.root, Path::default(), ".".into());
+        Self {
+            folders,
+            outside,
+            sandbox,
+            budget,
+            root: Rc::new(Frame { folder, address, relative_path, caller: None, depth: 0 }),
+            worklist: Worklist::new(budget, 0),
+            jobs: RefCell::default(),
+            numbers: RefCell::default(),
+            frames: RefCell::default(),
+        }
+    }
+
+    fn number(&self, job: Job<'a>) -> Result<JobId> {
+        let mut numbers = self.numbers.borrow_mut();
+        if let Some(number) = numbers.get(&job.identity()) {
+            return Ok(*number);
+        }
+        self.budget.spend_bytes(JOB_BYTES)?;
+        let mut jobs = self.jobs.borrow_mut();
+        numbers.insert(job.identity(), jobs.len());
+        jobs.push(job);
+        Ok(jobs.len() - 1)
+    }
+
+    /// Computes jobs. All their errors come at once.
+    pub fn values(&self, jobs: impl IntoIterator<Item = Job<'a>>) -> Result<Vec<Value>> {
+        let numbers = jobs.into_iter().map(|job| self.number(job)).collect::<Result<Vec<_>>>()?;
+        self.worklist.values(self, numbers.into_iter())
+    }
+
+    /// Computes items of the root module.
+    pub fn values_of(&self, items: &[&'a Item]) -> Result<Vec<Value>> {
+        self.values(
+            items.iter().map(|item| Job::Whole(Declared { frame: self.root.clone(), item })),
+        )
+    }
+
+    /// The value of one job, for another that is running.
+    pub fn read(&self, job: Job<'a>) -> Result<Value> {
+        self.budget.spend_steps(1)?;
+        self.worklist.read(self, self.number(job)?)
+    }
+
+    /// Takes every outcome before giving up, so that one suspension asks for all that is missing.
+    pub fn gather<T>(&self, outcomes: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+        let (mut values, mut failures) = (Vec::new(), None);
+        for outcome in outcomes {
+            match outcome {
+                Ok(value) => values.push(value),
+                Err(error) if self.budget.is_spent() => return Err(error),
+                Err(error) => error.add_to(&mut failures),
+            }
+        }
+        failures.map_or(Ok(values), Err)
+    }
+
+    /// The instance of the module in `folder` that `call` makes.
+    pub fn frame(&self, call: &Instance<'a>, folder: &'a Folder) -> Result<Rc<Frame<'a>>> {
+        let identity = Job::Instance(call.clone()).identity();
+        if let Some(frame) = self.frames.borrow().get(&identity) {
+            return Ok(frame.clone());
+        }
+        let (outer, address) = (&call.of.frame, call.address());
+        let depth = outer.depth + 1;
+        self.budget
+            .limits
+            .check_nesting(depth)
+            .map_err(|limit| Error::new(limit).with_help("does a module call itself?"))?;
+        let source = call.of.item.local_source().unwrap_or_default();
+        let relative_path = super::load::joined(&outer.relative_path, source);
+        self.budget.spend_bytes(JOB_BYTES + relative_path.as_os_str().len() as u64)?;
+        self.budget.spend_members(address.len())?;
+        let frame =
+            Rc::new(Frame { folder, address, relative_path, caller: Some(call.clone()), depth });
+        self.frames.borrow_mut().insert(identity, frame.clone());
+        Ok(frame)
+    }
+
+    fn compute(&self, job: &Job<'a>, address: &Path) -> Result<Value> {
+        self.budget.spend_steps(address.len() as u64)?;
+        let value = match job {
+            Job::Query(query) => return self.answer(query),
+            Job::Expansion(of) => return self.expansion(of, address),
+            Job::Whole(of) => match of.item.kind {
+                ItemKind::Variable => self.variable(of, address)?,
+                ItemKind::Local | ItemKind::Output => self.named_value(of, address)?,
+                ItemKind::Resource | ItemKind::Call(_) => self.all_instances(of)?,
+            },
+            Job::Instance(instance) => self.instance(instance, address)?,
+            Job::Argument(instance, (name, argument)) => {
+                self.outside.or_computed(address, || self.argument(instance, name, argument))?
+            }
+        };
+        self.budget.admit(self.outside.marked(address, value, self.budget)?)
+    }
+
+    fn named_value(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
+        let compute = || match of.item.settings.code("value") {
+            Some(code) => self.evaluate(&of.frame, code, None),
+            None => Ok(Value::NULL),
+        };
+        let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
+        Ok(self.outside.or_computed(address, compute)?.sensitive_if(is_sensitive))
+    }
+
+    fn job(&self, number: JobId) -> Option<Job<'a>> {
+        self.jobs.borrow().get(number).cloned()
+    }
+}
+
+impl Jobs for Session<'_> {
+    /// Nothing is guessed: an expression that has to wait asks for all that it refers to.
+    fn inputs(&self, _: JobId, _: &mut Vec<JobId>) {}
+
+    fn run(&self, number: JobId) -> Result<Value> {
+        let Some(job) = self.job(number) else { return Ok(Value::NULL) };
+        let Some((address, location)) = job.site() else {
+            return self.compute(&job, &Path::default());
+        };
+        self.compute(&job, &address).map_err(|error| {
+            let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
+            let error = self.sandbox.place_at(error, location).under_key(&address);
+            if is_secret || self.outside.hides(&address) {
+                error.redacted_if(true).without_excerpts()
+            } else {
+                error
+            }
+        })
+    }
+
+    fn describe(&self, number: JobId) -> Option<(String, Option<Location>)> {
+        let job = self.job(number)?;
+        let (address, location) = job.site()?;
+        let name = match &job {
+            Job::Instance(instance) if instance.key().is_none() => return None,
+            Job::Expansion(_) => format!("the instances of {address}"),
+            _ => address.to_string(),
+        };
+        Some((name, Some(location.clone())))
+    }
+}

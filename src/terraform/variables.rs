@@ -1,0 +1,109 @@
+//! The value of an input variable: where it comes from, and what its declaration makes of it.
+
+use super::constraint::{Constraint, Typist};
+use super::outside::Input;
+use super::session::{Declared, Session};
+use crate::error::{Error, Location, Result};
+use crate::syntax::{self, Delimiters, Entry};
+use crate::value::{Origin, Path, Type, Unknown, Value};
+
+impl<'a> Session<'a> {
+    pub fn variable(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
+        let settings = &of.item.settings;
+        let typist = Typist { budget: self.budget, constant: &|ast| self.constant(ast) };
+        let constraint = match settings.code("type") {
+            Some(code) => {
+                typist.parse(&code.ast).map_err(|error| self.sandbox.place(error, code))?
+            }
+            None => Constraint::ANY,
+        };
+        let is_nullable = self.flag(of.item, "nullable")?.unwrap_or(true);
+        let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
+
+        let mut source = None;
+        let default = |source: &mut Option<Location>| {
+            let code = settings.code("default")?;
+            *source = Some(code.location.clone());
+            Some(self.constant(&code.ast).map_err(|error| self.sandbox.place(error, code)))
+        };
+        let mut value = self.outside.or_computed(address, || {
+            let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
+            assigned.or_else(|| default(&mut source)).unwrap_or_else(|| match &of.frame.caller {
+                Some(call) => Err(self.sandbox.place_at(
+                    Error::invalid("this call lacks a variable that has no default"),
+                    &call.of.item.location,
+                )),
+                None => {
+                    let unset = Unknown::new(constraint.ty.clone()).not_null_if(!is_nullable);
+                    Ok(unset.with_origin(Origin::input(address.clone())).into())
+                }
+            })
+        })?;
+        if value.is_null() && !is_nullable {
+            let is_marked = value.is_sensitive();
+            value = default(&mut source).unwrap_or(Ok(Value::NULL))?.sensitive_if(is_marked);
+        }
+        let conformed = match value.is_null() && !is_nullable {
+            true => Err(Error::invalid("this variable has `nullable = false`, and is given null")),
+            false => typist.conform(&value.sensitive_if(is_sensitive), &constraint),
+        };
+        // The line may be one of a variable file.
+        conformed.map_err(|error| match source {
+            Some(source) => error
+                .located(Some(source))
+                .with_note("the variable is declared", Some(of.item.location.clone()))
+                .without_excerpts(),
+            None => error,
+        })
+    }
+
+    /// What the caller, or for the root module the user, gives. `source` is set to where.
+    fn assigned(
+        &self,
+        of: &Declared<'a>,
+        ty: &Type,
+        source: &mut Option<Location>,
+    ) -> Result<Option<Value>> {
+        let name = of.item.name();
+        if let Some(call) = &of.frame.caller {
+            let Some(code) = call.of.item.content.code(&name) else { return Ok(None) };
+            *source = Some(code.location.clone());
+            return call
+                .with_locals(|locals| self.evaluate(&call.of.frame, code, locals))
+                .map(Some);
+        }
+        let from_environment = || {
+            let text = self.sandbox.environment_variable(&format!("TF_VAR_{name}"))?;
+            Some(Input::Text(text.as_str()?.into()))
+        };
+        Ok(match self.outside.inputs.variables.get(&name).cloned().or_else(from_environment) {
+            None => None,
+            Some(Input::Value(value, location)) => {
+                *source = location;
+                Some(value)
+            }
+            Some(Input::Text(text))
+                if ty.is_primitive() || of.item.settings.code("type").is_none() =>
+            {
+                Some(text.into())
+            }
+            Some(Input::Text(text)) => Some(self.value_of_text(&text, ty)?),
+        })
+    }
+
+    /// The text may be a secret, so no part of its own errors is shown.
+    fn value_of_text(&self, text: &str, ty: &Type) -> Result<Value> {
+        let ast = syntax::parse(text, Entry::Expression, Delimiters::Brace, self.budget.limits);
+        ast.and_then(|ast| self.constant(&ast)).or_else(|error| match ty {
+            _ if error.severity() >= crate::error::Severity::Fatal => {
+                Err(error.edit(|fault| fault.span = None))
+            }
+            Type::Dynamic => Ok(text.into()),
+            _ => Err(Error::invalid(format!(
+                "the text given for this variable does not spell {}",
+                ty.noun()
+            ))
+            .with_help(r#"write it as an expression, such as `["a", "b"]` or `{size = 1}`"#)),
+        })
+    }
+}
