@@ -189,6 +189,17 @@ fn conversions_under_flatten_have_a_limit() {
 }
 
 #[test]
+fn a_shared_value_converts_only_where_it_must() {
+    #[derive(Debug, Deserialize)]
+    struct Both {
+        a: One<serde_json::Value>,
+        b: One<u16>,
+    }
+    let both = read::<Flat<Both>>(r#"{"a": "${{x = \"80\"}}", "b": "$<a>"}"#).inner;
+    assert_eq!((both.a.x, both.b.x), (json!("80"), 80));
+}
+
+#[test]
 fn an_unknown_that_is_read_fails() {
     fn or_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u8, D::Error> {
         Ok(u8::deserialize(deserializer).unwrap_or(0))
@@ -251,6 +262,28 @@ fn no_message_shows_a_secret() {
         let shown = format!("{error} {error:?} {:?}", error.kind());
         assert!(shown.starts_with("c.json:1:") && !shown.contains("hunter2"), "{shown}");
     }
+}
+
+#[test]
+fn a_failure_that_the_host_prints_is_whole_unless_it_is_secret() {
+    fn complaint<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+        Ok(u8::deserialize(deserializer).unwrap_err().to_string())
+    }
+    #[derive(Deserialize)]
+    struct Logged(#[serde(deserialize_with = "complaint")] String);
+
+    let (plain, secret) = read::<(Logged, Logged)>(r#"["a", "$<secret>"]"#);
+    assert_eq!(plain.0, r#"expected u8, found a string: "a""#);
+    assert_eq!(secret.0, "expected u8, found a string");
+}
+
+#[cfg(all(feature = "yaml", feature = "toml"))]
+#[test]
+fn yaml_and_toml_scalars_keep_their_spelling() {
+    let yaml = Document::parse("[0644, 0x1F, True, 2031-03-09]", Format::Yaml).unwrap();
+    assert_eq!(yaml.deserialize::<Vec<String>>().unwrap(), ["0644", "0x1F", "True", "2031-03-09"]);
+    let toml = Document::parse("x = [2031-03-09, 1.10]", Format::Toml).unwrap();
+    assert_eq!(toml.deserialize::<One<Vec<String>>>().unwrap().x, ["2031-03-09", "1.10"]);
 }
 
 #[test]

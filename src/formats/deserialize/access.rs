@@ -101,7 +101,7 @@ impl<'r, 'de> Variant<'r, 'de> {
                 &"a map from the name of this variant to its content",
             ));
         };
-        read(Reading { part, pass: self.pass }).map_err(|failure| failure.at(part.place))
+        read(self.pass.reading(part)).map_err(|failure| failure.at(part.place))
     }
 }
 

@@ -100,6 +100,7 @@ pub(super) struct Notes {
     /// The first stand-in that was refused.
     pub refused: Option<Clue>,
     secrets: HashSet<Clue>,
+    has_given_secret: bool,
 }
 
 thread_local! {
@@ -120,6 +121,15 @@ pub(super) fn note_refusal(clue: Clue) {
 
 pub(super) fn note_secret(clue: Clue) {
     NOTES.with_borrow_mut(|notes| notes.secrets.insert(clue));
+}
+
+/// Notes that the host's code now holds a secret, which any later message could quote.
+pub(super) fn note_secret_given() {
+    NOTES.with_borrow_mut(|notes| notes.has_given_secret = true);
+}
+
+pub(super) fn has_given_secret() -> bool {
+    NOTES.with_borrow(|notes| notes.has_given_secret)
 }
 
 /// Whether a scalar that comes out of a buffer may have gone in as a secret.

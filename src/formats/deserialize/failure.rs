@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::buffered::{Clue, note_refusal};
+use super::buffered::{Clue, has_given_secret, note_refusal};
 use super::part::{Part, Place};
 use crate::error::{Error, ErrorKind, suggest};
 use crate::formats::Sources;
@@ -181,10 +181,11 @@ impl de::Error for Failure {
     }
 }
 
-/// Shows no data. A custom `Deserialize` may print this before it is known what is secret.
+/// For a custom `Deserialize` that logs a failure, or wraps it in words of its own.
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Display::fmt(self.0.error.kind(), f)
+        let error = self.0.error.clone().redacted_if(has_given_secret());
+        error.diagnostics().iter().try_for_each(|fault| f.write_str(&fault.message()))
     }
 }
 

@@ -63,7 +63,14 @@ impl Pass<'_> {
         part: &Part<'de>,
         seed: S,
     ) -> Result<S::Value, Failure> {
-        seed.deserialize(Reading { part, pass: self }).map_err(|failure| failure.at(part.place))
+        seed.deserialize(self.reading(part)).map_err(|failure| failure.at(part.place))
+    }
+
+    pub fn reading<'r, 'de>(&'r self, part: &'r Part<'de>) -> Reading<'r, 'de> {
+        if part.view.is_sensitive {
+            buffered::note_secret_given();
+        }
+        Reading { part, pass: self }
     }
 
     pub fn require_known(&self, part: &Part<'_>) -> Result<(), Failure> {

@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use super::buffered::{Clue, is_secret};
+use super::buffered::{Clue, is_secret, note_secret_given};
 use super::failure::Failure;
 use super::part::{Data, Part};
 use crate::value::{Number, Type, Value};
@@ -23,11 +23,15 @@ pub(super) fn hand_over<'de, V: Visitor<'de>>(
     part: &Part<'de>,
     visitor: V,
 ) -> Result<V::Value, Failure> {
-    HANDED_OVER.set(Some(match part.data {
+    let value = match part.data {
         // It may be a key, which its view does not hold.
         Data::Text(text) => Value::from(text).sensitive_if(part.view.is_sensitive),
         _ => part.view.to_value(),
-    }));
+    };
+    if value.contains_sensitive() {
+        note_secret_given();
+    }
+    HANDED_OVER.set(Some(value));
     let outcome = visitor.visit_unit();
     HANDED_OVER.take();
     outcome
