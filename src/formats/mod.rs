@@ -7,7 +7,6 @@ mod document;
 mod format;
 #[cfg(feature = "hcl")]
 pub(crate) mod hcl;
-#[cfg(any(feature = "yaml", feature = "toml"))]
 mod hint;
 pub(crate) mod json;
 mod node;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Format;
 use super::alignment::Alignment;
+use super::hint::is_cut_by_yaml;
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
 use crate::limits::Limit;
 use crate::value::Quoted;
@@ -89,6 +90,15 @@ impl Sources {
             &whole.source,
             Span { start: whole.span.start + found.start, end: whole.span.start + found.end },
         ))
+    }
+
+    /// The fix for a syntax error in the string at `span`, if YAML has cut its marker in two.
+    pub fn help_for_cut_marker(&self, span: Span) -> Option<&'static str> {
+        let (whole, input) = (self.locate(span)?, self.input_at(span)?);
+        let text = &whole.source.text;
+        (input.format == Format::Yaml
+            && is_cut_by_yaml(whole.span.of(text), text.get(whole.span.range().end..)?))
+        .then_some("YAML ends an unquoted value at `: `, at ` #` and, in brackets, at `,`; put the whole value in quotes")
     }
 
     /// The error for two keys that are the same, which shows both.

@@ -6,6 +6,7 @@ use hifijson::token::Lex as _;
 use hifijson::{Read as _, SliceLexer};
 
 use crate::error::{Error, ErrorKind, Result, Span};
+use crate::formats::hint::with_likely_cause;
 use crate::formats::{Document, Entry, Format, Kind, Node, Sources, first_repeat};
 use crate::limits::Limits;
 use crate::value::{Number, Quoted, Value};
@@ -246,11 +247,13 @@ impl<'a> Parser<'a> {
                 Error::format("JSON allows no comments").with_help("remove it, or use YAML or TOML")
             }
             [b'\'', ..] => Error::format("JSON strings take double quotes"),
-            [b'$', b'{' | b'<', ..] => Error::format(format!("expected {wanted}"))
-                .with_help("put the marker in double quotes; a lone one keeps its value's type"),
+            [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => {
+                Error::format("JSON has no NaN and no infinity")
+            }
             _ => Error::format(format!("expected {wanted}")),
         };
-        error.at(Span::new(at, self.text.ceil_char_boundary(at + 1)))
+        with_likely_cause(error, self.text, at)
+            .at(Span::new(at, self.text.ceil_char_boundary(at + 1)))
     }
 }
 

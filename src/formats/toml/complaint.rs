@@ -5,7 +5,7 @@ use toml::de::DeValue;
 use super::parsed::{Parsed, span_of};
 use crate::error::{Error, ErrorKind, Span};
 use crate::formats::Sources;
-use crate::formats::hint::{QUOTE_THE_MARKER, has_bare_marker};
+use crate::formats::hint::with_likely_cause;
 
 #[cold]
 pub(super) fn complaint(fault: &toml::de::Error, text: &str, sources: &Sources) -> Error {
@@ -18,18 +18,21 @@ pub(super) fn complaint(fault: &toml::de::Error, text: &str, sources: &Sources) 
         message if message.contains("recurs") => {
             Error::format("this is deeper than TOML's nesting limit of 80 brackets or dots")
         }
-        message => {
-            let error = Error::format(format!("this is not valid TOML: {message}"));
-            if has_bare_marker(text, span.range().start) {
-                error.with_help(QUOTE_THE_MARKER)
-            } else if message.contains("escape") || message.contains("unicode") {
-                error.with_help(r"write a backslash as `\\`, or use single quotes")
-            } else {
-                error
-            }
-        }
+        message => with_likely_cause(restated(message), text, span.range().start),
     };
     error.at(span)
+}
+
+fn restated(message: &str) -> Error {
+    let error = Error::format(format!(
+        "this is not valid TOML: {}",
+        message.trim_end_matches(", expected nothing")
+    ));
+    if message.contains("escape") || message.contains("unicode") {
+        error.with_help(r"write a backslash as `\\`, or use single quotes")
+    } else {
+        error
+    }
 }
 
 /// The name of the key at `repeat`, and where it is first defined. The parser does not tell, so the

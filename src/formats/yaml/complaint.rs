@@ -3,7 +3,7 @@
 use granit_parser::{ErrorKind as Fault, ScanError};
 
 use crate::error::{Error, Span};
-use crate::formats::hint::{QUOTE_THE_MARKER, has_bare_marker};
+use crate::formats::hint::with_likely_cause;
 use crate::limits::{Limit, Limits};
 
 const QUOTE_IT: &str = "if it is meant as text, put the whole value in quotes";
@@ -22,10 +22,7 @@ pub(super) fn complaint(error: &ScanError, text: &str, limits: &Limits) -> Error
             None => Error::format(format!("this is not valid YAML: {fault}")),
         },
     };
-    if has_bare_marker(text, at) {
-        return error.with_help(QUOTE_THE_MARKER).at(span);
-    }
-    error.at(span)
+    with_likely_cause(error, text, at).at(span)
 }
 
 /// The message and the likely fix for the mistakes that people make most. None quotes the file.
@@ -78,6 +75,7 @@ fn reworded(fault: &Fault) -> Option<(&'static str, &'static str)> {
         Fault::PlainScalarStartsWithDashFlowIndicator => {
             ("a lone `-` inside brackets needs quotes", r#"write it as `"-"`"#)
         }
+        Fault::UnclosedQuotedScalar => ("this string is not closed", "add its closing quote"),
         Fault::MissingAnchorOrAliasName => ("`*` and `&` need an anchor's name", QUOTE_IT),
         _ => return None,
     })

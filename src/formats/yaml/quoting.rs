@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::formats::hint::NO_BREAK_SPACE;
+
 /// Whether a character may be written as itself on one line, in every version of YAML.
 pub(crate) fn is_printable(character: char) -> bool {
     !character.is_control()
@@ -41,6 +43,7 @@ fn can_be_plain(text: &str) -> bool {
     starts_well
         && !text.ends_with([' ', ':'])
         && !text.as_bytes().windows(2).any(|pair| matches!(pair, b": " | b" #"))
+        && !text.contains(NO_BREAK_SPACE)
         && !looks_typed(text)
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::compose::{Dialect, Pair, Scalar, compose};
 use super::quoting::looks_typed;
 use crate::error::{Error, Result, Span};
+use crate::formats::hint::NO_BREAK_SPACE;
 use crate::formats::{Entry, Format, Kind, Node, Sources, first_repeat, number};
 use crate::limits::Limits;
 use crate::value::{Number, NumberError, Text, Value};
@@ -52,6 +53,7 @@ struct File<'a> {
 
 impl Dialect for File<'_> {
     fn value(&self, scalar: &Scalar<'_>) -> Result<Node> {
+        self.check_spaces(scalar)?;
         let typed = match scalar.tag.as_deref() {
             None if scalar.style.is_plain() => core_scalar(&scalar.text, self.limits)?,
             None | Some("str") => None,
@@ -64,6 +66,7 @@ impl Dialect for File<'_> {
     }
 
     fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>> {
+        self.check_spaces(scalar)?;
         match scalar.tag.as_deref() {
             None if scalar.style.is_plain() && scalar.text == "<<" => return Ok(None),
             Some("merge") => return Ok(None),
@@ -115,6 +118,27 @@ impl File<'_> {
         } else {
             Node::scalar(&*scalar.text, scalar.span)
         }
+    }
+
+    /// Text pasted from a web page may have no-break spaces as indentation, or after `:` or `-`.
+    /// That is valid YAML, with another structure than it seems to have.
+    fn check_spaces(&self, scalar: &Scalar<'_>) -> Result<()> {
+        if !scalar.style.is_plain() || scalar.text.is_ascii() {
+            return Ok(());
+        }
+        let Some((start, _)) = scalar.text.split_once(NO_BREAK_SPACE) else { return Ok(()) };
+        let before = Span { start: 0, end: scalar.span.start }.of(self.text);
+        let starts_line = matches!(
+            before.trim_end_matches([' ', '-']).chars().next_back(),
+            None | Some('\n' | '\r')
+        );
+        if starts_line && (matches!(start, "" | "-") || start.ends_with(':')) {
+            return Err(Error::format(
+                "this line has a no-break space (U+00A0) where YAML needs a space",
+            )
+            .with_help("retype it; if it is meant as text, put the value in quotes"));
+        }
+        Ok(())
     }
 
     fn tagged(&self, tag: &str, text: &str) -> Result<Value> {

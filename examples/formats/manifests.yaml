@@ -1,0 +1,5 @@
+kind: Service
+name: $<var.app>-$<lower(kind)>
+---
+kind: Job
+name: $<var.app>-$<lower(kind)>
