@@ -84,6 +84,8 @@ fn evaluate(caller: &Evaluator<'_>, template: &Expr, variables: &Mapping) -> Res
 fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
     let source = Source::new(name, text);
     let holds_secrets = syntax::may_mark_secrets(text);
+    let is_guarded =
+        holds_secrets || args.evaluator.scope.has_sensitive() || args.value(1).contains_sensitive();
     error.edit(|fault| {
         let location = fault.span.take().map(|span| Location::new(&source, span));
         if args.value(0).is_sensitive() {
@@ -96,7 +98,7 @@ fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
         }
         let note = location.filter(|_| fault.notes.len() < NOTES_MAX).map(|location| {
             // A note with a location shows the line.
-            match holds_secrets {
+            match is_guarded {
                 true => Note { text: format!("in the template, at {location}"), location: None },
                 false => Note { text: "in the template".into(), location: Some(location) },
             }

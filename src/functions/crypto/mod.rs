@@ -1,4 +1,4 @@
-//! `bcrypt` and `rsadecrypt`. Their arguments are secrets even when unmarked, so no error quotes one.
+//! `bcrypt` and `rsadecrypt`. No error's message quotes an argument, even an unmarked one.
 
 mod key;
 
