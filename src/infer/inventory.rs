@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, Span};
 use crate::eval::Budget;
 use crate::formats::{Node, Sources};
+use crate::syntax::ast::Expr;
 use crate::value::{Extent, Path, PathStep, Text, Value};
 
 pub(super) const ID: &str = "id";
@@ -57,10 +58,27 @@ impl Inventory {
                 other => error.with_note("the other one is", other),
             })
         });
-        match clashes.reduce(Error::and) {
+        let shadowed = self.shadowed_by_a_type().map(|resource| {
+            Error::format("a reference to this resource would read the type of the same name")
+                .with_detail(&resource.address)
+                .located(sources.locate(resource.span))
+        });
+        match clashes.chain(shadowed).reduce(Error::and) {
             Some(error) => Err(error.without_excerpts()),
             None => Ok(self),
         }
+    }
+
+    /// `self["a b"]` stands for the type `a b` if there is one, and not for a `self` of that name.
+    fn shadowed_by_a_type(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| match &*resource.address {
+            [PathStep::Key(root), name, ..] if root == "self" => {
+                self.resources.binary_search_by(|it| it.address.first().cmp(&Some(name))).is_ok()
+                    && Expr::reference_to(&Path::from_iter([name.clone()]))
+                        == Expr::reference_to(&Path::from_iter([root.clone().into(), name.clone()]))
+            }
+            _ => false,
+        })
     }
 }
 

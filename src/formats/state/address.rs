@@ -1,5 +1,7 @@
 //! The addresses of modules and resource instances.
 
+use std::sync::Arc;
+
 use super::Part;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -12,10 +14,10 @@ const MODULE: &str = "module";
 const DATA: &str = "data";
 
 /// Which instance of which resource: `module.net["eu"].data.aws_subnet.a[0]`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone)]
 pub(crate) struct Address {
     /// The calls that lead to its module, outermost first. None in the root module.
-    pub module: Vec<ModuleInstance>,
+    pub module: Arc<[ModuleInstance]>,
     pub mode: Mode,
     pub type_name: Text,
     pub name: Text,
@@ -23,19 +25,19 @@ pub(crate) struct Address {
 }
 
 /// One `module.name` or `module.name[key]` of an address.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone)]
 pub(crate) struct ModuleInstance {
     pub name: Text,
     pub key: Option<InstanceKey>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     Managed,
     Data,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone)]
 pub(crate) enum InstanceKey {
     /// From `count`.
     Index(usize),
@@ -71,7 +73,7 @@ impl InstanceKey {
 
 impl Address {
     /// The address, without an instance key, of the resource that a map describes.
-    pub(super) fn read(resource: Part<'_>, module: Vec<ModuleInstance>) -> Result<Self> {
+    pub(super) fn read(resource: Part<'_>, module: Arc<[ModuleInstance]>) -> Result<Self> {
         let mode = resource.optional("mode", |mode| match mode.text()?.as_str() {
             "managed" => Ok(Mode::Managed),
             DATA => Ok(Mode::Data),
@@ -112,7 +114,7 @@ impl Address {
 }
 
 /// The calls in an address such as `module.a["x"].module.b`.
-pub(super) fn module_in(address: Part<'_>) -> Result<Vec<ModuleInstance>> {
+pub(super) fn module_in(address: Part<'_>) -> Result<Arc<[ModuleInstance]>> {
     let call = |pair: &[(Text, Option<InstanceKey>)]| match pair {
         [(word, None), (name, key)] if word == MODULE => {
             Some(ModuleInstance { name: name.clone(), key: key.clone() })
@@ -121,15 +123,15 @@ pub(super) fn module_in(address: Part<'_>) -> Result<Vec<ModuleInstance>> {
     };
     let text = address.text()?;
     if text.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Arc::default());
     }
     let names = keyed_names(text).unwrap_or_default();
-    // Every instance gets a copy, so a longer one could cost far more than its file.
+    // Each instance's path repeats it, so a longer one could cost far more than its file.
     Limits::DEFAULT.check_nesting(names.len()).map_err(|limit| address.blame(limit))?;
     names
         .chunks(2)
         .map(call)
-        .collect::<Option<Vec<_>>>()
+        .collect::<Option<Arc<[_]>>>()
         .filter(|calls| !calls.is_empty())
         .ok_or_else(|| address.fault("expected a module's address, like `module.a[0].module.b`"))
 }

@@ -8,12 +8,12 @@ mod part;
 mod shown;
 mod stored;
 
-pub(crate) use address::{Address, InstanceKey, Mode, ModuleInstance};
 pub(crate) use part::{Part, copied, rebuilt};
 
 use super::{Document, Kind, Node};
 use crate::error::{Result, Span};
 use crate::value::Text;
+use address::{Address, InstanceKey};
 use mask::Mask;
 
 /// The current object of one instance of a resource or data source.
