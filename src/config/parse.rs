@@ -6,7 +6,7 @@ use crate::error::{Error, Excerpt, Result, Span};
 use crate::formats::{Document, Kind, Node, Sources, Template};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
-use crate::value::{Path, Value};
+use crate::value::{Path, PathStep, Value};
 
 /// A template's text and where it stands, which is all that its errors need.
 pub(crate) struct Site<'a> {
@@ -45,7 +45,8 @@ struct Failure {
     error: Error,
     text: Value,
     span: Span,
-    key: Path,
+    /// From the inside out.
+    steps: Vec<PathStep>,
     /// How much of the key leads to a marked part, if it lies in one.
     secret_depth: Option<usize>,
 }
@@ -53,7 +54,7 @@ struct Failure {
 struct Parser<'a> {
     options: &'a Options,
     delimiters: Delimiters,
-    path: Path,
+    depth: usize,
     failures: Vec<Failure>,
 }
 
@@ -62,7 +63,7 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
     let input = document.sources.first();
     let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
     let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
-    let mut parser = Parser { options, delimiters, path: Path::default(), failures: Vec::new() };
+    let mut parser = Parser { options, delimiters, depth: 0, failures: Vec::new() };
     parser.node(&mut document.root, None);
     if parser.failures.is_empty() {
         return Ok(());
@@ -71,7 +72,8 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
     let is_guarded = options.secrets().next().is_some()
         || input.is_some_and(|input| syntax::may_mark_secrets(&input.source.text));
     let errors =
-        parser.failures.into_iter().map(|Failure { error, text, span, key, secret_depth }| {
+        parser.failures.into_iter().map(|Failure { error, text, span, steps, secret_depth }| {
+            let key: Path = steps.into_iter().rev().collect();
             let by_option = options
                 .secrets()
                 .filter(|pattern| pattern.len() <= key.len() && pattern.overlaps(&key));
@@ -92,6 +94,22 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
 }
 
 impl Parser<'_> {
+    #[inline]
+    fn member(&mut self, node: &mut Node, secret_depth: Option<usize>) {
+        self.depth += 1;
+        self.node(node, secret_depth);
+        self.depth -= 1;
+    }
+
+    /// Adds a step to the paths of the failures after the first `known`.
+    #[inline]
+    fn name_failures(&mut self, known: usize, step: impl FnOnce() -> PathStep) {
+        if let Some(new @ [_, ..]) = self.failures.get_mut(known..) {
+            let step = step();
+            new.iter_mut().for_each(|failure| failure.steps.push(step.clone()));
+        }
+    }
+
     fn node(&mut self, node: &mut Node, secret_depth: Option<usize>) {
         match &mut node.kind {
             Kind::Value(Value::String(text)) if self.delimiters.occur_in(text) => {
@@ -114,7 +132,7 @@ impl Parser<'_> {
                         error,
                         text,
                         span: node.span,
-                        key: self.path.clone(),
+                        steps: Vec::new(),
                         secret_depth,
                     }),
                 }
@@ -122,21 +140,25 @@ impl Parser<'_> {
             Kind::Value(_) => {}
             Kind::Sequence(items) => {
                 for (index, item) in Arc::make_mut(items).iter_mut().enumerate() {
-                    self.path.push(index);
-                    self.node(item, secret_depth);
-                    self.path.pop();
+                    let known = self.failures.len();
+                    self.member(item, secret_depth);
+                    self.name_failures(known, || index.into());
                 }
             }
             Kind::Mapping(entries) => {
                 for entry in Arc::make_mut(entries) {
-                    self.path.push(entry.key.key());
-                    self.node(&mut entry.key, secret_depth);
-                    self.node(&mut entry.value, secret_depth);
-                    self.path.pop();
+                    let known = self.failures.len();
+                    let key =
+                        self.delimiters.occur_in(entry.key.key_text()).then(|| entry.key.key());
+                    if key.is_some() {
+                        self.member(&mut entry.key, secret_depth);
+                    }
+                    self.member(&mut entry.value, secret_depth);
+                    self.name_failures(known, || key.unwrap_or_else(|| entry.key.key()).into());
                 }
             }
             Kind::Secret(inner) => {
-                self.node(Arc::make_mut(inner), secret_depth.or(Some(self.path.len())))
+                self.node(Arc::make_mut(inner), secret_depth.or(Some(self.depth)))
             }
             _ => node.for_each_child_mut(|child| self.node(child, secret_depth)),
         }

@@ -53,22 +53,12 @@ impl<'a> Session<'a> {
         Self { program, scope, budget, worklist, navigator, query, containers: RefCell::default() }
     }
 
-    /// The value of each slot that the output shows, and null for the others.
+    /// The value of each slot that the output shows. It ends the session.
     pub fn fills(&self) -> Result<Vec<Value>> {
         let slots = &self.program.slots;
         let shown =
             slots.iter().enumerate().filter(|(_, slot)| !slot.place.is_covered).map(|(id, _)| id);
-        let values = self.worklist.values(self, shown)?;
-        if values.len() == slots.len() {
-            return Ok(values);
-        }
-        let mut values = values.into_iter();
-        Ok(slots
-            .iter()
-            .map(|slot| {
-                if slot.place.is_covered { None } else { values.next() }.unwrap_or(Value::NULL)
-            })
-            .collect())
+        self.worklist.take_values(self, shown, slots.len())
     }
 
     pub fn answer(&self) -> Result<Value> {

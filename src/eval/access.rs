@@ -98,7 +98,7 @@ impl Evaluator<'_> {
         locals: Locals<'v>,
     ) -> Evaluated<'v> {
         match Reference::of(expr) {
-            Some(reference) => self.reference_with_steps(reference, locals),
+            Some(reference) => self.reference(reference, locals),
             None => self.steps(self.eval(&access.base, locals)?, &access.steps, locals),
         }
     }

@@ -1,9 +1,11 @@
 //! The tree of a scope's values, which stays cheap to insert into however wide it grows.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use crate::value::{Mapping, MappingKind, PathStep, Text, Type, Unknown, Value};
+use crate::value::{
+    Dotted, LINEAR_SEARCH_MAX, Mapping, MappingKind, PathStep, Text, Type, Unknown, Value,
+};
 
 #[derive(Clone)]
 pub(super) enum Binding {
@@ -14,7 +16,10 @@ pub(super) enum Binding {
 
 #[derive(Clone, Default)]
 pub(super) struct Branch {
-    pub children: BTreeMap<Text, Binding>,
+    /// In the order of insertion.
+    children: Vec<(Text, Binding)>,
+    /// Of each child, once there are too many to try one by one.
+    positions: HashMap<Text, usize>,
     /// The unknown that the children were inserted under. It answers for every other key.
     rest: Option<Unknown>,
     is_sensitive: bool,
@@ -22,6 +27,7 @@ pub(super) struct Branch {
 }
 
 impl Binding {
+    #[inline]
     pub fn value(&self) -> &Value {
         match self {
             Self::Value(value) => value,
@@ -33,7 +39,7 @@ impl Binding {
     #[inline]
     pub fn child(&self, name: &str) -> Option<&Binding> {
         match self {
-            Self::Branch(branch) if !branch.is_sensitive => branch.children.get(name),
+            Self::Branch(branch) if !branch.is_sensitive => branch.child(name),
             _ => None,
         }
     }
@@ -43,15 +49,15 @@ impl Binding {
         if let Self::Value(value) = self {
             let rest = value.exposed().as_unknown();
             let entries = rest.map_or(value.exposed().as_mapping(), Unknown::known_attributes);
-            let children = entries.map_or(&[][..], |entries| entries).iter();
-            *self = Self::Branch(Box::new(Branch {
-                children: children
-                    .map(|(key, value)| (key.clone(), Self::Value(value.clone())))
-                    .collect(),
+            let mut branch = Branch {
                 rest: rest.cloned(),
                 is_sensitive: value.is_sensitive(),
-                whole: OnceLock::new(),
-            }));
+                ..Branch::default()
+            };
+            for (key, member) in entries.map_or(&[][..], |entries| entries) {
+                branch.push(key.clone(), member.clone());
+            }
+            *self = Self::Branch(Box::new(branch));
         }
         if let Self::Branch(branch) = self { Some(branch) } else { None }
     }
@@ -99,6 +105,55 @@ impl Binding {
 }
 
 impl Branch {
+    pub fn child(&self, name: &str) -> Option<&Binding> {
+        self.children.get(self.position(name)?).map(|(_, child)| child)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        self.children.iter().map(|(name, _)| name)
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = (&Text, &mut Binding)> {
+        self.whole.take();
+        self.children.iter_mut().map(|(name, child)| (&*name, child))
+    }
+
+    /// The first value that `names` lead to, and the names that are left.
+    #[inline]
+    pub fn descend<'n>(&self, mut names: Dotted<'n>) -> Option<(&Value, Dotted<'n>)> {
+        let mut branch = self;
+        loop {
+            let child;
+            (child, names) = if branch.positions.is_empty() {
+                names.find(&branch.children)?
+            } else {
+                let (name, rest) = names.split_first();
+                (branch.child(name)?, rest)
+            };
+            match child {
+                Binding::Branch(inner) if !inner.is_sensitive && !names.is_done() => branch = inner,
+                _ => return Some((child.value(), names)),
+            }
+        }
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        if self.positions.is_empty() {
+            self.names().position(|key| key == name)
+        } else {
+            self.positions.get(name).copied()
+        }
+    }
+
+    fn push(&mut self, name: Text, value: Value) -> usize {
+        self.children.push((name, Binding::Value(value)));
+        if self.children.len() > LINEAR_SEARCH_MAX {
+            let unindexed = self.children.iter().enumerate().skip(self.positions.len());
+            self.positions.extend(unindexed.map(|(position, (name, _))| (name.clone(), position)));
+        }
+        self.children.len() - 1
+    }
+
     pub fn insert(&mut self, path: &[PathStep], value: Value) {
         let Some((key, rest)) =
             path.split_first().and_then(|(step, rest)| Some((step.key()?, rest)))
@@ -111,7 +166,10 @@ impl Branch {
             (Some(origin), [_, ..]) => Unknown::new(Type::Dynamic).with_origin(origin).into(),
             _ => Value::NULL,
         };
-        self.children.entry(key).or_insert_with(|| Binding::Value(absent())).insert(rest, value);
+        let position = self.position(&key).unwrap_or_else(|| self.push(key, absent()));
+        if let Some((_, child)) = self.children.get_mut(position) {
+            child.insert(rest, value);
+        }
     }
 
     pub fn value(&self) -> &Value {
@@ -141,7 +199,7 @@ impl Branch {
 
     pub fn get(&self, path: &[PathStep]) -> Option<&Value> {
         let (step, rest) = path.split_first()?;
-        match self.children.get(&step.key()?)? {
+        match self.child(&step.key()?)? {
             Binding::Branch(branch) if !rest.is_empty() => branch.get(rest),
             binding => {
                 rest.iter().try_fold(binding.value(), |value, step| value.exposed().member(step))

@@ -20,12 +20,11 @@ pub(crate) struct Budget<'a> {
     steps_in_reserve: Cell<u64>,
     bytes_left: Cell<u64>,
     is_spent: Cell<bool>,
-    /// Lent to each template in turn, so that most need no buffer of their own.
-    pub(super) text_buffer: Cell<String>,
 }
 
 impl<'a> Budget<'a> {
     /// The budget for `input_bytes` of documents or expressions, over `scope`.
+    #[inline]
     pub fn new(scope: &'a Scope, input_bytes: u64) -> Self {
         let limits = scope.limits();
         let input_bytes = input_bytes.saturating_add(scope.input_bytes());
@@ -40,7 +39,6 @@ impl<'a> Budget<'a> {
             steps_in_reserve: (max_steps - first_portion).into(),
             bytes_left: max_bytes.into(),
             is_spent: false.into(),
-            text_buffer: Cell::default(),
         }
     }
 
@@ -51,11 +49,13 @@ impl<'a> Budget<'a> {
 
     #[inline]
     pub fn spend_steps(&self, steps: u64) -> Result<()> {
-        match self.steps_in_portion.get().checked_sub(steps) {
-            Some(left) => self.steps_in_portion.set(left),
-            None => return self.draw_on_reserve(steps),
-        }
-        Ok(())
+        self.take_steps(steps).map_or_else(|| self.draw_on_reserve(steps), Ok)
+    }
+
+    /// Spends steps from the current portion only, which needs no error.
+    #[inline]
+    pub fn take_steps(&self, steps: u64) -> Option<()> {
+        self.steps_in_portion.get().checked_sub(steps).map(|left| self.steps_in_portion.set(left))
     }
 
     #[cold]

@@ -32,7 +32,7 @@ impl Evaluator<'_> {
         if call.expands_last {
             self.call_expanded(function, values, &call.arguments)
         } else {
-            self.apply(function, values, &call.arguments)
+            self.apply(function, &mut values, &call.arguments)
         }
     }
 
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
                 );
                 // The number of arguments may decide the result, and is as secret as they are.
                 Ok(self
-                    .apply(function, values, exprs)?
+                    .apply(function, &mut values, exprs)?
                     .sensitive_if(last.is_sensitive() && items.is_empty()))
             }
             other
@@ -101,14 +101,26 @@ impl Evaluator<'_> {
     }
 
     #[inline(never)]
-    fn apply(&self, function: &Function, mut values: Values<'_>, exprs: &[Expr]) -> Result<Value> {
+    fn apply(
+        &self,
+        function: &Function,
+        values: &mut [Cow<'_, Value>],
+        exprs: &[Expr],
+    ) -> Result<Value> {
         function.check_arity(values.len())?;
         let Body::Values(body) = &function.body else {
-            return self.first_success(function, values.into_iter().map(Ok));
+            return self
+                .first_success(function, values.iter().map(|value| Ok(Cow::Borrowed(&**value))));
         };
         let (mut is_sensitive, mut has_marks, mut must_wait) = (false, false, false);
         for (position, value) in values.iter_mut().enumerate() {
             let Some(param) = function.param_at(position) else { break };
+            if !function.only_selects {
+                self.budget.spend_steps(param.cost_of(value))?;
+            }
+            if param.takes_as_it_is(value) {
+                continue;
+            }
             let blame = |error: Error| {
                 function.restate(position, error).at(span_of_argument(exprs, position))
             };
@@ -118,14 +130,6 @@ impl Evaluator<'_> {
                 return Err(blame(function.blame(position, "it cannot be null".into())));
             }
             let extent = value.extent();
-            if !function.only_selects {
-                let is_walked = param.unknowns == Reach::None || param.marks == Reach::None;
-                self.budget.spend_steps(if is_walked {
-                    extent.steps()
-                } else {
-                    value.exposed().members().size_hint().0 as u64
-                })?;
-            }
             must_wait |= match param.unknowns {
                 Reach::None => extent.has_unknown,
                 Reach::OnMembers => value.is_unknown(),
@@ -139,7 +143,7 @@ impl Evaluator<'_> {
             };
             (*value, is_sensitive) = (Cow::Owned(unmarked), true);
         }
-        let arguments = Arguments { function, values: &values, exprs, evaluator: self };
+        let arguments = Arguments { function, values, exprs, evaluator: self };
         let result = match (must_wait, &function.when_unknown) {
             (false, _) => body(&arguments),
             (true, Some(when_unknown)) => when_unknown(&arguments),
@@ -151,12 +155,17 @@ impl Evaluator<'_> {
     }
 
     /// Checks a body's result against the budget, and gives an unknown without a cause one.
+    #[inline]
     fn settle(
         &self,
         mut result: Value,
         arguments: &Arguments<'_>,
         has_waited: bool,
     ) -> Result<Value> {
+        if let Value::String(text) = &result {
+            let bytes = if arguments.function.only_selects { 0 } else { text.len() as u64 };
+            return self.budget.spend_bytes(bytes).map(|()| result);
+        }
         if let Value::Unknown(unknown) = &result {
             arguments
                 .iter()

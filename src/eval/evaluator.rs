@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use super::{Budget, Functions, Resolver, Scope};
 use crate::error::{Error, Result, Severity, Span};
+use crate::references::Reference;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
 
@@ -76,22 +77,42 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn eval<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
-        self.budget.spend_steps(1).map_err(|error| error.at(expr.span))?;
-        match &expr.kind {
-            ExprKind::Literal(value) => Ok(Cow::Borrowed(value)),
-            ExprKind::Reference(run) => self.reference(run, expr.span, locals),
-            _ => self.compound(expr, locals),
+        match self.leaf(expr, locals) {
+            Some(value) => Ok(Cow::Borrowed(value)),
+            None => self.compound(expr, locals),
         }
     }
 
+    /// The value of a literal, or of a reference that one look settles.
+    #[inline]
+    pub(super) fn leaf<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Option<&'v Value> {
+        let value = match &expr.kind {
+            ExprKind::Literal(value) => value,
+            // The document may have more to add to a map.
+            ExprKind::Reference(run) => self
+                .peek(run, locals)
+                .filter(|value| !matches!(value, Value::Mapping(_) | Value::Sensitive(_)))?,
+            _ => return None,
+        };
+        self.budget.take_steps(1).map(|()| value)
+    }
+
+    #[inline(never)]
     fn compound<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
+        self.budget.spend_steps(1).map_err(|error| error.at(expr.span))?;
         let evaluated = match &expr.kind {
-            ExprKind::Literal(_) | ExprKind::Reference(_) => self.eval(expr, locals),
+            ExprKind::Literal(value) => Ok(Cow::Borrowed(value)),
+            ExprKind::Reference(run) => {
+                self.reference(Reference { run, run_span: expr.span, steps: &[] }, locals)
+            }
             ExprKind::Access(access) => self.access(expr, access, locals),
             ExprKind::Unary(operator, operand) => {
                 self.unary(*operator, operand, locals).map(Cow::Owned)
             }
-            ExprKind::Chain(first, rest) => self.chain(first, rest, locals),
+            ExprKind::Chain(first, rest) => match self.plain_chain(first, rest, locals) {
+                Some(plain) => return Ok(Cow::Owned(plain.into())),
+                None => self.chain(first, rest, locals),
+            },
             ExprKind::Conditional(parts) => self.conditional(parts, locals),
             ExprKind::Call(call) => self.call(call, expr.span, locals).map(Cow::Owned),
             ExprKind::Tuple(items) => self.tuple(items, locals).map(Cow::Owned),

@@ -205,6 +205,7 @@ pub struct Param {
     pub(super) name: Text,
     pub(super) ty: Type,
     pub(super) allows_null: bool,
+    pub(super) is_only_iterated: bool,
     pub(super) unknowns: Reach,
     pub(super) marks: Reach,
 }
@@ -224,6 +225,7 @@ impl Param {
             name: name.into(),
             ty,
             allows_null: false,
+            is_only_iterated: false,
             unknowns: Reach::None,
             marks: Reach::None,
         }
@@ -242,6 +244,42 @@ impl Param {
     /// A parameter of any type.
     pub fn any(name: &str) -> Self {
         Self::new(name, Type::Dynamic)
+    }
+
+    /// Says that the body only reads a list's elements, so a tuple of the right ones needs no copy.
+    pub(crate) fn only_iterated(self) -> Self {
+        Self { is_only_iterated: true, ..self }
+    }
+
+    /// Whether `value` is of the type, and has nothing in it that the call path must deal with.
+    #[inline]
+    pub(super) fn takes_as_it_is(&self, value: &Value) -> bool {
+        let is_plain = |value: &Value, ty: &Type| {
+            matches!(
+                (value, ty),
+                (Value::String(_), Type::String | Type::Dynamic)
+                    | (Value::Number(_), Type::Number | Type::Dynamic)
+                    | (Value::Bool(_), Type::Bool | Type::Dynamic)
+            )
+        };
+        match (value, &self.ty) {
+            (Value::Sequence(items), Type::List(element)) => {
+                self.is_only_iterated && items.iter().all(|item| is_plain(item, element))
+            }
+            (Value::Sequence(_) | Value::Mapping(_), Type::Dynamic) => {
+                value.is_wholly_known() && !value.contains_sensitive()
+            }
+            (_, ty) => is_plain(value, ty),
+        }
+    }
+
+    /// The steps that a body is taken to spend on `value`: one walk, or one look at each member.
+    #[inline]
+    pub(super) fn cost_of(&self, value: &Value) -> u64 {
+        match self.unknowns == Reach::None || self.marks == Reach::None {
+            true => value.extent().steps(),
+            false => value.exposed().members().size_hint().0 as u64,
+        }
     }
 
     /// Lets null through, which is otherwise an error.

@@ -9,7 +9,7 @@ use super::host::Environment;
 use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
 use crate::references::{Reference, literal_step, step_for_key};
 use crate::syntax::ast::{Step, StepKind, names_in};
-use crate::value::{Path, PathStep, Text, Value, is_identifier};
+use crate::value::{Dotted, Path, PathStep, Text, Value, is_identifier};
 
 /// A second source of values, behind the scope: the document itself, or a module.
 pub(crate) trait Resolver {
@@ -47,50 +47,22 @@ struct Miss {
 }
 
 impl Evaluator<'_> {
-    #[inline]
-    pub(super) fn reference<'v>(
-        &'v self,
-        run: &'v str,
-        span: Span,
-        locals: Locals<'v>,
-    ) -> Evaluated<'v> {
-        match self.peek(run, locals) {
-            Some((value, is_local))
-                if is_local || !matches!(value, Value::Mapping(_) | Value::Sensitive(_)) =>
-            {
-                Ok(Cow::Borrowed(value))
-            }
-            _ => self.reference_with_steps(Reference { run, run_span: span, steps: &[] }, locals),
-        }
-    }
-
     /// The common case: names through plain maps, in a loop variable or in the scope.
-    #[inline]
-    fn peek<'v>(&'v self, run: &str, locals: Locals<'v>) -> Option<(&'v Value, bool)> {
-        let mut names = names_in(run, 0).map(|(name, _)| name);
-        let root = names.next()?;
-        if let Some(local) = find_local(root, locals) {
-            return names.try_fold(local, |value, name| value.get(name)).map(|value| (value, true));
-        }
-        if self.only_variables.is_some() {
-            return None;
-        }
-        let mut binding = self.scope.binding(root)?;
-        while let Some(name) = names.next() {
-            match binding.child(name) {
-                Some(child) => binding = child,
-                None => {
-                    return names
-                        .try_fold(binding.value().get(name)?, |value, name| value.get(name))
-                        .map(|value| (value, false));
-                }
-            }
-        }
-        Some((binding.value(), false))
+    #[inline(never)]
+    pub(super) fn peek<'v>(&'v self, run: &str, locals: Locals<'v>) -> Option<&'v Value> {
+        let names = Dotted::new(run);
+        let local = std::iter::successors(locals, |local| local.outer)
+            .find_map(|local| Some((local.value, names.after(local.name)?)));
+        let (value, rest) = match local {
+            Some(found) => found,
+            None if self.only_variables.is_some() => return None,
+            None => self.scope.descend(names)?,
+        };
+        rest.follow(value)
     }
 
     #[inline(never)]
-    pub(super) fn reference_with_steps<'v>(
+    pub(super) fn reference<'v>(
         &'v self,
         reference: Reference<'v>,
         locals: Locals<'v>,
@@ -102,7 +74,7 @@ impl Evaluator<'_> {
             !is_elsewhere && self.scope.flat_keys().is_empty()
         };
         match self.peek(reference.run, locals) {
-            Some((value, is_local)) if is_local || has_one_source() => {
+            Some(value) if find_local(root, locals).is_some() || has_one_source() => {
                 self.steps(Cow::Borrowed(value), reference.steps, locals)
             }
             _ => self.search(reference, locals),

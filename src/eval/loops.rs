@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::evaluator::{Evaluator, Local, Locals};
-use super::template::TextBuilder;
+use super::plain::Plain;
 use crate::error::{Error, ErrorKind, Result};
 use crate::syntax::ast::{Expr, For, ForOutput};
 use crate::value::{MappingKind, Quoted, SequenceKind, Text, Type, Value};
@@ -41,7 +41,11 @@ impl Evaluator<'_> {
         match collection {
             Value::Sequence(items) if !items.is_empty() => {
                 items.iter().enumerate().try_for_each(|(index, item)| {
-                    let key = if items.is_set() { item } else { &Value::from(index) };
+                    let key = if for_.key_name.is_none() || items.is_set() {
+                        item
+                    } else {
+                        &Value::from(index)
+                    };
                     with_variables(for_, key, item, locals, |locals| {
                         self.iterate(for_, locals, gathered)
                     })
@@ -99,30 +103,38 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    #[inline]
     fn condition<'v>(&'v self, condition: &'v Expr, locals: Locals<'v>) -> Result<Cow<'v, Value>> {
-        match self.eval(condition, locals)? {
-            flag if flag.as_bool().is_some() => Ok(flag),
-            other => self.require(other, &Type::Bool, "an `if` clause", condition.span),
+        self.require(self.eval(condition, locals)?, &Type::Bool, "an `if` clause", condition.span)
+    }
+
+    /// Whether the `if` clause keeps the element. An undecided one does not, but leaves its mark.
+    #[inline(never)]
+    fn keeps(
+        &self,
+        for_: &For,
+        condition: &Expr,
+        locals: Locals<'_>,
+        gathered: &mut Gathered,
+    ) -> Result<bool> {
+        let keeps = self.condition(condition, locals)?;
+        gathered.is_sensitive |= keeps.is_sensitive();
+        if keeps.is_unknown() {
+            gathered.undecided.push(keeps.as_ref().clone());
+            self.try_out(for_.key().into_iter().chain([&for_.value]), locals, gathered)?;
         }
+        Ok(keeps.exposed().as_bool() == Some(true))
     }
 
     #[inline]
     fn iterate(&self, for_: &For, locals: Locals<'_>, gathered: &mut Gathered) -> Result<()> {
+        self.budget.spend_steps(1)?;
         if let Some(condition) = &for_.condition {
-            let keeps = self.condition(condition, locals)?;
-            gathered.is_sensitive |= keeps.is_sensitive();
-            match keeps.exposed().as_bool() {
-                Some(true) => {}
-                Some(false) => return Ok(()),
-                None => {
-                    gathered.undecided.push(keeps.into_owned());
-                    return self.try_out(
-                        for_.key().into_iter().chain([&for_.value]),
-                        locals,
-                        gathered,
-                    );
-                }
+            let is_kept = match self.plain(condition, locals) {
+                Some(Plain::Bool(is_kept)) => is_kept,
+                _ => self.keeps(for_, condition, locals, gathered)?,
+            };
+            if !is_kept {
+                return Ok(());
             }
         }
         self.budget.spend_members(1)?;
@@ -150,12 +162,9 @@ impl Evaluator<'_> {
                 (Value::sequence(SequenceKind::Tuple, values), has_order)
             }
             ForOutput::Text => {
-                let mut text = TextBuilder::new(self);
-                values.iter().try_for_each(|value| text.push(value))?;
-                (
-                    text.finish(),
-                    values.iter().filter(|value| value.as_str() != Some("")).count() > 1,
-                )
+                let text =
+                    self.join(|text| values.iter().try_for_each(|value| text.push(value)))?;
+                (text, values.iter().filter(|value| value.as_str() != Some("")).count() > 1)
             }
             ForOutput::Groups(_) => {
                 let mut groups: BTreeMap<Text, Vec<Value>> = BTreeMap::new();

@@ -12,6 +12,7 @@ mod host;
 mod lookup;
 mod loops;
 mod operators;
+mod plain;
 mod scope;
 mod template;
 mod worklist;

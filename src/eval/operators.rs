@@ -146,20 +146,10 @@ impl Evaluator<'_> {
         Ok(result.sensitive_if(is_sensitive))
     }
 
-    /// `||` when `deciding` is true, `&&` when it is false.
-    #[inline]
-    fn logic(&self, deciding: bool, sides: [Evaluated<'_>; 2], spans: [Span; 2]) -> Result<Value> {
-        match sides.each_ref().map(|side| side.as_deref().ok().and_then(Value::as_bool)) {
-            [Some(left), Some(right)] => {
-                Ok(Value::Bool(if deciding { left || right } else { left && right }))
-            }
-            _ => self.logic_after_converting(deciding, sides, spans),
-        }
-    }
-
-    /// A deciding operand on either side wins, and the other side's failure is dropped.
+    /// `||` when `deciding` is true, `&&` when it is false. A deciding operand on either side wins,
+    /// and the other side's failure is dropped.
     #[inline(never)]
-    fn logic_after_converting(
+    fn logic(
         &self,
         deciding: bool,
         [left, right]: [Evaluated<'_>; 2],
@@ -198,7 +188,7 @@ impl Evaluator<'_> {
 }
 
 #[inline]
-fn holds(comparison: Operator, order: Ordering) -> bool {
+pub(super) fn holds(comparison: Operator, order: Ordering) -> bool {
     match comparison {
         Operator::Less => order.is_lt(),
         Operator::LessOrEqual => order.is_le(),

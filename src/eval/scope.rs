@@ -10,7 +10,7 @@ use super::bindings::{Binding, Branch};
 use super::host::Host;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
-use crate::value::{Capture, Mark, Origin, Path, PathStep, UNKNOWN_SENTINEL, Value};
+use crate::value::{Capture, Dotted, Mark, Origin, Path, PathStep, UNKNOWN_SENTINEL, Value};
 
 /// All that an expression can see: values, the host's functions, permissions and limits.
 ///
@@ -115,7 +115,7 @@ impl Scope {
             if let PathStep::Key(name) = path.first()? { Some(name) } else { None }
         });
         let mut names: Vec<&str> =
-            self.root.children.keys().chain(flat).map(|name| name.as_str()).collect();
+            self.root.names().chain(flat).map(|name| name.as_str()).collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -164,14 +164,11 @@ impl Scope {
         for (path, value) in &mut self.flat {
             marked(value, path)?.into_iter().for_each(|marked| *value = marked);
         }
-        let mut children = std::mem::take(&mut self.root).children;
-        let outcome = children.iter_mut().try_for_each(|(name, binding)| {
+        for (name, binding) in self.root.children_mut() {
             let marked = marked(binding.value(), &[name.clone().into()])?;
             marked.into_iter().for_each(|marked| *binding = Binding::Value(marked));
-            Ok(())
-        });
-        self.root.children = children;
-        outcome.map(|()| has_matched)
+        }
+        Ok(has_matched)
     }
 
     /// Whether any value in the scope is marked sensitive.
@@ -193,7 +190,12 @@ impl Scope {
 
     #[inline]
     pub(super) fn binding(&self, name: &str) -> Option<&Binding> {
-        self.root.children.get(name)
+        self.root.child(name)
+    }
+
+    #[inline]
+    pub(super) fn descend<'n>(&self, names: Dotted<'n>) -> Option<(&Value, Dotted<'n>)> {
+        self.root.descend(names)
     }
 
     pub(super) fn whole(&self) -> &Value {

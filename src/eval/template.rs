@@ -5,45 +5,63 @@ use std::borrow::Cow;
 use super::evaluator::{Evaluator, Locals};
 use crate::error::{Error, Result, Severity};
 use crate::syntax::ast::Expr;
-use crate::value::{Origin, Type, Unknown, Value};
-
-const TYPICAL_BYTES: usize = 128;
+use crate::value::{Origin, Text, Type, Unknown, Value};
 
 impl Evaluator<'_> {
     /// Goes on past a failing part, so that one run reports them all.
     #[inline(never)]
     pub(super) fn template(&self, parts: &[Expr], locals: Locals<'_>) -> Result<Value> {
-        let mut text = TextBuilder::new(self);
-        let mut failures = None;
-        for part in parts {
-            if let Err(error) = self.eval(part, locals).and_then(|value| text.push(&value)) {
-                let is_fatal = error.severity() == Severity::Fatal;
-                error.at(part.span).add_to(&mut failures);
-                if is_fatal {
-                    break;
+        self.join(|text| {
+            let mut failures = None;
+            for part in parts {
+                let pushed = match self.leaf(part, locals) {
+                    Some(value) => text.push(value),
+                    None => self.eval(part, locals).and_then(|value| text.push(&value)),
+                };
+                if let Err(error) = pushed {
+                    let is_fatal = error.severity() == Severity::Fatal;
+                    error.at(part.span).add_to(&mut failures);
+                    if is_fatal {
+                        break;
+                    }
                 }
             }
-        }
-        failures.map_or_else(|| Ok(text.finish()), Err)
+            failures.map_or(Ok(()), Err)
+        })
+    }
+
+    /// The string of the parts that `push_parts` gives, or an unknown if one of them is.
+    #[inline]
+    pub(super) fn join(
+        &self,
+        push_parts: impl FnOnce(&mut TextBuilder<'_>) -> Result<()>,
+    ) -> Result<Value> {
+        let (mut unknowns, mut is_sensitive) = (Vec::new(), false);
+        let text = Text::build(|text| {
+            push_parts(&mut TextBuilder {
+                evaluator: self,
+                text,
+                unknowns: &mut unknowns,
+                is_sensitive: &mut is_sensitive,
+            })
+        })?;
+        let value = match unknowns.is_empty() {
+            true => Value::String(text),
+            false => Unknown::string_starting_like(&text).with_origin(Origin::all(unknowns)).into(),
+        };
+        Ok(value.sensitive_if(is_sensitive))
     }
 }
 
 pub(super) struct TextBuilder<'e> {
     evaluator: &'e Evaluator<'e>,
     /// The text up to the first unknown part.
-    text: String,
-    unknowns: Vec<Origin>,
-    is_sensitive: bool,
+    text: &'e mut String,
+    unknowns: &'e mut Vec<Origin>,
+    is_sensitive: &'e mut bool,
 }
 
-impl<'e> TextBuilder<'e> {
-    pub fn new(evaluator: &'e Evaluator<'e>) -> Self {
-        let mut text = evaluator.budget.text_buffer.take();
-        text.clear();
-        text.reserve(TYPICAL_BYTES);
-        Self { evaluator, text, unknowns: Vec::new(), is_sensitive: false }
-    }
-
+impl TextBuilder<'_> {
     #[inline]
     pub fn push(&mut self, part: &Value) -> Result<()> {
         match part {
@@ -54,7 +72,7 @@ impl<'e> TextBuilder<'e> {
             }
             Value::Number(number) => {
                 self.evaluator.budget.spend_bytes(part.extent().bytes)?;
-                number.append_to(&mut self.text);
+                number.append_to(self.text);
             }
             other => return self.push_after_converting(other),
         }
@@ -62,7 +80,7 @@ impl<'e> TextBuilder<'e> {
     }
 
     fn push_after_converting(&mut self, part: &Value) -> Result<()> {
-        self.is_sensitive |= part.is_sensitive();
+        *self.is_sensitive |= part.is_sensitive();
         if part.is_null() {
             return Err(Error::invalid("null cannot be part of a string")
                 .with_help("give a default, as in `coalesce(x, \"none\")`"));
@@ -80,17 +98,5 @@ impl<'e> TextBuilder<'e> {
             None => self.push(&text)?,
         }
         Ok(())
-    }
-
-    #[inline]
-    pub fn finish(self) -> Value {
-        let value = match self.unknowns.is_empty() {
-            true => self.text.as_str().into(),
-            false => Value::from(
-                Unknown::string_starting_like(&self.text).with_origin(Origin::all(self.unknowns)),
-            ),
-        };
-        self.evaluator.budget.text_buffer.set(self.text);
-        value.sensitive_if(self.is_sensitive)
     }
 }

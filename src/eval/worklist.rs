@@ -69,12 +69,16 @@ impl<'a> Worklist<'a> {
         self.states.borrow().get(job).cloned().unwrap_or_default()
     }
 
+    #[inline]
     fn set(&self, job: JobId, state: State) {
         let mut states = self.states.borrow_mut();
-        if states.len() <= job {
-            states.resize(job + 1, State::Fresh);
+        match states.get_mut(job) {
+            Some(old) => *old = state,
+            None => {
+                states.resize(job, State::Fresh);
+                states.push(state);
+            }
         }
-        states.get_mut(job).into_iter().zip([state]).for_each(|(slot, state)| *slot = state);
     }
 
     /// The job that is running.
@@ -131,9 +135,19 @@ impl<'a> Worklist<'a> {
 
     /// Computes `job` and all that it needs.
     fn complete(&self, jobs: &dyn Jobs, job: JobId) {
-        // Depth first. An entry is expanded when first met, and run when met again.
-        let mut stack = smallvec::SmallVec::<[(JobId, bool); 8]>::from_slice(&[(job, false)]);
         let mut inputs = Vec::new();
+        jobs.inputs(job, &mut inputs);
+        if !inputs.is_empty() && matches!(self.state(job), State::Fresh) {
+            self.set(job, State::Visited);
+            self.prefetch(jobs, inputs);
+        }
+        self.demand(jobs, job);
+    }
+
+    /// Depth first: a job is expanded when first met, and run when met again.
+    fn prefetch(&self, jobs: &dyn Jobs, mut inputs: Vec<JobId>) {
+        let mut stack: Vec<(JobId, bool)> =
+            inputs.drain(..).rev().map(|input| (input, false)).collect();
         while let Some((job, is_expanded)) = stack.pop().filter(|_| !self.budget.is_spent()) {
             if is_expanded {
                 self.demand(jobs, job);
@@ -142,37 +156,46 @@ impl<'a> Worklist<'a> {
                 jobs.inputs(job, &mut inputs);
                 stack.push((job, true));
                 stack.extend(inputs.drain(..).rev().map(|input| (input, false)));
-            } else if stack.is_empty() {
-                self.demand(jobs, job);
             }
         }
     }
 
-    fn demand(&self, jobs: &dyn Jobs, job: JobId) {
-        let mut stack = smallvec::SmallVec::<[JobId; 8]>::from_slice(&[job]);
-        while let Some(&job) = stack.last().filter(|_| !self.budget.is_spent()) {
-            match self.states.borrow().get(job) {
-                Some(State::Done(_) | State::Failed(..)) => {
-                    stack.pop();
-                    continue;
+    fn demand(&self, jobs: &dyn Jobs, mut job: JobId) {
+        // What is left to run after `job`: suspended jobs, and those that they asked for.
+        let mut waiting = Vec::new();
+        while !self.budget.is_spent() {
+            if let Some(position) = self.activate(job) {
+                self.outermost_asked.set(None);
+                match self.budget.spend_steps(1).and_then(|()| jobs.run(job)) {
+                    Err(error)
+                        if error.severity() == Severity::Suspended && !self.budget.is_spent() =>
+                    {
+                        waiting.push(job);
+                        waiting.extend(self.wanted.borrow_mut().drain(..).rev());
+                    }
+                    outcome => self.finish(job, position, outcome),
                 }
-                Some(State::Active(_)) => {}
-                _ => self.active.borrow_mut().push((job, self.provisional.borrow().len())),
             }
-            let position = self.active.borrow().len().saturating_sub(1);
-            self.set(job, State::Active(position));
-            self.outermost_asked.set(None);
-            match self.budget.spend_steps(1).and_then(|()| jobs.run(job)) {
-                Err(error)
-                    if error.severity() == Severity::Suspended && !self.budget.is_spent() =>
-                {
-                    stack.extend(self.wanted.borrow_mut().drain(..).rev());
-                }
-                outcome => self.finish(job, position, outcome),
-            }
+            let Some(next) = waiting.pop() else { return };
+            job = next;
         }
     }
 
+    /// The job's position among the active ones, unless it is finished.
+    #[inline]
+    fn activate(&self, job: JobId) -> Option<usize> {
+        match self.states.borrow().get(job) {
+            Some(State::Done(_) | State::Failed(..)) => return None,
+            Some(State::Active(position)) => return Some(*position),
+            _ => {}
+        }
+        let mut active = self.active.borrow_mut();
+        self.set(job, State::Active(active.len()));
+        active.push((job, self.provisional.borrow().len()));
+        Some(active.len() - 1)
+    }
+
+    #[inline]
     fn finish(&self, job: JobId, position: usize, outcome: Result<Value>) {
         self.wanted.borrow_mut().clear();
         let first_provisional = self.active.borrow_mut().pop().map_or(0, |(_, count)| count);
@@ -183,6 +206,9 @@ impl<'a> Worklist<'a> {
         self.set(job, outcome.map_or_else(|error| State::Failed(error, waits_on), State::Done));
         if waits_on.is_some() {
             return self.provisional.borrow_mut().push(job);
+        }
+        if self.provisional.borrow().len() == first_provisional {
+            return;
         }
         // The jobs that failed by asking for this one were in a cycle only if it failed by them.
         for dependent in self.provisional.borrow_mut().drain(first_provisional..) {
@@ -207,6 +233,28 @@ impl<'a> Worklist<'a> {
             if let Some(State::Done(value)) = states.get(job) { Some(value.clone()) } else { None }
         };
         wanted.clone().map(done).collect::<Option<_>>().ok_or_else(|| self.errors(wanted.collect()))
+    }
+
+    /// Like [`Worklist::values`], but moves out the values of the first `count` jobs, with null for
+    /// those not wanted. The worklist is of no use afterwards.
+    pub fn take_values(
+        &self,
+        jobs: &dyn Jobs,
+        wanted: impl Iterator<Item = JobId> + Clone,
+        count: usize,
+    ) -> Result<Vec<Value>> {
+        let mut is_complete = true;
+        for job in wanted.clone() {
+            self.complete(jobs, job);
+            is_complete &= matches!(self.states.borrow().get(job), Some(State::Done(_)));
+        }
+        if !is_complete {
+            return Err(self.errors(wanted.collect()));
+        }
+        let states = self.states.take().into_iter().take(count);
+        Ok(states
+            .map(|state| if let State::Done(value) = state { value } else { Value::NULL })
+            .collect())
     }
 
     fn errors(&self, mut pending: Vec<JobId>) -> Error {

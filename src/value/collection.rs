@@ -3,10 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Extent, Text, Type, Value, set};
-
-/// Up to this many keys, comparing for equality one by one beats a binary search.
-const LINEAR_SEARCH_MAX: usize = 12;
+use super::{Extent, LINEAR_SEARCH_MAX, Text, Type, Value, set};
 
 /// Which kind of sequence, with the type of the elements where they share one.
 #[derive(Clone, Debug, PartialEq, Eq)]

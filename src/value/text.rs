@@ -1,16 +1,36 @@
 //! Immutable text that is cheap to clone.
 
 use std::borrow::Borrow;
+use std::cell::Cell;
 use std::fmt::{self, Write};
 use std::ops::Deref;
 
 use smol_str::SmolStr;
+
+const KEPT_BUFFER_BYTES: usize = 4096;
+
+thread_local! {
+    static BUFFER: Cell<String> = const { Cell::new(String::new()) };
+}
 
 /// An immutable string. Up to 23 bytes are stored inline, and longer ones are shared.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text(SmolStr);
 
 impl Text {
+    /// The text that `write` appends to an empty buffer. The buffer is the thread's own, so the
+    /// result is the only allocation, and a short one needs none.
+    #[inline]
+    pub(crate) fn build<E>(write: impl FnOnce(&mut String) -> Result<(), E>) -> Result<Self, E> {
+        let mut buffer = BUFFER.take();
+        let text = write(&mut buffer).map(|()| buffer.as_str().into());
+        if buffer.capacity() <= KEPT_BUFFER_BYTES {
+            buffer.clear();
+            BUFFER.set(buffer);
+        }
+        text
+    }
+
     /// The text as a string slice.
     #[inline]
     pub fn as_str(&self) -> &str {

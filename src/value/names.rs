@@ -1,0 +1,61 @@
+//! Reading a dotted run such as `var.app.port` one name at a time, without splitting it first.
+
+use super::{Text, Value};
+
+/// Up to this many keys, trying them one by one beats a search.
+pub(crate) const LINEAR_SEARCH_MAX: usize = 12;
+
+/// The names of a dotted run that are still to be read.
+#[derive(Clone, Copy)]
+pub(crate) struct Dotted<'a>(&'a [u8]);
+
+impl<'a> Dotted<'a> {
+    #[inline]
+    pub fn new(run: &'a str) -> Self {
+        Self(run.as_bytes())
+    }
+
+    #[inline]
+    pub fn is_done(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The names after the first, if the first is `name`. Names are short and most differ in their
+    /// first byte, so this loop beats finding the dot and calling `memcmp`.
+    #[inline]
+    pub fn after(self, name: &str) -> Option<Self> {
+        let (first, rest) = match self.0.split_at_checked(name.len())? {
+            (first, [b'.', rest @ ..]) | (first, rest @ []) => (first, rest),
+            _ => return None,
+        };
+        first.iter().zip(name.as_bytes()).all(|(a, b)| a == b && *a != b'.').then_some(Self(rest))
+    }
+
+    /// The first name, and those after it.
+    pub fn split_first(self) -> (&'a str, Self) {
+        let mut parts = self.0.splitn(2, |byte| *byte == b'.');
+        let first = parts.next().and_then(|first| str::from_utf8(first).ok());
+        (first.unwrap_or_default(), Self(parts.next().unwrap_or_default()))
+    }
+
+    /// The entry whose key is the first name, and the names after it.
+    #[inline]
+    pub fn find<T>(self, entries: &[(Text, T)]) -> Option<(&T, Self)> {
+        entries.iter().find_map(|(key, entry)| Some((entry, self.after(key)?)))
+    }
+
+    /// What the names lead to from `value`, through plain maps only.
+    #[inline]
+    pub fn follow(mut self, mut value: &Value) -> Option<&Value> {
+        while !self.is_done() {
+            let entries = value.as_mapping()?;
+            (value, self) = if entries.len() <= LINEAR_SEARCH_MAX {
+                self.find(entries)?
+            } else {
+                let (name, rest) = self.split_first();
+                (entries.get(name)?, rest)
+            };
+        }
+        Some(value)
+    }
+}
