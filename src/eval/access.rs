@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result, Severity, suggest};
 use crate::references::{Reference, step_for_key};
 use crate::syntax::ast::{Access, Expr, Step, StepKind};
 use crate::value::{
-    Mapping, Number, PathStep, Quoted, Refinement, SequenceKind, Type, Unknown, Value,
+    Mapping, Number, Origin, PathStep, Quoted, Refinement, SequenceKind, Type, Unknown, Value,
 };
 
 /// Reads into a value, and goes on borrowing if that was borrowed.
@@ -143,6 +143,9 @@ impl Evaluator<'_> {
                     .map(Cow::Borrowed)
                     .ok_or_else(|| no_such_index(container, index))
             }
+            (_, Value::Sensitive(secret)) if !container.is_wholly_known() => {
+                self.index_by_secret(container, secret.expose()).map(Cow::Owned)
+            }
             (Value::Sensitive(_), _) | (_, Value::Sensitive(_)) => {
                 marked(self.index(container.exposed(), key.exposed()))
             }
@@ -153,6 +156,14 @@ impl Evaluator<'_> {
             }
             _ => self.index_after_converting(container, key),
         }
+    }
+
+    /// The path of an unknown member would spell the key, so the whole container is waited for.
+    fn index_by_secret(&self, container: &Value, key: &Value) -> Result<Value> {
+        let member = marked(self.index(container.exposed(), key))?;
+        self.budget.spend_walk(container)?;
+        let origin = Origin::of_all([container, key]);
+        Ok(member.with_each_origin(&|_| origin.clone()))
     }
 
     fn index_after_converting<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {

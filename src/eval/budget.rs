@@ -20,6 +20,8 @@ pub(crate) struct Budget<'a> {
     steps_in_reserve: Cell<u64>,
     bytes_left: Cell<u64>,
     is_spent: Cell<bool>,
+    /// Whether a rendered template is evaluating a branch only to learn its type.
+    pub(super) is_in_untaken_branch: Cell<bool>,
 }
 
 impl<'a> Budget<'a> {
@@ -39,6 +41,7 @@ impl<'a> Budget<'a> {
             steps_in_reserve: (max_steps - first_portion).into(),
             bytes_left: max_bytes.into(),
             is_spent: false.into(),
+            is_in_untaken_branch: false.into(),
         }
     }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::mem::discriminant;
 
 use super::evaluator::{Evaluated, Evaluator, Locals};
-use crate::error::{Error, Result, Span};
+use crate::error::{Diagnostic, Error, ErrorKind, Result, Span};
+use crate::limits::Limit;
 use crate::syntax::ast::Expr;
 use crate::value::{Refinement, Type, Value, unify};
 
@@ -25,7 +26,10 @@ impl Evaluator<'_> {
         let (taken, other) = if is_yes { (yes, no) } else { (no, yes) };
         let value =
             self.eval(taken, locals).map_err(|error| error.redacted_if(choice.is_sensitive()))?;
-        let other = self.attempt(other, locals)?.ok();
+        let other = match self.only_variables {
+            None => self.attempt(other, locals)?.ok(),
+            Some(_) => self.untaken_in_template(other, locals)?,
+        };
         let is_scalar = matches!(*value, Value::String(_) | Value::Number(_) | Value::Bool(_));
         if is_scalar
             && !choice.is_sensitive()
@@ -34,6 +38,25 @@ impl Evaluator<'_> {
             return Ok(value);
         }
         self.decided(value, other.as_deref(), &choice, [taken.span, yes.span.to(no.span)])
+    }
+
+    /// A template that renders itself until a condition fails goes on for ever in the branch that
+    /// is not taken. Only the outermost such branch drops that failure, so it is met just once.
+    #[inline(never)]
+    fn untaken_in_template<'v>(
+        &'v self,
+        branch: &'v Expr,
+        locals: Locals<'v>,
+    ) -> Result<Option<Cow<'v, Value>>> {
+        let is_inner = self.budget.is_in_untaken_branch.replace(true);
+        let outcome = self.attempt(branch, locals);
+        self.budget.is_in_untaken_branch.set(is_inner);
+        let is_too_deep =
+            |fault: &Diagnostic| matches!(fault.kind(), ErrorKind::Limit(Limit::Nesting(_)));
+        match outcome {
+            Err(error) if !is_inner && error.diagnostics().iter().any(is_too_deep) => Ok(None),
+            outcome => Ok(outcome?.ok()),
+        }
     }
 
     fn decided<'v>(

@@ -7,7 +7,7 @@ use super::evaluator::{Evaluator, Local, Locals};
 use super::plain::Plain;
 use crate::error::{Error, ErrorKind, Result};
 use crate::syntax::ast::{Expr, For, ForOutput};
-use crate::value::{MappingKind, Quoted, SequenceKind, Text, Type, Value};
+use crate::value::{MappingKind, Origin, Quoted, SequenceKind, Text, Type, Value};
 
 /// What a loop has gathered so far.
 #[derive(Default)]
@@ -28,7 +28,13 @@ impl Evaluator<'_> {
         let outcome = self.gather(for_, collection.exposed(), locals, &mut gathered);
         let is_sensitive = gathered.is_sensitive;
         let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
-        Ok(result.map_err(|error| error.redacted_if(is_sensitive))?.sensitive_if(is_sensitive))
+        let mut result = result.map_err(|error| error.redacted_if(is_sensitive))?;
+        // The variables carry no mark, so a path that they index would spell them.
+        if collection.is_sensitive() && !collection.is_unknown() && !result.is_wholly_known() {
+            self.budget.spend_walk(&result)?;
+            result = result.with_each_origin(&Origin::veiled);
+        }
+        Ok(result.sensitive_if(is_sensitive))
     }
 
     fn gather(

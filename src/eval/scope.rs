@@ -171,6 +171,17 @@ impl Scope {
         Ok(has_matched)
     }
 
+    /// Replaces each top-level or flat value for which `change`, given its path, has another.
+    pub(crate) fn change_values(&mut self, change: impl Fn(&Value, &mut Path) -> Option<Value>) {
+        for (path, value) in &mut self.flat {
+            change(value, &mut path.clone()).into_iter().for_each(|changed| *value = changed);
+        }
+        for (name, binding) in self.root.children_mut() {
+            let changed = change(binding.value(), &mut Path::from_iter([name.clone()]));
+            changed.into_iter().for_each(|changed| *binding = Binding::Value(changed));
+        }
+    }
+
     /// Whether any value in the scope is marked sensitive.
     pub(crate) fn has_sensitive(&self) -> bool {
         self.has_sensitive

@@ -25,10 +25,15 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn encode(args: &Arguments<'_>) -> Result<Value> {
-    args.check_bytes(least_length(args.value(0)))?;
+    Ok(to_text(args, 0, args.value(0))?.into())
+}
+
+/// Terraform's JSON for `value`, which is or comes from the argument at `position`.
+pub(super) fn to_text(args: &Arguments<'_>, position: usize, value: &Value) -> Result<String> {
+    args.check_bytes(least_length(value))?;
     let text =
-        json::write_compact(args.value(0)).map_err(|_| args.invalid(0, "JSON has no infinity"))?;
-    Ok(with_terraform_escapes(&text).into())
+        json::write_compact(value).map_err(|_| args.invalid(position, "JSON has no infinity"))?;
+    Ok(with_terraform_escapes(&text))
 }
 
 /// About the length of the JSON for `value`, which escapes can make six times that of its text.

@@ -90,7 +90,12 @@ pub(crate) fn parse(
 }
 
 /// Fails if a `>` that closed a marker makes sense as an operator too.
-fn check_closers(lexer: &Lexer<'_>, text: &str, delimiters: Delimiters, limits: &Limits) -> Result<()> {
+fn check_closers(
+    lexer: &Lexer<'_>,
+    text: &str,
+    delimiters: Delimiters,
+    limits: &Limits,
+) -> Result<()> {
     let is_expression = |code: &str| {
         run(
             &mut Lexer::new(code, Entry::Expression, delimiters, limits),

@@ -12,7 +12,7 @@ use std::sync::atomic::AtomicBool;
 use super::{Functions, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::value::Value;
+use crate::value::{Origin, Type, Unknown, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct Host {
@@ -33,6 +33,8 @@ pub(crate) enum Environment {
     Closed,
     Process,
     Given(Arc<HashMap<String, String>>),
+    /// Every variable is unknown, to be read at a later stage.
+    Deferred,
 }
 
 impl Environment {
@@ -43,6 +45,10 @@ impl Environment {
                 "reading the environment is not allowed".into(),
             ))
             .with_help("allow it with `--allow-env` (`Scope::allow_env`)")),
+            Self::Deferred => {
+                let origin = Origin::input(["env", name].into_iter().collect());
+                Ok(Some(Unknown::new(Type::String).with_origin(origin).into()))
+            }
             Self::Given(variables) => Ok(variables.get(name).map(|text| text.as_str().into())),
             Self::Process => match std::env::var(name) {
                 Ok(text) => Ok(Some(text.into())),

@@ -4,11 +4,10 @@ mod decimal;
 mod number;
 mod verb;
 
-use super::graphemes;
 use super::members::is_undecided_sequence;
+use super::{graphemes, json};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
-use crate::formats::json;
 use crate::value::{Extent, Type, Unknown, Value};
 use verb::{Piece, Style, Verb};
 
@@ -117,7 +116,7 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
         (Style::Bool, Value::Bool(flag)) => out.push_str(if *flag { "true" } else { "false" }),
         (Style::Text, Value::String(text)) => pad(out, verb, clipped(text, verb)),
         (Style::Quoted, Value::String(text)) => {
-            pad(out, verb, &to_json(args, position, &clipped(text, verb).into())?);
+            pad(out, verb, &json::to_text(args, position, &clipped(text, verb).into())?);
         }
         (Style::Integer(radix), Value::Number(number)) => {
             number::append_integer(out, args, verb, number, radix)?;
@@ -129,7 +128,7 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
         (_, Value::Number(number)) if !verb.flags.alternate => {
             pad(out, verb, &number::shortest(args, number)?);
         }
-        _ => pad(out, verb, &to_json(args, position, &value)?),
+        _ => pad(out, verb, &json::to_text(args, position, &value)?),
     }
     Ok(())
 }
@@ -151,8 +150,4 @@ fn pad(out: &mut String, verb: &Verb<'_>, text: &str) {
         out.extend(padding);
         out.push_str(text);
     }
-}
-
-fn to_json(args: &Arguments<'_>, position: usize, value: &Value) -> Result<String> {
-    json::write_compact(value).map_err(|_| args.invalid(position, "JSON has no infinity"))
 }
