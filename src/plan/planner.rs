@@ -127,7 +127,7 @@ impl Planner {
 
     /// The map of a document, or null for an empty one, with the sensitive paths marked.
     fn read(&self, document: &Document, name: &str) -> Result<Value> {
-        let mut root = document.to_value();
+        let mut root = top_level(document);
         self.limits.check_nesting(root.extent().depth.into())?;
         // A value that shares its parts may be too large to walk, however little memory it takes.
         let walkable = self.limits.bytes_for(self.limits.file_bytes);
@@ -147,4 +147,16 @@ impl Planner {
             Error::invalid(format!("a plan lists top-level keys, but the {name} {problem}"));
         Err(error.located(document.location(&Path::default())).without_excerpts())
     }
+}
+
+/// The data of a document. An unknown key would leave nothing known to list, so at the top level
+/// its entry stands as an unknown under the key's source text.
+fn top_level(document: &Document) -> Value {
+    let root = document.view();
+    if root.is_sensitive || !root.entries().any(|(key, _)| key.is_unknown) {
+        return root.to_value();
+    }
+    Value::object(root.entries().map(|(key, member)| {
+        (key.text, if key.is_unknown { Value::unknown() } else { member.to_value() })
+    }))
 }

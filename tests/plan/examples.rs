@@ -97,6 +97,16 @@ fn lists_beyond_the_exact_search_are_still_aligned_well() {
 }
 
 #[test]
+fn an_insertion_shows_as_one_when_every_element_changes_too() {
+    let server = |name: u32, id: Value| Value::object([("id", id), ("name", name.into())]);
+    let before = Value::tuple((1..100).map(|name| server(name, "i-1".into())));
+    let after = Value::tuple((0..100).map(|name| server(name, Value::unknown())));
+    let updates = (1..100).map(|index| format!("Update v[{index}].id"));
+    let expected: Vec<String> = ["Add v[0]".into()].into_iter().chain(updates).collect();
+    assert_eq!(paths(&plan(&Planner::new(), &before, &after)), expected);
+}
+
+#[test]
 fn the_deepest_values_fit_a_small_stack() {
     let deep = |leaf: Value, wrap: fn(Value) -> Value| (0..248).fold(leaf, |inner, _| wrap(inner));
     let wraps: [fn(Value) -> Value; 3] = [

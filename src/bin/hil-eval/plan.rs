@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use hil_eval::plan::{Identity, Planner, selects};
-use hil_eval::{Document, Path, Result};
+use hil_eval::{Document, Path, PathStep, Result};
 
 use crate::flags::ScopeFlags;
 use crate::output::{self, usage};
@@ -56,14 +56,16 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     };
 
     // The sets of the files are the planner's, which leaves the marks on their members.
-    let mut without_sets = flags.clone();
-    without_sets.as_set.clear();
+    let mut for_engine = flags.clone();
+    let (of_module, own): (Vec<&Path>, Vec<&Path>) =
+        sets.iter().map(|(set, _)| set).partition(|set| flags.module.is_some() && is_input(set));
+    for_engine.as_set = of_module.iter().map(ToString::to_string).collect();
     let mut workspace =
-        Workspace::open_beside(&without_sets, &args.files, |path| is_in(earlier.as_ref(), path))?;
+        Workspace::open_beside(&for_engine, &args.files, |path| is_in(earlier.as_ref(), path))?;
     workspace.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
     workspace.scope.defer_impure_functions();
     let mut outside_scope = Vec::new();
-    for (pattern, _) in &sets {
+    for pattern in own {
         outside_scope.extend((!workspace.scope.mark_set(pattern)?).then_some(pattern));
     }
 
@@ -88,6 +90,11 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     // The process is about to end, which frees large trees much faster than dropping them.
     std::mem::forget((workspace, results, earlier, plan));
     Ok(status.into())
+}
+
+/// Whether the path names what the rest of a module is computed from.
+fn is_input(path: &Path) -> bool {
+    matches!(path.first(), Some(PathStep::Key(root)) if *root == "var" || *root == "local")
 }
 
 /// `PATH` or `PATH=KEY,…`.

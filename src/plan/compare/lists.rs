@@ -4,13 +4,16 @@ use super::Comparer;
 use crate::plan::align::{Gap, Match, align, gaps, heaviest_pairs};
 use crate::plan::canonical::canonical;
 use crate::plan::diff::Diff;
-use crate::plan::digest::{Digest, Ignored};
+use crate::plan::digest::{Digest, DigestMap, Ignored};
 use crate::plan::outline::Outline;
 use crate::plan::rules::{Guide, members};
 use crate::value::Value;
 
-/// A gap with more possible pairs than this is paired by position.
+/// The most possible pairs in a gap for each of them to be weighed.
 const WEIGHED_PAIRS_MAX: usize = 1024;
+
+/// The members of an element. The digest of a map's member includes its key.
+type Members = Vec<Digest>;
 
 struct Elements<'a> {
     before: &'a [Value],
@@ -58,40 +61,66 @@ impl Comparer {
         });
         let mut pairs = Vec::with_capacity(before.len().min(after.len()));
         for gap in align(&before, &after) {
-            if (2..=WEIGHED_PAIRS_MAX).contains(&gap.before.len().saturating_mul(gap.after.len())) {
-                let likeliest = self.likeliest_pairs(elements, &gap).into_iter();
-                pairs.extend(likeliest.map(|(i, j)| (gap.before.start + i, gap.after.start + j)));
-            } else {
-                pairs.extend(gap.before.zip(gap.after));
-            }
+            let within = self.pairs_in_gap(elements, &gap).into_iter();
+            pairs.extend(within.map(|(i, j)| (gap.before.start + i, gap.after.start + j)));
             pairs.extend(gap.next);
         }
         pairs
     }
 
-    /// The pairs with the most members in common, and then as many pairs as possible.
-    fn likeliest_pairs(&mut self, elements: &Elements<'_>, gap: &Gap) -> Vec<Match> {
+    /// Counted from the start of the gap.
+    fn pairs_in_gap(&mut self, elements: &Elements<'_>, gap: &Gap) -> Vec<Match> {
+        let lengths = (gap.before.len(), gap.after.len());
+        let is_small = lengths.0.saturating_mul(lengths.1) <= WEIGHED_PAIRS_MAX;
+        let has_choice = lengths.0.saturating_mul(lengths.1) > 1;
+        if !has_choice || !is_small && lengths.0 == lengths.1 {
+            return (0..lengths.0).zip(0..lengths.1).collect();
+        }
         let sides = [(elements.before, gap.before.clone()), (elements.after, gap.after.clone())];
-        let [before, after] = sides.map(|(items, range)| -> Vec<Vec<Digest>> {
+        let sides = sides.map(|(items, range)| -> Vec<Members> {
             range.map(|at| self.member_digests(&items[at], &elements.guide(at))).collect()
         });
-        heaviest_pairs((before.len(), after.len()), |i, j| {
-            let mut both = [&before[i], &after[j]];
-            both.sort_by_key(|digests| digests.len());
-            1 + 2 * both[0].iter().filter(|digest| both[1].binary_search(digest).is_ok()).count()
-        })
+        if is_small { most_alike(sides) } else { self.by_telling_members(&sides) }
     }
 
-    /// Sorted. Those of a map's members include the key.
-    fn member_digests(&mut self, value: &Value, guide: &Guide<'_>) -> Vec<Digest> {
+    fn member_digests(&mut self, value: &Value, guide: &Guide<'_>) -> Members {
         let digests = members(value.exposed()).map(|(step, member)| {
             let digest = self.digester.of_value(member, &guide.member(&step), Ignored::LeftOut);
             self.digester.of((value.exposed().as_mapping().map(|_| step), digest))
         });
-        let mut digests: Vec<Digest> = digests.collect();
-        digests.sort_unstable();
-        digests
+        digests.collect()
     }
+
+    /// Aligns elements by a member, such as a name, that just one of each side has, and pairs the
+    /// others by position.
+    fn by_telling_members(&mut self, sides: &[Vec<Members>; 2]) -> Vec<Match> {
+        let mut counts: DigestMap<[usize; 2]> = DigestMap::default();
+        for (side, elements) in sides.iter().enumerate() {
+            elements
+                .iter()
+                .flatten()
+                .for_each(|member| counts.entry(*member).or_default()[side] += 1);
+        }
+        let [before, after] = [0, 1].map(|side| -> Vec<Digest> {
+            let unlike_the_other_side = self.digester.of(side);
+            let telling = |members: &Members| {
+                let found = members.iter().find(|member| counts.get(member) == Some(&[1, 1]));
+                found.copied().unwrap_or(unlike_the_other_side)
+            };
+            sides[side].iter().map(telling).collect()
+        });
+        align(&before, &after).flat_map(|gap| gap.before.zip(gap.after).chain(gap.next)).collect()
+    }
+}
+
+/// The pairs with the most members in common, and then as many pairs as possible.
+fn most_alike([mut before, mut after]: [Vec<Members>; 2]) -> Vec<Match> {
+    before.iter_mut().chain(&mut after).for_each(|members| members.sort_unstable());
+    heaviest_pairs((before.len(), after.len()), |i, j| {
+        let mut both = [&before[i], &after[j]];
+        both.sort_by_key(|members| members.len());
+        1 + 2 * both[0].iter().filter(|member| both[1].binary_search(member).is_ok()).count()
+    })
 }
 
 /// Which new element an earlier one became is a guess, so one that goes away is hidden wherever
