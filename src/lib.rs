@@ -77,3 +77,24 @@ pub use value::{
     ConversionError, Mapping, MappingKind, Null, Number, NumberError, Path, PathError, PathStep,
     Sensitive, Sequence, SequenceKind, Text, Type, UNKNOWN_SENTINEL, Unknown, Value,
 };
+
+/// The Rust examples in the README and the manual run as doctests.
+#[cfg(all(
+    doctest,
+    feature = "cli",
+    feature = "functions",
+    feature = "figment",
+    feature = "config-rs"
+))]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal),*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages!(readme: "../README.md", embedding: "../docs/embedding.md", formats: "../docs/formats.md");
+    pages!(plans: "../docs/plans.md", infer: "../docs/infer.md", staged: "../docs/staged.md");
+    pages!(terraform: "../docs/terraform.md");
+}

@@ -396,6 +396,16 @@ mod within_a_document {
     }
 
     #[test]
+    fn a_mark_waits_for_a_computed_key() {
+        let options = Options::new().sensitive(path("token")).sensitive(path("var.pw"));
+        let config = layers(&[r#"{"z": 1, "b": "${z}", "${k}": 2, "${k}2": 3}"#], &options);
+        let result = config.interpolate(&scope(json!({"k": "token"}))).unwrap();
+        let is_marked = |key| result.config().get(&path(key)).unwrap().is_sensitive();
+        assert_eq!(["b", "token", "token2"].map(is_marked), [false, true, false]);
+        assert!(result.config().to_text(Format::Json).unwrap().starts_with("{\n  \"z\""));
+    }
+
+    #[test]
     fn marks_reach_into_computed_values() {
         let options = Options::new().sensitive(path("db.pw")).set(path("groups[*].ids"));
         let tree = json!({"db": "${{pw = \"x\", port = 1}}", "groups": [{"ids": [2, "${db.port}", 2]}], "url": "u:${db.pw}"});

@@ -7,7 +7,6 @@ use crate::value::{Mark, PathStep};
 
 /// Marks what `pattern` matches under `node`. What lies inside a computed value is marked later.
 pub(crate) fn mark_at(node: &mut Node, pattern: &[PathStep], mark: Mark) {
-    let is_template = |node: &Node| matches!(node.kind, Kind::Template(..));
     match (&mut node.kind, pattern.split_first()) {
         (Kind::Layered(..), _) => node.for_each_child_mut(|layer| mark_at(layer, pattern, mark)),
         (_, None) if mark == Mark::Sensitive => *node = node.clone().secret(),
@@ -20,16 +19,13 @@ pub(crate) fn mark_at(node: &mut Node, pattern: &[PathStep], mark: Mark) {
             matching.for_each(|(_, item)| mark_at(item, rest, mark));
         }
         (Kind::Mapping(entries), Some((step, rest))) => {
-            let mut has_matched = false;
-            for entry in Arc::make_mut(entries)
-                .iter_mut()
-                .filter(|entry| step.matches(&entry.key.key().into()))
-            {
-                mark_at(&mut entry.value, rest, mark);
-                has_matched = true;
-            }
-            if !has_matched && entries.iter().any(|entry| is_template(&entry.key)) {
-                defer(node, pattern, mark);
+            for entry in Arc::make_mut(entries) {
+                if matches!(entry.key.kind, Kind::Template(..)) {
+                    // Under a computed key, the pattern keeps the step that the key must match.
+                    defer(&mut entry.value, pattern, mark);
+                } else if step.matches(&entry.key.key().into()) {
+                    mark_at(&mut entry.value, rest, mark);
+                }
             }
         }
         (Kind::Value(_) | Kind::Spelled(_), Some(_)) => {}

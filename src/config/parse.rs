@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Excerpt, Result, Span};
+use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
 use crate::formats::{Document, Kind, Node, Sources, Template};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
@@ -26,6 +26,11 @@ impl Site<'_> {
             let span = *fault.span.get_or_insert(Span::new(0, self.text.len()));
             if fault.location.is_none() {
                 fault.location = sources.locate_in_string(self.span, self.text, span);
+                if let ErrorKind::Syntax(_) = fault.kind
+                    && let Some(help) = sources.help_for_cut_marker(self.span)
+                {
+                    fault.help = Some(Help::Fixed(help.into()));
+                }
                 if is_guarded {
                     syntax::guard_excerpt(fault, self.text, self.entry, self.delimiters);
                 } else if fault.location.is_none() {

@@ -37,6 +37,8 @@ pub(crate) struct Place {
     pub depth: u16,
     pub is_key: bool,
     pub is_secret: bool,
+    /// The value of an entry whose key is the nearest key slot before it.
+    pub is_under_computed_key: bool,
     /// In a layer below, or inside another slot, so that the output does not show it directly.
     pub is_covered: bool,
 }
@@ -83,7 +85,8 @@ impl Program {
 
     fn number(&mut self, node: &mut Node, place: Place) {
         let next = self.slots.len() as SlotId;
-        let deeper = Place { depth: place.depth.saturating_add(1), ..place };
+        let deeper =
+            Place { depth: place.depth.saturating_add(1), is_under_computed_key: false, ..place };
         match &mut node.kind {
             Kind::Value(value) => {
                 let extent = value.extent();
@@ -97,7 +100,8 @@ impl Program {
             Kind::Mapping(entries) => {
                 for entry in Arc::make_mut(entries) {
                     self.number(&mut entry.key, Place { is_key: true, ..deeper });
-                    self.number(&mut entry.value, deeper);
+                    let is_under_computed_key = matches!(entry.key.kind, Kind::Template(..));
+                    self.number(&mut entry.value, Place { is_under_computed_key, ..deeper });
                 }
             }
             Kind::Secret(inner) => {

@@ -10,7 +10,7 @@ use super::program::Slot;
 use crate::error::{Error, Location, Result, Severity};
 use crate::eval::{Budget, Evaluator, JobId, Jobs, Lookup, Resolver, Scope, Worklist};
 use crate::expression::Expression;
-use crate::formats::{Entry, Kind, Node, SlotId, first_repeat};
+use crate::formats::{Entry, Kind, Marked, Node, SlotId, first_repeat};
 use crate::functions::BUILTINS;
 use crate::references::for_each_reference;
 use crate::syntax::ast::Expr;
@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
         });
     }
 
-    fn run_slot(&self, slot: &'a Slot) -> Result<Value> {
+    fn run_slot(&self, id: JobId, slot: &'a Slot) -> Result<Value> {
         let value = match &slot.node.kind {
             Kind::Template(_, template) => {
                 let folder = self.program.document.sources.folder_at(slot.node.span);
@@ -147,11 +147,7 @@ impl<'a> Session<'a> {
                     value
                 }
             }
-            Kind::Marked(_, marked) => {
-                let value = self.read(&marked.inner)?;
-                self.budget.spend_walk(&value)?;
-                value.marked_at(&marked.pattern, marked.mark)?.unwrap_or(value)
-            }
+            Kind::Marked(_, marked) => self.run_marked(id, slot, marked)?,
             _ => self.read(&slot.node)?,
         };
         if self.query.is_none() && !slot.place.is_covered {
@@ -161,6 +157,23 @@ impl<'a> Session<'a> {
             )?;
         }
         Ok(value)
+    }
+
+    fn run_marked(&self, id: JobId, slot: &Slot, marked: &'a Marked) -> Result<Value> {
+        let value = self.read(&marked.inner)?;
+        let mut pattern = &*marked.pattern;
+        if let (Some((step, rest)), true) =
+            (pattern.split_first(), slot.place.is_under_computed_key)
+        {
+            let key_slot = self.program.slots.iter().take(id).rposition(|slot| slot.place.is_key);
+            let key = self.worklist.read(self, key_slot.unwrap_or(id))?;
+            if key.exposed().as_str().is_some_and(|key| !step.matches(&key.into())) {
+                return Ok(value);
+            }
+            pattern = rest;
+        }
+        self.budget.spend_walk(&value)?;
+        Ok(value.marked_at(pattern, marked.mark)?.unwrap_or(value))
     }
 
     /// Reads every member before giving up, so that one suspension asks for them all.
@@ -234,9 +247,9 @@ impl Jobs for Session<'_> {
     fn run(&self, id: JobId) -> Result<Value> {
         let is_scope_guarded = self.scope.has_sensitive();
         match self.job(id) {
-            Some(Job::Slot(slot)) => {
-                self.run_slot(slot).map_err(|error| self.program.place(id, error, is_scope_guarded))
-            }
+            Some(Job::Slot(slot)) => self
+                .run_slot(id, slot)
+                .map_err(|error| self.program.place(id, error, is_scope_guarded)),
             Some(Job::Container(node)) => self
                 .run_container(node)
                 .map_err(|error| self.program.place_at_node(node, error, is_scope_guarded)),

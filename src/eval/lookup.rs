@@ -242,7 +242,7 @@ impl Evaluator<'_> {
                     && miss.matched < 2
                     && !(is_own_map && matches!(environment, Environment::Closed)) =>
             {
-                environment.read(name).map_err(|error| error.at(keys.span()))
+                self.scope.host().variable(name).map_err(|error| error.at(keys.span()))
             }
             _ => Ok(None),
         }

@@ -137,9 +137,9 @@ impl Scope {
     }
 
     /// Marks whatever `pattern` matches as sensitive, and tells whether it matched anything.
-    /// Values inserted later are not marked.
+    /// Values inserted later are not marked. Once the environment is allowed, `env.NAME` matches.
     pub fn mark_sensitive(&mut self, pattern: &Path) -> Result<bool> {
-        let has_matched = self.mark(pattern, Mark::Sensitive)?;
+        let has_matched = self.mark(pattern, Mark::Sensitive)? | self.host.mark_variables(pattern);
         self.has_sensitive |= has_matched;
         Ok(has_matched)
     }

@@ -78,6 +78,13 @@ impl Module {
         self.folders.root.declarations.item(&["var".into(), name.into()]).is_some()
     }
 
+    /// The names that can follow `start` in the addresses that the module declares: `local` and the
+    /// resource types after the empty path, the locals' names after `local`.
+    pub fn names_under(&self, start: &Path) -> Vec<&str> {
+        let names = self.folders.root.declarations.names_under(start);
+        names.into_iter().flat_map(|names| names.iter()).map(|name| name.as_str()).collect()
+    }
+
     /// Gives a variable a value, in place of any earlier one. It is converted when it is read.
     pub fn set_variable(&mut self, name: &str, value: impl Serialize) -> Result<()> {
         self.set(name, Input::Value(with_unknowns(name, value)?, None))

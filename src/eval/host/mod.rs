@@ -12,13 +12,15 @@ use std::sync::atomic::AtomicBool;
 use super::{Functions, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::value::{Origin, Type, Unknown, Value};
+use crate::value::{Origin, Path, Type, Unknown, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct Host {
     pub limits: Limits,
     pub functions: Functions,
     pub environment: Environment,
+    /// The sensitive patterns that reach into the environment, such as `env.TOKEN`.
+    pub secret_variables: Vec<Path>,
     #[cfg(feature = "files")]
     pub readable: folders::Folders,
     #[cfg(feature = "time")]
@@ -35,6 +37,23 @@ pub(crate) enum Environment {
     Given(Arc<HashMap<String, String>>),
     /// Every variable is unknown, to be read at a later stage.
     Deferred,
+}
+
+impl Host {
+    /// Keeps `pattern` if it names variables of an open environment, whether or not they are set.
+    pub fn mark_variables(&mut self, pattern: &Path) -> bool {
+        let is_open = !matches!(self.environment, Environment::Closed);
+        let does_match = is_open && pattern.len() <= 2 && pattern.first() == Some(&"env".into());
+        self.secret_variables.extend(does_match.then(|| pattern.clone()));
+        does_match
+    }
+
+    /// The environment's variable `name`, if it is set, with its mark.
+    pub fn variable(&self, name: &str) -> Result<Option<Value>> {
+        let path = ["env".into(), name.into()];
+        let is_secret = self.secret_variables.iter().any(|pattern| pattern.overlaps(&path));
+        Ok(self.environment.read(name)?.map(|value| value.sensitive_if(is_secret)))
+    }
 }
 
 impl Environment {

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    hil_eval_fuzz::expression(hil_eval::Expression::parse_template(text));
+});
