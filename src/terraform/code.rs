@@ -105,22 +105,35 @@ impl<'a> Session<'a> {
         code: &Code,
         locals: Locals<'_>,
     ) -> Result<Value> {
-        let names = Names { session: self, frame, sees_inside_calls: false };
+        let names =
+            Names { session: self, frame, sees_inside_calls: false, doubts_empty_blocks: false };
         self.run_in(&names, &code.ast, locals).map_err(|error| self.sandbox.place(error, code))
     }
 
     pub fn answer(&self, query: &Expression) -> Result<Value> {
-        let names = Names { session: self, frame: &self.root, sees_inside_calls: true };
+        let names = Names {
+            session: self,
+            frame: &self.root,
+            sees_inside_calls: true,
+            doubts_empty_blocks: false,
+        };
         self.run_in(&names, query.ast(), None).map_err(|error| query.place(error))
     }
 
     fn run_in(&self, names: &Names<'_, 'a>, ast: &Expr, locals: Locals<'_>) -> Result<Value> {
         let scope =
             self.sandbox.wider_scopes.get(&names.frame.folder.path).unwrap_or(&self.sandbox.scope);
-        let evaluator = Evaluator::new(ast, scope, &BUILTINS, self.budget)
-            .with_resolver(names)
-            .in_folder(Some(&self.folders.root.path));
-        let outcome = evaluator.eval(ast, locals).map(Cow::into_owned);
+        let run = |names: &Names<'_, 'a>| {
+            let evaluator = Evaluator::new(ast, scope, &BUILTINS, self.budget)
+                .with_resolver(names)
+                .in_folder(Some(&self.folders.root.path));
+            evaluator.eval(ast, locals).map(Cow::into_owned)
+        };
+        let outcome = run(names).or_else(|error| match error.severity() {
+            // It may count on a block that its provider adds.
+            Severity::Ordinary => run(&Names { doubts_empty_blocks: true, ..*names }),
+            _ => Err(error),
+        });
         if outcome.as_ref().is_err_and(|error| error.severity() == Severity::Suspended) {
             // Starting over for each reference in turn would take quadratic time.
             for_each_reference(ast, &mut |reference| _ = names.resolve(&reference.literal_path()));

@@ -11,11 +11,14 @@ use crate::error::{Error, Result};
 use crate::eval::{Lookup, Resolver};
 use crate::value::{Path, PathStep, Value};
 
+#[derive(Clone, Copy)]
 pub(super) struct Names<'s, 'a> {
     pub session: &'s Session<'a>,
     pub frame: &'s Rc<Frame<'a>>,
     /// Whether `module.a.local.x` works too, beside the outputs.
     pub sees_inside_calls: bool,
+    /// Whether a list that `dynamic` blocks left empty is unknown, as a provider may fill it.
+    pub doubts_empty_blocks: bool,
 }
 
 impl Resolver for Names<'_, '_> {
@@ -106,14 +109,18 @@ impl<'a> Names<'_, 'a> {
         };
         let Some(frame) = session.called_frame(&instance)? else {
             let value = session.attribute(&instance, name)?;
-            return Ok(match steps_to_absent_block(&instance.of.item.content, &value, path) {
-                Some(used) => {
-                    let address = instance.address();
-                    let address = address.iter().chain(path.iter().take(used)).cloned().collect();
-                    Lookup::Found { value: awaited(address).into(), used }
-                }
-                None => Lookup::Found { value, used: 1 },
-            });
+            let absent = path_to_empty_blocks(&instance.of.item.content, &value, path);
+            return Ok(
+                match absent.filter(|used| self.doubts_empty_blocks || *used < path.len()) {
+                    Some(used) => {
+                        let address = instance.address();
+                        let address =
+                            address.iter().chain(path.iter().take(used)).cloned().collect();
+                        Lookup::Found { value: awaited(address).into(), used }
+                    }
+                    None => Lookup::Found { value, used: 1 },
+                },
+            );
         };
         let (declarations, outputs) = (&frame.folder.declarations, Path::from_iter(["output"]));
         if let Some(item) = declarations.item(&outputs.join(name.clone())) {
@@ -134,24 +141,25 @@ impl<'a> Names<'_, 'a> {
     }
 }
 
-/// How many steps of `path` lead to an element of a list that `dynamic` blocks left empty. A
-/// provider may well put one there. `value` is that of the first step.
-fn steps_to_absent_block(
+/// How many steps of `path` lead to a list that `dynamic` blocks left empty. `value` is that of
+/// the first step.
+fn path_to_empty_blocks(
     mut content: &Content,
     mut value: &Value,
     path: &[PathStep],
 ) -> Option<usize> {
-    for (level, pair) in path.chunks_exact(2).enumerate() {
-        let [PathStep::Key(name), index @ PathStep::Index(_)] = pair else { return None };
-        let Form::Blocks(blocks) = &content.entry(name)?.1.form else { return None };
+    for (level, steps) in path.chunks(2).enumerate() {
+        let name = steps.first()?.key()?;
+        let Form::Blocks(blocks) = &content.entry(&name)?.1.form else { return None };
         if level > 0 {
-            value = entries_of(value)?.get(name)?;
+            value = entries_of(value)?.get(&name)?;
         }
-        if value.as_sequence()?.is_empty() {
-            return Some(2 * level + 2);
+        if value.exposed().as_sequence()?.is_empty() {
+            return Some(2 * level + 1);
         }
-        (content, value) =
-            (&blocks.get(index.index()?).or(blocks.last())?.content, value.member(index)?);
+        let index = steps.get(1)?;
+        content = &blocks.get(index.index()?).or(blocks.last())?.content;
+        value = value.exposed().member(index)?;
     }
     None
 }

@@ -32,7 +32,12 @@ pub(super) struct Outside<'a> {
 
 impl<'a> Outside<'a> {
     pub fn new(inputs: &'a Inputs, given: &Scope) -> Result<Self> {
-        let scope = given.clone();
+        let mut scope = given.clone();
+        for (path, value) in given.flat_keys() {
+            if let Some(keys) = path.iter().map(PathStep::key).collect::<Option<Path>>() {
+                scope.insert_at(&keys, value)?;
+            }
+        }
         Ok(Self { inputs, scope })
     }
 
