@@ -1,9 +1,11 @@
 //! `hil-eval render`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hil_eval::{Document, Format, Interpolated, Path, Result};
+use hil_eval::staged::{self, Cause};
+use hil_eval::{Document, Format, Interpolated, Path, Result, Scope};
 use serde::Serialize;
 
 use crate::flags::{ScopeFlags, TreeFormat};
@@ -21,41 +23,47 @@ pub struct Args {
     /// The format of the result [default: that of the first file]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<TreeFormat>,
-    /// Print JSON with the config and its unknown keys
+    /// Print JSON with the config, its unknown keys and what they wait for
     #[arg(long)]
     report: bool,
     /// Fail if a key is unknown
     #[arg(long)]
     deny_unknown: bool,
+    /// Keep each unknown key as a simpler template, to render again with just the late values
+    #[arg(long, conflicts_with_all = ["report", "deny_unknown", "module"])]
+    residual: bool,
 }
 
 #[derive(Serialize)]
 struct Report<'a> {
     config: &'a Document,
     unknown_keys: &'a [Path],
+    waits_for: BTreeMap<String, Vec<Cause>>,
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
+    let asked = args.output.map(Format::from);
+    if args.report && asked.is_some_and(|format| format != Format::Json) {
+        return Err(output::usage("`--report` prints JSON, so `-o` can only be `json`"));
+    }
     let workspace = Workspace::open(flags, &args.files)?;
+    let format = asked
+        .or(workspace.format())
+        .filter(|format| *format != Format::Hcl)
+        .unwrap_or(Format::Json);
+    if args.residual {
+        deliver(flags, &residuals(&workspace, format)?, format)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let results = workspace.interpolate()?;
     if args.deny_unknown {
         all(results.iter().map(Interpolated::require_known))?;
     }
-    let format = args
-        .output
-        .map(Format::from)
-        .or(workspace.format())
-        .filter(|format| *format != Format::Hcl)
-        .unwrap_or(Format::Json);
-    let texts = all(results
-        .iter()
-        .map(|done| if args.report { report(done) } else { done.config().to_text(format) }))?;
-    let separator = if format == Format::Yaml && !args.report { "---\n" } else { "" };
-    match texts.as_slice() {
-        [only] => output::deliver(flags, only)?,
-        several => output::deliver(flags, &several.join(separator))?,
-    }
-    if !args.report {
+    if args.report {
+        let texts = all(results.iter().map(|done| report(done, &workspace.scope)))?;
+        deliver(flags, &texts, Format::Json)?;
+    } else {
+        deliver(flags, &all(results.iter().map(|done| done.config().to_text(format)))?, format)?;
         note_unknown_keys(&results);
     }
     // The process is about to end, which frees a large tree much faster than dropping it.
@@ -63,9 +71,32 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn report(done: &Interpolated) -> Result<String> {
-    Document::from_serialize(Report { config: done.config(), unknown_keys: done.unknown_keys() })?
-        .to_text(Format::Json)
+/// Hands over the text of each document.
+fn deliver(flags: &ScopeFlags, texts: &[String], format: Format) -> Result<()> {
+    let separator = if format == Format::Yaml { "---\n" } else { "" };
+    match texts {
+        [only] => output::deliver(flags, only),
+        several => output::deliver(flags, &several.join(separator)),
+    }
+}
+
+fn residuals(workspace: &Workspace, format: Format) -> Result<Vec<String>> {
+    let Workspace { scope, options, configs, .. } = workspace;
+    if configs.is_empty() {
+        return Err(output::usage("`--residual` needs at least one FILE"));
+    }
+    all(configs.iter().map(|config| staged::residual(config, scope, options)?.to_text(format)))
+}
+
+fn report(done: &Interpolated, scope: &Scope) -> Result<String> {
+    let (config, unknown_keys) = (done.config(), done.unknown_keys());
+    // An unknown with no entry around it is still in the config, and writing that says where.
+    if unknown_keys.iter().any(|key| key.is_empty()) {
+        config.to_text(Format::Json)?;
+    }
+    let keys = staged::waits_for_keys(done, scope)?;
+    let waits_for = keys.into_iter().map(|(key, causes)| (key.to_string(), causes)).collect();
+    Document::from_serialize(Report { config, unknown_keys, waits_for })?.to_text(Format::Json)
 }
 
 fn note_unknown_keys(results: &[Interpolated]) {

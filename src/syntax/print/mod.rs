@@ -77,35 +77,59 @@ impl Expr {
         Self { kind, span: Span::default() }
     }
 
-    /// `value` is one that has a literal: an untyped null, a bool, a string, or a decimal from zero up.
+    /// Any value evaluates, but only an untyped null, a bool, a string and a decimal from zero up
+    /// print as code.
     pub(crate) fn literal(value: impl Into<Value>) -> Self {
         Self::new(ExprKind::Literal(value.into()))
     }
 
     /// The reference that reads `path`. A first key that is no name is read from `self`.
     pub(crate) fn reference_to(path: &[PathStep]) -> Self {
-        fn name_of(step: &PathStep) -> Option<&str> {
-            if let PathStep::Key(key) = step { is_identifier(key).then_some(key) } else { None }
-        }
         let mut names: Vec<&str> = path.iter().map_while(name_of).collect();
-        let rest = path.iter().skip(names.len());
+        let rest = path.get(names.len()..).unwrap_or_default();
         if matches!(names.first(), None | Some(&("true" | "false" | "null"))) {
             names.insert(0, "self");
         }
-        let steps = rest.map(|step| match (name_of(step), step) {
+        Self::new(ExprKind::Reference(names.join(".").into())).with_path(rest)
+    }
+
+    /// What `path` reads from this expression.
+    pub(crate) fn with_path(self, path: &[PathStep]) -> Self {
+        self.with_steps(path.iter().map(|step| match (name_of(step), step) {
             (Some(name), _) => StepKind::Attribute(name.into()),
             (_, PathStep::Key(key)) => StepKind::Index(Self::literal(key.clone())),
             (_, PathStep::Index(index)) => StepKind::Index(Self::literal(*index)),
             (_, PathStep::Wildcard | PathStep::Sensitive) => StepKind::Splat,
-        });
-        let steps: Vec<Step> = steps.map(|kind| Step { kind, span: Span::default() }).collect();
-        let base = Self::new(ExprKind::Reference(names.join(".").into()));
-        if steps.is_empty() {
-            base
-        } else {
-            Self::new(ExprKind::Access(Box::new(Access { base, steps })))
-        }
+        }))
     }
+
+    /// What `steps` read from this expression, without parentheses where they change nothing.
+    pub(crate) fn with_steps(mut self, steps: impl IntoIterator<Item = StepKind>) -> Self {
+        let mut steps = steps.into_iter().peekable();
+        if let ExprKind::Reference(run) = &mut self.kind {
+            let mut names = run.to_string();
+            while let Some(StepKind::Attribute(name)) =
+                steps.next_if(|step| matches!(step, StepKind::Attribute(_)))
+            {
+                names.extend([".", &name]);
+            }
+            *run = names.into();
+        }
+        let steps: Vec<Step> = steps.map(|kind| Step { kind, span: Span::default() }).collect();
+        let is_splat = |step: &Step| matches!(step.kind, StepKind::Splat | StepKind::DottedSplat);
+        match &mut self.kind {
+            _ if steps.is_empty() => {}
+            ExprKind::Access(access) if !access.steps.iter().any(is_splat) => {
+                access.steps.extend(steps)
+            }
+            _ => return Self::new(ExprKind::Access(Box::new(Access { base: self, steps }))),
+        }
+        self
+    }
+}
+
+fn name_of(step: &PathStep) -> Option<&str> {
+    if let PathStep::Key(key) = step { is_identifier(key).then_some(key) } else { None }
 }
 
 /// The template that gives exactly `text`.

@@ -1,0 +1,114 @@
+//! The references that lead from a key to what it waits for.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ops::Bound;
+
+use super::Cause;
+use crate::error::Location;
+use crate::references::{Use, Variable};
+use crate::value::{Path, PathStep};
+
+/// One reference on the way from a key to what it waits for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Link {
+    /// The key that has the reference. It is empty for an expression outside the document.
+    pub key: Path,
+    /// What is referred to, up to the first bracket.
+    pub reads: Path,
+    /// Where the reference stands, if it came from a file.
+    pub location: Option<Location>,
+}
+
+/// The uses of `variables`, each key's in the order of its text.
+pub(super) fn links_of(variables: &[Variable]) -> Vec<Link> {
+    let mut uses: Vec<_> = variables
+        .iter()
+        .flat_map(|variable| variable.uses().iter().map(move |use_| (variable, use_)))
+        .collect();
+    uses.sort_by_key(|(_, use_)| use_.span().range().start);
+    let link = |(variable, use_): (&Variable, &Use)| Link {
+        key: use_.key().clone(),
+        reads: variable.path().clone(),
+        location: use_.location().cloned(),
+    };
+    uses.into_iter().map(link).collect()
+}
+
+/// The links that lead from `start` to `causes`, nearest first.
+///
+/// The `needed` keys count as ends too: one may wait for a call, which no link shows.
+pub(super) fn chain(
+    start: Start<'_>,
+    links: &[Link],
+    causes: &[Cause],
+    needed: &[&Path],
+) -> Vec<Link> {
+    let (own, start): (&[Link], Vec<Path>) = match start {
+        Start::Key(key) => (&[], vec![place_of(key)]),
+        Start::Links(own) => (own, own.iter().map(|link| place_of(&link.reads)).collect()),
+    };
+    let all: Vec<&Link> = own.iter().chain(links).collect();
+    let by = |path_of: fn(&Link) -> &Path, skipped: usize| {
+        Places::new(all.iter().enumerate().skip(skipped).map(|(n, link)| (path_of(link), n)))
+    };
+
+    let paths = causes.iter().filter_map(|cause| match cause {
+        Cause::Value(path) => Some(path),
+        Cause::Call(_) => None,
+    });
+    let ends = paths.chain(needed.iter().copied()).map(place_of).collect();
+    let leads_back = |n: usize| all.get(n).filter(|_| n >= own.len()).map(|link| &link.key);
+    let useful: HashSet<usize> =
+        by(|link| &link.reads, 0).search(ends, leads_back).into_iter().collect();
+
+    let leads_on = |n: usize| all.get(n).filter(|_| useful.contains(&n)).map(|link| &link.reads);
+    let reached = (0..own.len()).chain(by(|link| &link.key, own.len()).search(start, leads_on));
+    let mut shown = HashSet::new();
+    let found = reached.filter(|n| useful.contains(n)).filter_map(|n| all.get(n).copied());
+    found.filter(|link| shown.insert((&link.key, &link.reads))).cloned().collect()
+}
+
+pub(super) enum Start<'a> {
+    Key(&'a Path),
+    /// The references of an expression.
+    Links(&'a [Link]),
+}
+
+/// A path in the one spelling that is compared: without `self`, all keys, and no wildcard.
+fn place_of(path: &Path) -> Path {
+    let path = path.strip_prefix(&[PathStep::from("self")]).unwrap_or(path);
+    path.iter().map_while(PathStep::key).collect()
+}
+
+/// The numbers of links, filed under a path of each.
+struct Places(BTreeMap<Path, Vec<usize>>);
+
+impl Places {
+    fn new<'a>(links: impl Iterator<Item = (&'a Path, usize)>) -> Self {
+        let mut places = BTreeMap::<Path, Vec<usize>>::new();
+        links.for_each(|(path, number)| places.entry(place_of(path)).or_default().push(number));
+        Self(places)
+    }
+
+    /// Breadth first: the links around or inside each place, and then those of where they lead.
+    fn search<'a>(
+        mut self,
+        start: Vec<Path>,
+        next: impl Fn(usize) -> Option<&'a Path>,
+    ) -> Vec<usize> {
+        let (mut found, mut pending) = (Vec::new(), VecDeque::from(start));
+        while let Some(place) = pending.pop_front() {
+            let around =
+                (0..place.len()).map(|length| place.iter().take(length).cloned().collect());
+            let from = self.0.range::<Path, _>((Bound::Included(&place), Bound::Unbounded));
+            let inside = from.map(|(path, _)| path).take_while(|path| path.starts_with(&place));
+            let overlapping: Vec<Path> = around.chain(inside.cloned()).collect();
+            for number in overlapping.iter().filter_map(|path| self.0.remove(path)).flatten() {
+                found.push(number);
+                pending.extend(next(number).map(place_of));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,187 @@
+//! Why one key is not known yet.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use super::causes::{Cause, ancestry, origins_in, waits_for};
+use super::chain::{Link, Start, chain, links_of};
+use super::residual::residual_at;
+use crate::config::{RawConfig, Reached, Session};
+use crate::error::{Error, ErrorKind, Result, suggest};
+use crate::eval::{Budget, Evaluator, Scope};
+use crate::expression::Expression;
+use crate::formats::{Kind, Node};
+use crate::functions::BUILTINS;
+use crate::options::Options;
+use crate::references::Variable;
+use crate::syntax::ast::Expr;
+use crate::value::{Path, Text, Value};
+
+/// Why a key or an expression is not known yet.
+///
+/// `Display` gives text for people, with the chain. Serde writes all but the chain.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The key or expression that was asked about.
+    pub key: String,
+    /// Whether there is no unknown in it after all.
+    pub known: bool,
+    /// What it [waits for](waits_for).
+    pub waits_for: Vec<Cause>,
+    /// The template that is left of an unknown key, unless it cannot be [staged](super::residual).
+    pub residual: Option<String>,
+    /// The references that lead from it to what it waits for, nearest first.
+    #[serde(skip)]
+    pub chain: Vec<Link>,
+}
+
+/// Explains the value at `key` in a config. Only what that value needs is evaluated.
+///
+/// `options` are those that the config was read with; they pick the markers of the residual.
+///
+/// ```
+/// use hil_eval::{Options, RawConfig, Scope, Value, staged};
+///
+/// let raw = RawConfig::new(serde_json::json!({"host": "$<lb.name>", "url": "//$<host>:$<40 * 2>"}))?;
+/// let mut scope = Scope::new();
+/// scope.insert("lb", Value::unknown())?;
+/// let why = staged::explain(&raw, &"url".parse()?, &scope, &Options::new())?;
+/// assert_eq!(why.residual.as_deref(), Some("//$<host>:80"));
+/// assert_eq!(why.chain[1].key, "host");
+/// assert_eq!(why.chain[1].reads, "lb.name");
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+pub fn explain(
+    config: &RawConfig,
+    key: &Path,
+    scope: &Scope,
+    options: &Options,
+) -> Result<Explanation> {
+    let program = &*config.program;
+    let budget = Budget::new(scope, program.input_bytes);
+    let session = Session::new(program, scope, &budget, None);
+    let (node, used) = find(&session, key)?;
+    let whole = session.compute(node)?;
+    let value = member_of(&whole, key, used, &session)?;
+    let mut explanation = Explanation::without_chain(key.to_string(), &value);
+    if explanation.known {
+        return Ok(explanation);
+    }
+
+    // A template matters if one of its unknowns went into the value.
+    let ancestry = ancestry(&origins_in(&value));
+    let matters = |node| {
+        let origins = session.read(node).map(|value| origins_in(&value)).unwrap_or_default();
+        origins.iter().any(|origin| ancestry.contains(&origin.id()))
+    };
+    let slots = program.slots.iter().zip(program.keys());
+    let needed: Vec<&Path> =
+        slots.filter(|(slot, _)| matters(&slot.node)).map(|(_, key)| key).collect();
+    let is_needed: HashSet<&Path> = needed.iter().copied().collect();
+    let mut links = links_of(&config.variables());
+    links.retain(|link| is_needed.contains(&link.key));
+    explanation.chain = chain(Start::Key(key), &links, &explanation.waits_for, &needed);
+
+    let is_in_secret = matches!(
+        session.navigator.follow_written(key, None),
+        Some(Reached::Node { is_secret: true, .. })
+    );
+    let rest = key.get(used..).unwrap_or_default();
+    explanation.residual = residual_at(program, node, rest, is_in_secret, scope, options).ok();
+    Ok(explanation)
+}
+
+/// Explains `value`, which `expression` gave. There is no residual.
+///
+/// The chain goes on through `variables`: those of the config or module that the expression read,
+/// if there was one.
+///
+/// ```
+/// use hil_eval::{Expression, Scope, Value, staged};
+///
+/// let mut scope = Scope::new();
+/// scope.insert("lb", Value::unknown())?;
+/// let expression = Expression::parse("lb.port + 1")?;
+/// let why = staged::explain_value(&expression, &expression.evaluate(&scope)?, &[]);
+/// assert!(why.to_string().starts_with("lb.port + 1 is not known yet. It waits for:\n  lb.port\n"));
+/// # Ok::<(), hil_eval::Error>(())
+/// ```
+pub fn explain_value(
+    expression: &Expression,
+    value: &Value,
+    variables: &[Variable],
+) -> Explanation {
+    let text = expression.text().trim();
+    let shown = if crate::syntax::may_mark_secrets(text) { "the expression" } else { text };
+    let mut explanation = Explanation::without_chain(shown.into(), value);
+    let (own, links) = (links_of(&expression.variables()), links_of(variables));
+    let key = text.parse::<Path>().ok().filter(|key| Expr::reference_to(key) == *expression.ast());
+    let start = key.as_ref().map_or(Start::Links(&own), Start::Key);
+    explanation.chain = chain(start, &links, &explanation.waits_for, &[]);
+    explanation
+}
+
+/// The node that holds `key`, and how many steps lead to it.
+fn find<'a>(session: &Session<'a>, key: &Path) -> Result<(&'a Node, usize)> {
+    let is_key = |slot: u32, wanted: &str| {
+        let slot = session.program.slots.get(slot as usize);
+        let key = slot.and_then(|slot| session.compute(&slot.node).ok());
+        Ok(key.is_some_and(|key| key.exposed().as_str() == Some(wanted)))
+    };
+    match session.navigator.follow(key, None, &is_key)? {
+        Reached::Node { node, used, .. } => Ok((node, used)),
+        Reached::Missing { container, matched, is_secret } => {
+            let wanted = key.get(matched).and_then(|step| step.key()).unwrap_or_default();
+            // An entry whose key is unknown goes by the text of that key.
+            if let Kind::Mapping(entries) = &container.kind
+                && let Some(entry) = entries.iter().find(|entry| wanted == entry.key.key_text())
+            {
+                return Ok((&entry.key, matched + 1));
+            }
+            let names = session.navigator.names(container);
+            let error = Error::new(ErrorKind::Undefined(key.to_string().into()))
+                .with_deferred_help(move || suggest(&wanted, names.iter().map(Text::as_str)));
+            Err(error.redacted_if(is_secret))
+        }
+    }
+}
+
+/// What the steps of `key` from `used` on read from `whole`.
+fn member_of(whole: &Value, key: &Path, used: usize, session: &Session<'_>) -> Result<Value> {
+    let read = Expr::literal(whole.clone()).with_path(key.get(used..).unwrap_or_default());
+    let value = Evaluator::new(&read, session.scope, &BUILTINS, session.budget).run();
+    value.map_err(|error| error.under_key(key))
+}
+
+impl Explanation {
+    fn without_chain(key: String, value: &Value) -> Self {
+        let (known, waits_for) = (value.is_wholly_known(), waits_for(value));
+        Self { key, known, waits_for, residual: None, chain: Vec::new() }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.known {
+            return writeln!(f, "{} is known.", self.key);
+        }
+        let heading = if self.waits_for.is_empty() { "" } else { " It waits for:" };
+        writeln!(f, "{} is not known yet.{heading}", self.key)?;
+        self.waits_for.iter().try_for_each(|cause| writeln!(f, "  {cause}"))?;
+        if !self.chain.is_empty() {
+            writeln!(f, "\nThe chain:")?;
+        }
+        for Link { key, reads, location } in &self.chain {
+            f.write_str("  ")?;
+            location.iter().try_for_each(|location| write!(f, "{location}: "))?;
+            if key.is_empty() { f.write_str("it") } else { key.fmt(f) }?;
+            writeln!(f, " reads {reads}")?;
+        }
+        if let Some(residual) = &self.residual {
+            writeln!(f, "\nWhat is left:")?;
+            residual.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+        }
+        Ok(())
+    }
+}

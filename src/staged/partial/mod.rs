@@ -1,0 +1,220 @@
+//! Partial evaluation: from an expression to its value, or else to simpler code for a later stage.
+//!
+//! It works from the leaves up. Each node is handed to the evaluator with the outcomes of its
+//! children standing in for them, so the language's rules live in one place and nothing is
+//! evaluated once for each level above it.
+
+mod document;
+mod fold;
+mod late;
+mod loops;
+mod quote;
+mod reference;
+
+use std::borrow::Cow;
+
+pub(super) use document::Stage;
+pub(super) use late::late_scope;
+
+use crate::error::{Result, Severity};
+use crate::eval::{Evaluator, Locals};
+use crate::syntax::ast::{Expr, ExprKind, UnaryOperator};
+use crate::value::{Path, Text, Value};
+
+/// Whether `value` may be written into a staged file.
+pub(super) fn is_settled(value: &Value) -> bool {
+    value.is_wholly_known() && !value.contains_sensitive()
+}
+
+/// What can be said of an expression at this stage.
+#[derive(Clone)]
+enum Outcome {
+    /// It may hold unknowns.
+    Value(Value),
+    /// It fails in a way that `try` catches.
+    Fails,
+    /// It depends on the variable of a loop that stays a loop. The variable is no unknown, whose
+    /// errors and types the evaluator may disregard, so nothing around it is evaluated.
+    Varies,
+}
+
+/// An expression, evaluated as far as it can be. It is boxed to keep the frames of the walk small.
+struct Partial(Box<Parts>);
+
+struct Parts {
+    outcome: Outcome,
+    /// What is left to evaluate. A settled value has none, since most are folded further.
+    code: Option<Expr>,
+    /// Where the value can be read at the later stage, if the expression was a reference.
+    path: Option<Path>,
+}
+
+impl Outcome {
+    fn value(&self) -> Option<&Value> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+
+    fn settled(&self) -> Option<&Value> {
+        self.value().filter(|value| is_settled(value))
+    }
+
+    /// An expression that the evaluator treats as it would the real one.
+    fn stand_in(&self) -> Expr {
+        match self {
+            Self::Value(value) => Expr::literal(value.clone()),
+            Self::Fails => {
+                Expr::new(ExprKind::Unary(UnaryOperator::Not, Box::new(Expr::literal(Value::NULL))))
+            }
+            Self::Varies => Expr::literal(Value::unknown()),
+        }
+    }
+}
+
+impl Partial {
+    fn known(value: Value) -> Self {
+        Self(Box::new(Parts { outcome: Outcome::Value(value), code: None, path: None }))
+    }
+
+    fn left(outcome: Outcome, code: Expr) -> Self {
+        Self(Box::new(Parts { outcome, code: Some(code), path: None }))
+    }
+
+    fn outcome(&self) -> &Outcome {
+        &self.0.outcome
+    }
+
+    fn settled(&self) -> Option<&Value> {
+        self.outcome().settled()
+    }
+
+    fn fails(&self) -> bool {
+        matches!(self.outcome(), Outcome::Fails)
+    }
+
+    fn varies(&self) -> bool {
+        matches!(self.outcome(), Outcome::Varies)
+    }
+}
+
+/// The loop variables in reach: their values for the evaluator, and how to write them.
+#[derive(Clone, Copy, Default)]
+struct Loops<'l> {
+    locals: Locals<'l>,
+    variables: Option<&'l LoopVariable<'l>>,
+}
+
+struct LoopVariable<'l> {
+    name: &'l str,
+    binding: Binding,
+    outer: Option<&'l LoopVariable<'l>>,
+}
+
+enum Binding {
+    /// The loop is unrolled. An element that is not settled can be read at this path.
+    Element(Option<Path>),
+    /// The loop stays, and calls its variable this.
+    Kept(Text),
+}
+
+impl<'l> Loops<'l> {
+    fn each(self) -> impl Iterator<Item = &'l LoopVariable<'l>> {
+        std::iter::successors(self.variables, |variable| variable.outer)
+    }
+
+    fn binding(self, name: &str) -> Option<&'l Binding> {
+        self.each().find(|variable| variable.name == name).map(|variable| &variable.binding)
+    }
+}
+
+/// Partially evaluates the template of one slot.
+struct Folder<'f, 'a> {
+    stage: &'f Stage<'a>,
+    slot: u32,
+    evaluator: Evaluator<'f>,
+    /// An evaluator that does not see the document.
+    scope_only: Evaluator<'f>,
+    /// The first names of the template's references.
+    roots: foldhash::HashSet<&'a str>,
+}
+
+impl Folder<'_, '_> {
+    fn fold(&self, expr: &Expr, loops: Loops<'_>) -> Result<Partial> {
+        self.stage.session.budget.spend_steps(1)?;
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(Partial::known(value.clone())),
+            ExprKind::Reference(_) | ExprKind::Access(_) => self.access(expr, loops),
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand, loops),
+            ExprKind::Chain(first, rest) => self.chain(first, rest, loops),
+            ExprKind::Conditional(parts) => self.conditional(parts, loops),
+            ExprKind::Call(call) => self.call(call, loops),
+            ExprKind::Tuple(items) => self.tuple(self.fold_all(items.iter(), loops)?),
+            ExprKind::Object(items) => self.object(items, loops),
+            ExprKind::For(for_) => self.for_loop(expr, for_, loops),
+            ExprKind::Template(parts) => self.template(self.fold_all(parts.iter(), loops)?),
+        }
+    }
+
+    fn fold_all<'e>(
+        &self,
+        exprs: impl Iterator<Item = &'e Expr>,
+        loops: Loops<'_>,
+    ) -> Result<Vec<Partial>> {
+        let mut parts = Vec::new();
+        for expr in exprs {
+            parts.push(self.fold(expr, loops)?);
+        }
+        Ok(parts)
+    }
+
+    /// A failure that `try` lets through, such as a file that may not be read, could be none at
+    /// the later stage.
+    fn evaluate(&self, expr: &Expr, loops: Loops<'_>) -> Result<Outcome> {
+        Ok(match self.evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
+            Ok(value) => Outcome::Value(value),
+            Err(error) if error.severity() == Severity::Ordinary => Outcome::Fails,
+            Err(_) => Outcome::Value(Value::unknown()),
+        })
+    }
+
+    /// The outcome of the node that `build` makes of its children.
+    fn outcome_of<'o>(
+        &self,
+        children: impl Iterator<Item = &'o Outcome> + Clone,
+        build: impl Fn(Vec<Expr>) -> Expr,
+    ) -> Result<Outcome> {
+        if children.clone().any(|child| matches!(child, Outcome::Varies)) {
+            return Ok(Outcome::Varies);
+        }
+        self.evaluate(&build(children.map(Outcome::stand_in).collect()), Loops::default())
+    }
+
+    /// The value of the node that `build` makes of `parts`, or else that node made of their code.
+    #[inline(never)]
+    fn combine(&self, parts: Vec<Partial>, build: impl Fn(Vec<Expr>) -> Expr) -> Result<Partial> {
+        let outcome = self.outcome_of(parts.iter().map(Partial::outcome), &build)?;
+        self.or_code(outcome, || Ok(build(self.codes(parts)?)))
+    }
+
+    fn or_code(&self, outcome: Outcome, code: impl FnOnce() -> Result<Expr>) -> Result<Partial> {
+        match outcome.settled() {
+            Some(value) => Ok(Partial::known(value.clone())),
+            None => Ok(Partial::left(outcome, code()?)),
+        }
+    }
+
+    fn code(&self, partial: Partial) -> Result<Expr> {
+        self.stage.session.budget.spend_members(1)?;
+        let Parts { outcome, code, .. } = *partial.0;
+        code.map_or_else(|| self.stage.quote(outcome.value().unwrap_or(&Value::NULL)), Ok)
+    }
+
+    fn codes(&self, parts: Vec<Partial>) -> Result<Vec<Expr>> {
+        parts.into_iter().map(|part| self.code(part)).collect()
+    }
+}
+
+/// Hands out the children that a node is built from, of which there are always enough.
+fn in_turn(children: Vec<Expr>) -> impl FnMut() -> Expr {
+    let mut children = children.into_iter();
+    move || children.next().unwrap_or_else(|| Expr::literal(Value::NULL))
+}
