@@ -65,6 +65,14 @@ fn sensitive_paths_mark_layers_and_values_and_must_match() {
 }
 
 #[test]
+fn an_environment_variable_can_be_sensitive_whether_or_not_it_is_set() {
+    let layer = json!({"name": "$<env.CARGO_PKG_NAME>", "path": "$<env.CARGO_MANIFEST_DIR>"});
+    let loader = Loader::new().layer(layer).sensitive("env.CARGO_PKG_NAME").sensitive("env.UNSET");
+    let loaded: BTreeMap<String, Value> = loader.allow_env().load().unwrap();
+    assert!(loaded["name"].is_sensitive() && !loaded["path"].is_sensitive());
+}
+
+#[test]
 fn a_broken_file_with_secrets_is_not_excerpted() {
     let loader = Loader::new().text("c.json", r#"{"token": "hunter2",}"#).sensitive("token");
     let shown = format!("{loader:?} {}", loader.load::<Texts>().unwrap_err());

@@ -53,7 +53,8 @@ fn attributes(workspace: &Workspace, reference: &str) -> BTreeSet<String> {
 
 fn written_keys(workspace: &Workspace, path: &Path) -> Vec<String> {
     let written = workspace.configs.iter().filter_map(|config| config.document().get(path));
-    written.flat_map(|value| keys(&value)).collect()
+    let declared = workspace.whole_module().into_iter().flat_map(|module| module.names_under(path));
+    written.flat_map(|value| keys(&value)).chain(declared.map(String::from)).collect()
 }
 
 fn last_run(text: &str, is_part: impl Fn(char) -> bool) -> &str {
