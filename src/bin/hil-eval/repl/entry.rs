@@ -5,12 +5,13 @@ use hil_eval::{Path, Result};
 use crate::output::usage;
 
 /// Each command with its argument, and what it does.
-pub const COMMANDS: [(&str, &str, &str); 5] = [
+pub const COMMANDS: [(&str, &str, &str); 6] = [
     (":help", "[FUNCTION]", "Show this, or describe a function; `:help functions` lists them"),
     (":load", "FILE", "Lay a file over those loaded, and read them all again"),
     (":quit", "", "Leave, as Ctrl-D and `exit` do"),
     (":refs", "[EXPR]", "List what the loaded files, or an expression, refer to"),
     (":vars", "", "List the names that can be referred to"),
+    (":why", "KEY", "Show why a key is not known yet"),
 ];
 
 pub enum Entry<'a> {
@@ -22,6 +23,7 @@ pub enum Entry<'a> {
     Quit,
     Refs(&'a str),
     Vars,
+    Why(&'a str),
 }
 
 impl<'a> Entry<'a> {
@@ -48,6 +50,7 @@ impl<'a> Entry<'a> {
             (":quit" | ":q", "") => Self::Quit,
             (":refs", expression) => Self::Refs(expression),
             (":vars", "") => Self::Vars,
+            (":why", key) if !key.is_empty() => Self::Why(key),
             _ => {
                 return Err(usage(match COMMANDS.iter().find(|(known, ..)| *known == name) {
                     Some((_, "", _)) => format!("`{name}` takes no argument"),

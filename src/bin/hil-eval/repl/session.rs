@@ -11,8 +11,8 @@ use super::entry::Entry;
 use super::listings;
 use crate::answer::{Form, answer};
 use crate::flags::ScopeFlags;
-use crate::output;
 use crate::workspace::Workspace;
+use crate::{explain, output};
 
 pub struct Session<'a> {
     pub flags: &'a ScopeFlags,
@@ -53,6 +53,7 @@ impl<'a> Session<'a> {
             Entry::Help(topic) => listings::help(&self.workspace, topic)?,
             Entry::Refs(code) => listings::references(&self.workspace, code)?,
             Entry::Vars => listings::variables(&self.workspace)?,
+            Entry::Why(key) => explain::why(&self.workspace, key)?,
         };
         output::print(&result)?;
         Ok(ControlFlow::Continue(()))
