@@ -3,7 +3,7 @@
 use crate::error::{Error, Result, Span};
 use crate::eval::Budget;
 use crate::syntax::ast::{Call, Expr, ExprKind};
-use crate::value::{Path, PathStep, Text, Type, Unknown, Value};
+use crate::value::{ConversionError, Path, PathStep, Text, Type, Unknown, Value};
 
 pub(super) struct Constraint {
     pub ty: Type,
@@ -200,7 +200,7 @@ impl Typist<'_> {
             let step = PathStep::from(attribute.name.clone());
             let Some(value) = attribute.within(object, &step) else {
                 path.push(step);
-                return Err(crate::value::ConversionError::MissingAttribute.into());
+                return Err(ConversionError::MissingAttribute.into());
             };
             conformed.push((
                 attribute.name.clone(),

@@ -1,17 +1,23 @@
-//! Resources and module calls: `count` and `for_each`, instances, attributes and nested blocks.
+//! Resources and module calls: `count` and `for_each`, instances and their attributes.
 
 use std::rc::Rc;
 
-use super::content::{Argument, Block, Content, Dynamic, Form};
+use super::blocks::{completed, iterator, undecided};
+use super::content::{Argument, Form};
 use super::declarations::ItemKind;
 use super::load::Folder;
-use super::outside::{awaited, entries_of, open_object};
+use super::outside::{awaited, open_object};
 use super::session::{Declared, Frame, Instance, JOB_BYTES, Job, Session};
 use crate::error::{Error, Result, suggest};
 use crate::eval::{Local, Locals};
-use crate::value::{Path, Text, Type, Unknown, Value};
+use crate::value::{Path, Text, Type, Value};
 
-impl Instance<'_> {
+impl<'a> Instance<'a> {
+    /// The arguments that are attributes too. Those of a module call are not.
+    fn written(&self) -> &'a [(Text, Argument)] {
+        if self.of.item.kind == ItemKind::Resource { &self.of.item.content } else { &[] }
+    }
+
     /// Calls `evaluate` with `count` or `each` in reach.
     pub fn with_locals<T>(&self, evaluate: impl FnOnce(Locals<'_>) -> T) -> T {
         let entry =
@@ -23,15 +29,6 @@ impl Instance<'_> {
         };
         evaluate(Some(&Local { name, value: &value, outer: None }))
     }
-}
-
-fn iterator(key: Value, value: &Value) -> Value {
-    Value::object([("key", key), ("value", value.clone())])
-}
-
-/// An unknown that waits for what `cause` waits for.
-fn undecided(cause: &Value) -> Value {
-    Value::unknown_from(Type::Dynamic, [cause]).not_null().into()
 }
 
 impl<'a> Session<'a> {
@@ -127,86 +124,6 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn form(
-        &self,
-        frame: &Rc<Frame<'a>>,
-        form: &Form,
-        address: &mut Path,
-        locals: Locals<'_>,
-    ) -> Result<Value> {
-        let blocks = match form {
-            Form::Code(code) => {
-                return self
-                    .evaluate(frame, code, locals)
-                    .map_err(|error| error.under_key(address));
-            }
-            Form::Blocks(blocks) => blocks,
-        };
-        let mut list = List::default();
-        for Block { content, dynamic } in blocks {
-            match dynamic {
-                Some(dynamic) => {
-                    self.generate(frame, content, dynamic, address, locals, &mut list)?
-                }
-                None => self.block(frame, content, address, locals, &mut list)?,
-            }
-        }
-        list.finish()
-    }
-
-    #[inline(never)]
-    fn generate(
-        &self,
-        frame: &Rc<Frame<'a>>,
-        content: &Content,
-        Dynamic { for_each, iterator: name }: &Dynamic,
-        address: &mut Path,
-        locals: Locals<'_>,
-        list: &mut List,
-    ) -> Result<()> {
-        let iterators = self.evaluate(frame, for_each, locals).and_then(|collection| {
-            list.iterators(&collection).map_err(|error| self.sandbox.place(error, for_each))
-        });
-        for value in &self.kept(iterators, &mut list.failures)?.unwrap_or_default() {
-            self.block(frame, content, address, Some(&Local { name, value, outer: locals }), list)?;
-        }
-        Ok(())
-    }
-
-    fn block(
-        &self,
-        frame: &Rc<Frame<'a>>,
-        content: &Content,
-        address: &mut Path,
-        locals: Locals<'_>,
-        list: &mut List,
-    ) -> Result<()> {
-        self.budget.spend_members(content.len() + address.len())?;
-        address.push(list.blocks.len());
-        let mut known = Vec::with_capacity(content.len());
-        for (name, argument) in content.iter() {
-            address.push(name.clone());
-            let value = self.form(frame, &argument.form, address, locals);
-            address.pop();
-            let value = self.kept(value, &mut list.failures)?.filter(|value| !value.is_null());
-            known.extend(value.map(|value| (name.clone(), value)));
-        }
-        list.blocks.push(self.budget.admit(open_object(address.clone(), known))?);
-        address.pop();
-        Ok(())
-    }
-
-    /// Sets a failure aside, so that the others are found too, unless nothing more can be done.
-    fn kept<T>(&self, outcome: Result<T>, failures: &mut Option<Error>) -> Result<Option<T>> {
-        match outcome {
-            Err(error) if !self.budget.is_spent() => {
-                error.add_to(failures);
-                Ok(None)
-            }
-            outcome => outcome.map(Some),
-        }
-    }
-
     fn called_folder(&self, of: &Declared<'a>) -> Result<Option<&'a Folder>> {
         let ItemKind::Call(Some(number)) = of.item.kind else { return Ok(None) };
         self.folders
@@ -245,66 +162,6 @@ impl<'a> Session<'a> {
             Err(self.sandbox.place_at(error, &argument.location))
         };
         self.gather(of.item.content.iter().map(check)).map(drop)
-    }
-}
-
-impl<'a> Instance<'a> {
-    /// The arguments that are attributes too. Those of a module call are not.
-    fn written(&self) -> &'a [(Text, Argument)] {
-        if self.of.item.kind == ItemKind::Resource { &self.of.item.content } else { &[] }
-    }
-}
-
-/// The nested blocks of one name, as they are made.
-#[derive(Default)]
-struct List {
-    blocks: Vec<Value>,
-    /// The collections of `dynamic` blocks that are not known yet.
-    undecided: Vec<Value>,
-    is_sensitive: bool,
-    failures: Option<Error>,
-}
-
-impl List {
-    /// The value of the iterator for each block that `collection` makes.
-    fn iterators(&mut self, collection: &Value) -> Result<Vec<Value>> {
-        let is_sensitive = collection.is_sensitive();
-        self.is_sensitive |= is_sensitive;
-        let entry = |key: Value, value| iterator(key, value).sensitive_if(is_sensitive);
-        Ok(match collection.exposed() {
-            Value::Sequence(items) if !items.is_unsettled() => {
-                let key = |index: usize, item: &Value| {
-                    if items.is_set() { item.clone() } else { index.into() }
-                };
-                items
-                    .iter()
-                    .enumerate()
-                    .map(|(index, item)| entry(key(index, item), item))
-                    .collect()
-            }
-            Value::Mapping(entries) => {
-                entries.iter().map(|(key, value)| entry(key.clone().into(), value)).collect()
-            }
-            other if other.is_null() || other.ty().is_primitive() => {
-                return Err(Error::invalid(format!(
-                    "the `for_each` of a dynamic block must be a collection, not {}",
-                    other.noun()
-                )));
-            }
-            unknown => {
-                self.undecided.push(unknown.clone());
-                Vec::new()
-            }
-        })
-    }
-
-    fn finish(self) -> Result<Value> {
-        self.failures.map_or(Ok(()), Err)?;
-        let value = match self.undecided.is_empty() {
-            true => Value::tuple(self.blocks),
-            false => undecided(&Value::tuple(self.undecided)),
-        };
-        Ok(value.sensitive_if(self.is_sensitive))
     }
 }
 
@@ -359,46 +216,4 @@ fn for_each(value: &Value) -> Result<Value> {
         }
         other => Err(wrong(other.noun())),
     }
-}
-
-/// Written blocks with what the state adds to each. A provider may keep blocks in another order,
-/// so one of several is completed only if the state agrees with all that is written in it.
-fn completed(written: &Value, recorded: &Value) -> Value {
-    let (Some(blocks), Some(records)) = (written.as_sequence(), recorded.exposed().as_sequence())
-    else {
-        return written.clone();
-    };
-    if blocks.is_empty() {
-        return recorded.clone();
-    }
-    if blocks.len() != records.len() || !blocks.iter().all(|block| block.is_unknown()) {
-        return written.clone();
-    }
-    Value::tuple(blocks.iter().zip(records.iter()).map(|(block, record)| {
-        let (Some(open), Some(known), Some(all)) =
-            (block.as_unknown(), entries_of(block), entries_of(record))
-        else {
-            return block.clone();
-        };
-        let agrees = |(name, value): &(Text, Value)| {
-            !value.is_wholly_known() || all.get(name) == Some(value)
-        };
-        if blocks.len() > 1 && !known.iter().all(agrees) {
-            return block.clone();
-        }
-        let is_sensitive = recorded.is_sensitive() || record.is_sensitive();
-        let added = all
-            .iter()
-            .map(|(name, value)| (name.clone(), value.clone().sensitive_if(is_sensitive)));
-        let kept = known.iter().map(|(name, value)| {
-            (
-                name.clone(),
-                all.get(name).map_or_else(
-                    || value.clone(),
-                    |inner| completed(value, &inner.clone().sensitive_if(is_sensitive)),
-                ),
-            )
-        });
-        Unknown::open_object(added.chain(kept)).with_origin(open.origin().clone()).into()
-    }))
 }

@@ -15,6 +15,7 @@ mod outside;
 mod session;
 
 // Each of these adds one job to the session.
+mod blocks;
 mod code;
 mod instances;
 mod names;

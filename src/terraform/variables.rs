@@ -3,7 +3,7 @@
 use super::constraint::{Constraint, Typist};
 use super::outside::Input;
 use super::session::{Declared, Session};
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Location, Result, Severity};
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
@@ -95,9 +95,7 @@ impl<'a> Session<'a> {
     fn value_of_text(&self, text: &str, ty: &Type) -> Result<Value> {
         let ast = syntax::parse(text, Entry::Expression, Delimiters::Brace, self.budget.limits);
         ast.and_then(|ast| self.constant(&ast)).or_else(|error| match ty {
-            _ if error.severity() >= crate::error::Severity::Fatal => {
-                Err(error.edit(|fault| fault.span = None))
-            }
+            _ if error.severity() >= Severity::Fatal => Err(error.edit(|fault| fault.span = None)),
             Type::Dynamic => Ok(text.into()),
             _ => Err(Error::invalid(format!(
                 "the text given for this variable does not spell {}",
