@@ -20,8 +20,7 @@ impl<'a> Instance<'a> {
 
     /// Calls `evaluate` with `count` or `each` in reach.
     pub fn with_locals<T>(&self, evaluate: impl FnOnce(Locals<'_>) -> T) -> T {
-        let entry =
-            self.expansion.as_mapping().and_then(|entries| entries.iter().nth(self.position));
+        let entry = self.expansion.as_mapping().and_then(|entries| (**entries).get(self.position));
         let (name, value) = match (entry, &self.expansion) {
             (Some((key, value)), _) => ("each", iterator(key.clone().into(), value)),
             (_, Value::Number(_)) => ("count", Value::object([("index", self.position)])),

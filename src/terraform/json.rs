@@ -24,6 +24,9 @@ enum Place {
     Dynamic,
 }
 
+/// The labels of a block, its body, and where that is.
+type LabelledBody<'n> = (Vec<Name>, &'n [Entry], Span);
+
 pub(super) struct Json<'a> {
     pub file: File<'a>,
     pub limits: &'a Limits,
@@ -71,11 +74,7 @@ impl Json<'_> {
     }
 
     /// The bodies that lie `count` labels below `node`.
-    fn labelled<'n>(
-        &self,
-        node: &'n Node,
-        count: usize,
-    ) -> Result<Vec<(Vec<Name>, &'n [Entry], Span)>> {
+    fn labelled<'n>(&self, node: &'n Node, count: usize) -> Result<Vec<LabelledBody<'n>>> {
         let mut bodies = Vec::new();
         for (entries, span) in self.objects(node)? {
             let Some(fewer) = count.checked_sub(1) else {

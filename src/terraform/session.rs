@@ -88,7 +88,7 @@ impl Instance<'_> {
         match &self.expansion {
             Value::Number(_) => Some(self.position.into()),
             Value::Mapping(entries) => {
-                entries.iter().nth(self.position).map(|(key, _)| key.clone().into())
+                (**entries).get(self.position).map(|(key, _)| key.clone().into())
             }
             _ => None,
         }
