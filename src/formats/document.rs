@@ -106,6 +106,25 @@ impl Document {
         })
     }
 
+    /// Writes [`Document::to_text`] to a stream; for JSON, without holding all of it in memory.
+    /// If the format cannot hold the document, nothing is written.
+    pub fn write(&self, format: Format, mut out: impl std::io::Write) -> Result<()> {
+        let mut outcome = Ok(());
+        let mut sink = |text: &str| {
+            if outcome.is_ok() {
+                outcome = out.write_all(text.as_bytes());
+            }
+        };
+        if format == Format::Json && json::can_hold(self.view()) {
+            json::stream(self.view(), &mut sink)?;
+        } else {
+            sink(&self.to_text(format)?);
+        }
+        outcome.and_then(|()| out.flush()).map_err(|error| {
+            ErrorKind::Io(format!("cannot write the result: {error}").into()).into()
+        })
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         View::of_root(&self.root, self.fills.as_deref().map(Vec::as_slice))
     }

@@ -126,6 +126,11 @@ impl Node {
     /// The text of a key. For a template, or a key that is unknown, that is its source.
     #[inline]
     pub fn key_text(&self) -> &str {
+        if let Kind::Value(Value::String(text)) = &self.kind { text } else { self.odd_key_text() }
+    }
+
+    #[inline(never)]
+    fn odd_key_text(&self) -> &str {
         match &self.kind {
             Kind::Value(value) => value.exposed().as_str().unwrap_or_default(),
             Kind::Spelled(spelled) => spelled.value.as_str().unwrap_or(&spelled.text),
@@ -236,12 +241,17 @@ pub(crate) fn first_repeat(entries: &[Entry]) -> Option<(&Node, &Node)> {
     const PAIRWISE_MAX: usize = 16;
     let keys = || entries.iter().map(|entry| &entry.key);
     if entries.len() <= PAIRWISE_MAX {
-        let earlier = |index: usize, text: &str| {
-            keys().take(index).find(|earlier| earlier.key_text() == text)
-        };
-        return keys()
-            .enumerate()
-            .find_map(|(index, key)| Some((earlier(index, key.key_text())?, key)));
+        // A bit for each key's length and last byte rules out most comparisons.
+        let mut bits = 0u64;
+        return keys().enumerate().find_map(|(index, key)| {
+            let text = key.key_text();
+            let bit = 1 << ((text.len() * 5 + usize::from(text.bytes().last().unwrap_or(0))) % 64);
+            let is_suspect = bits & bit != 0;
+            bits |= bit;
+            let earlier =
+                is_suspect.then(|| keys().take(index).find(|earlier| earlier.key_text() == text));
+            Some((earlier??, key))
+        });
     }
     let mut seen = HashMap::with_capacity(entries.len());
     keys().find_map(|key| Some((seen.insert(key.key_text(), key)?, key)))

@@ -27,6 +27,7 @@ pub(crate) use unclosed::openers;
 
 use crate::error::{Error, Result, Span};
 use crate::limits::{Limit, Limits};
+use crate::value::scan;
 
 /// Which markers interpolate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -54,7 +55,9 @@ impl Delimiters {
     /// Whether `text` may hold a marker or the escape of one. If not, it needs no parsing.
     #[inline]
     pub(crate) fn occur_in(self, text: &str) -> bool {
-        text.as_bytes().array_windows().any(|pair| match pair {
+        let from_sign =
+            scan::first_marker_sign(text.as_bytes()).and_then(|at| text.as_bytes().get(at..));
+        from_sign.unwrap_or_default().array_windows().any(|pair| match pair {
             b"${" | b"%{" => self.has_brace(),
             b"$<" => self.has_angle(),
             _ => false,

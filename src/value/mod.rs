@@ -15,6 +15,7 @@ mod number;
 mod number_text;
 mod origin;
 mod path;
+pub(crate) mod scan;
 mod select;
 mod serialize;
 mod set;

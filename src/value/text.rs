@@ -97,10 +97,11 @@ impl fmt::Debug for Text {
 }
 
 /// Appends `text` as a JSON string, which the language reads too.
+#[inline]
 pub(crate) fn append_json_string(out: &mut String, text: &str) {
     out.push('"');
     let mut rest = text;
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {
+    while let Some(at) = super::scan::first_json_special(rest.as_bytes()) {
         let (plain, tail) = rest.split_at(at);
         out.push_str(plain);
         let mut tail = tail.chars();

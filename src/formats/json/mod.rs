@@ -4,4 +4,4 @@ mod read;
 mod write;
 
 pub(crate) use read::{read, read_value};
-pub(crate) use write::{write, write_compact};
+pub(crate) use write::{can_hold, stream, write, write_compact};

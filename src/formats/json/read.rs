@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result, Span};
 use crate::formats::hint::with_likely_cause;
 use crate::formats::{Document, Entry, Format, Kind, Node, Sources, first_repeat};
 use crate::limits::Limits;
-use crate::value::{Number, Quoted, Value};
+use crate::value::{Number, Quoted, Value, scan};
 
 /// Reads a file. One with nothing in it is a blank document.
 pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
@@ -52,21 +52,36 @@ impl<'a> Parser<'a> {
         self.text.len() - self.lexer.as_slice().len()
     }
 
+    /// The next byte after any white space.
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.lexer.as_slice() {
+                [b'\n', indented @ ..] => {
+                    self.skip(1 + scan::first_non_space(indented).unwrap_or(0))
+                }
+                [b' ' | b'\t' | b'\r', ..] => self.skip(1),
+                rest => return rest.first().copied(),
+            }
+        }
+    }
+
+    #[inline]
+    fn skip(&mut self, bytes: usize) {
+        self.lexer = SliceLexer::new(self.lexer.as_slice().get(bytes..).unwrap_or_default());
+    }
+
     fn since(&self, start: usize) -> Span {
         Span::new(start, self.position())
     }
 
     fn whole(mut self) -> Result<Node> {
         let root = self.value(0)?;
-        if self.lexer.ws_peek().is_some() {
-            Err(self.expected("the end of the text"))
-        } else {
-            Ok(root)
-        }
+        if self.peek().is_some() { Err(self.expected("the end of the text")) } else { Ok(root) }
     }
 
     fn value(&mut self, depth: usize) -> Result<Node> {
-        let first = self.lexer.ws_peek();
+        let first = self.peek();
         let start = self.position();
         let kind = match first {
             Some(b'"') => return self.string(),
@@ -93,7 +108,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn take(&mut self, byte: u8) -> bool {
-        self.lexer.ws_peek() == Some(byte) && self.lexer.take_next().is_some()
+        self.peek() == Some(byte) && self.lexer.take_next().is_some()
     }
 
     /// Takes what follows a member, and tells whether another comes.
@@ -107,7 +122,7 @@ impl<'a> Parser<'a> {
             };
         }
         let comma = self.since(self.position() - 1);
-        if self.lexer.ws_peek() == Some(closer) {
+        if self.peek() == Some(closer) {
             return Err(Error::format("JSON allows no trailing comma").at(comma));
         }
         Ok(true)
@@ -128,7 +143,7 @@ impl<'a> Parser<'a> {
         let first = self.entries.len();
         let mut has_more = self.open(depth, b'}')?;
         while has_more {
-            if self.lexer.ws_peek() != Some(b'"') {
+            if self.peek() != Some(b'"') {
                 return Err(self.expected("a key in double quotes"));
             }
             let key = self.string()?;
@@ -155,7 +170,8 @@ impl<'a> Parser<'a> {
         let start = self.position();
         self.lexer.take_next();
         // The text is known to be UTF-8, so a string without escapes needs no second check.
-        self.lexer.skip_until(|byte| matches!(byte, b'"' | b'\\' | ..0x20));
+        let rest = self.lexer.as_slice();
+        self.skip(scan::first_json_special(rest).unwrap_or(rest.len()));
         if self.lexer.take_next() == Some(b'"') {
             return Ok(Node::scalar(
                 Span::new(start + 1, self.position() - 1).of(self.text),
@@ -258,10 +274,13 @@ impl<'a> Parser<'a> {
 }
 
 fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
-    let mut types = std::collections::HashMap::new();
+    let mut seen = std::collections::HashMap::new();
+    let type_of = |node: &Node| Document::new(node.clone(), Sources::default()).to_value().ty();
     for Entry { key, value } in entries {
-        let ty = Document::new(value.clone(), Sources::default()).to_value().ty();
-        if types.insert(key.key_text(), ty.clone()).is_some_and(|earlier| earlier != ty) {
+        if seen
+            .insert(key.key_text(), value)
+            .is_some_and(|earlier| type_of(earlier) != type_of(value))
+        {
             return Err(Error::new(ErrorKind::DuplicateKey)
                 .with_detail(Quoted(key.key_text()))
                 .at(key.span));

@@ -4,26 +4,48 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{Format, Shape, View};
 use crate::value::{Value, append_json_string};
 
+/// How much text gathers before it goes to a stream.
+const CHUNK_BYTES: usize = 1 << 16;
+
 /// Indented by two spaces, with a final line break.
 pub(crate) fn write(view: View<'_>) -> Result<String> {
-    let mut writer = Writer { out: String::new(), line_start: Some("\n".into()) };
+    let mut writer = Writer { out: String::new(), line_start: Some("\n".into()), sink: None };
+    writer.value(view).map(|()| writer.out + "\n")
+}
+
+/// The text of [`write`], handed to `sink` in pieces. Check [`can_hold`] first.
+pub(crate) fn stream(view: View<'_>, sink: &mut dyn FnMut(&str)) -> Result<()> {
+    let mut writer =
+        Writer { out: String::new(), line_start: Some("\n".into()), sink: Some(&mut *sink) };
     writer.value(view)?;
-    writer.out.push('\n');
-    Ok(writer.out)
+    let rest = writer.out + "\n";
+    sink(&rest);
+    Ok(())
 }
 
 pub(crate) fn write_compact(value: &Value) -> Result<String> {
-    let mut writer = Writer { out: String::new(), line_start: None };
+    let mut writer = Writer { out: String::new(), line_start: None, sink: None };
     writer.value(View::of_value(value)).map(|()| writer.out)
 }
 
-struct Writer {
+/// Whether writing will succeed.
+pub(crate) fn can_hold(view: View<'_>) -> bool {
+    match view.shape() {
+        Shape::Scalar(Value::Number(number)) => number.is_finite(),
+        Shape::Scalar(scalar) => !scalar.is_unknown(),
+        Shape::Sequence(_) => view.items().all(can_hold),
+        Shape::Mapping(_) => view.entries().all(|(key, value)| !key.is_unknown && can_hold(value)),
+    }
+}
+
+struct Writer<'a> {
     out: String,
     /// A line break and the current indentation; `None` for compact output.
     line_start: Option<String>,
+    sink: Option<&'a mut dyn FnMut(&str)>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn value(&mut self, view: View<'_>) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view),
@@ -75,6 +97,12 @@ impl Writer {
 
     #[inline]
     fn next_member(&mut self, index: usize) {
+        if self.out.len() >= CHUNK_BYTES
+            && let Some(sink) = &mut self.sink
+        {
+            sink(&self.out);
+            self.out.clear();
+        }
         if index > 0 {
             self.out.push(',');
         }

@@ -1,0 +1,77 @@
+//! Finding a few kinds of byte, eight at a time. The texts are mostly short, where this beats both
+//! a plain loop and the set-up of a vector search.
+
+const ONES: u64 = u64::from_le_bytes([1; 8]);
+const HIGH_BITS: u64 = ONES << 7;
+
+/// Sets the high bit of the first byte of `word` that is below `bound`, and of no earlier one.
+#[inline]
+fn below(word: u64, bound: u8) -> u64 {
+    word.wrapping_sub(ONES * u64::from(bound)) & !word & HIGH_BITS
+}
+
+#[inline]
+fn equal(word: u64, byte: u8) -> u64 {
+    below(word ^ (ONES * u64::from(byte)), 1)
+}
+
+/// The position of the first byte in which `flag` sets a bit.
+#[inline]
+fn first(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<usize> {
+    let find = |start: usize, word: u64| {
+        Some(flag(word))
+            .filter(|flags| *flags != 0)
+            .map(|flags| start + flags.trailing_zeros() as usize / 8)
+    };
+    let Some(last) = bytes.last_chunk() else {
+        let word = bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        return find(0, word).filter(|position| *position < bytes.len());
+    };
+    let mut words = bytes.as_chunks().0.iter().enumerate();
+    words
+        .find_map(|(index, word)| find(index * 8, u64::from_le_bytes(*word)))
+        .or_else(|| find(bytes.len() - 8, u64::from_le_bytes(*last)))
+}
+
+/// The first byte that a JSON string cannot hold as it is.
+#[inline]
+pub(crate) fn first_json_special(bytes: &[u8]) -> Option<usize> {
+    first(bytes, |word| equal(word, b'"') | equal(word, b'\\') | below(word, 0x20))
+}
+
+/// The first `$` or `%`, which differ only in their lowest bit.
+#[inline]
+pub(crate) fn first_marker_sign(bytes: &[u8]) -> Option<usize> {
+    first(bytes, |word| equal(word | ONES, b'%'))
+}
+
+#[inline]
+pub(crate) fn first_non_space(bytes: &[u8]) -> Option<usize> {
+    first(bytes, |word| word ^ (ONES * u64::from(b' ')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_search_agrees_with_a_plain_loop() {
+        for (length, position, byte) in (0..20).flat_map(|n| {
+            (0..n.max(1)).flat_map(move |at| (0..=255u8).map(move |byte| (n, at, byte)))
+        }) {
+            let text = |filler: u8| {
+                (0..length).map(|at| if at == position { byte } else { filler }).collect::<Vec<_>>()
+            };
+            let (letters, spaces) = (text(b'#'), text(b' '));
+            assert_eq!(
+                first_json_special(&letters),
+                letters.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
+            );
+            assert_eq!(
+                first_marker_sign(&letters),
+                letters.iter().position(|byte| matches!(byte, b'$' | b'%'))
+            );
+            assert_eq!(first_non_space(&spaces), spaces.iter().position(|byte| *byte != b' '));
+        }
+    }
+}
