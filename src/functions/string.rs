@@ -2,17 +2,19 @@
 //!
 //! Lengths and offsets count grapheme clusters, as Terraform's do, and never bytes.
 
+use std::convert::Infallible;
+
 use super::graphemes;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::eval::{Arguments, Function, Param};
-use crate::value::{Extent, Type, Value};
+use crate::value::{Extent, Text, Type, Value};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        of_text("upper", |text| upper(text).into())
+        of_text("upper", |text| recased(text, str::make_ascii_uppercase, capital))
             .summary("Converts letters to upper case.")
             .example(r#"upper("straße")"#, r#""STRAßE""#),
-        of_text("lower", |text| lower(text).into())
+        of_text("lower", |text| recased(text, str::make_ascii_lowercase, small))
             .summary("Converts letters to lower case.")
             .example(r#"lower("WEB-1")"#, r#""web-1""#),
         of_text("title", |text| title(text).into())
@@ -75,8 +77,8 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Joins the strings of one or more lists with a separator.")
             .example(r#"join("-", ["a", "b"])"#, r#""a-b""#)
             .param(Param::string("separator"))
-            .param(Param::new("list", Type::list(Type::String)))
-            .variadic(Param::new("lists", Type::list(Type::String)))
+            .param(Param::new("list", Type::list(Type::String)).only_iterated())
+            .variadic(Param::new("lists", Type::list(Type::String)).only_iterated())
             .returns(Type::String),
         Function::new("split", split)
             .summary("Splits a string at each separator; an empty one splits between characters.")
@@ -100,8 +102,17 @@ fn of_two(name: &str, second: &str, body: fn(&str, &str) -> Value) -> Function {
         .returns(Type::String)
 }
 
-fn upper(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_uppercase() } else { text.chars().map(capital).collect() }
+fn recased(text: &str, ascii: fn(&mut str), other: fn(char) -> char) -> Value {
+    let Ok(recased) = Text::build(|out| {
+        if text.is_ascii() {
+            out.push_str(text);
+            ascii(out);
+        } else {
+            out.extend(text.chars().map(other));
+        }
+        Ok::<_, Infallible>(())
+    });
+    Value::String(recased)
 }
 
 /// One character gives one, as in Terraform, so `ß` stays.
@@ -117,11 +128,8 @@ fn capital(letter: char) -> char {
     }
 }
 
-fn lower(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    text.chars().map(|c| c.to_lowercase().next().unwrap_or(c)).collect()
+fn small(letter: char) -> char {
+    letter.to_lowercase().next().unwrap_or(letter)
 }
 
 fn title(text: &str) -> String {
@@ -212,19 +220,20 @@ fn replace_text(args: &Arguments<'_>, text: &str, from: &str, to: &str) -> Resul
 
 fn join(args: &Arguments<'_>) -> Result<Value> {
     let separator = args.string(0);
-    let items = || {
-        (1..args.len())
-            .flat_map(|position| args.items(position).iter().map(move |item| (position, item)))
-    };
-    let bytes: u64 =
-        items().map(|(_, item)| (item.as_str().map_or(0, str::len) + separator.len()) as u64).sum();
-    args.check_bytes(bytes)?;
-    let mut joined = String::with_capacity(bytes as usize);
-    for (position, item) in items() {
-        joined.push_str(item.as_str().ok_or_else(|| args.invalid(position, "an element is null"))?);
-        joined.push_str(separator);
-    }
-    Ok(joined.strip_suffix(separator).unwrap_or_default().into())
+    let joined = Text::build(|joined| {
+        for position in 1..args.len() {
+            for item in args.items(position) {
+                let item =
+                    item.as_str().ok_or_else(|| args.invalid(position, "an element is null"))?;
+                args.check_bytes((joined.len() + item.len()) as u64)?;
+                joined.push_str(item);
+                joined.push_str(separator);
+            }
+        }
+        joined.truncate(joined.len().saturating_sub(separator.len()));
+        Ok::<_, Error>(())
+    });
+    joined.map(Value::String)
 }
 
 fn split(args: &Arguments<'_>) -> Result<Value> {

@@ -224,7 +224,7 @@ impl<'s> Lexer<'s> {
             let is_special = match piece {
                 TextPiece::Plain => false,
                 TextPiece::Newline | TextPiece::Quote | TextPiece::Backslash => is_quoted,
-                TextPiece::OpenBrace | TextPiece::EscapedBrace => brace,
+                TextPiece::OpenBrace | TextPiece::MarkedNames | TextPiece::EscapedBrace => brace,
                 TextPiece::OpenAngle | TextPiece::EscapedAngle => angle,
                 TextPiece::OpenDirective => {
                     brace
@@ -250,6 +250,7 @@ impl<'s> Lexer<'s> {
             TextPiece::OpenAngle => {
                 self.enter(Mode::AngleMarker, span).map(|()| (Token::OpenMarker, span))
             }
+            TextPiece::MarkedNames => Ok((Token::MarkedNames, span)),
             TextPiece::OpenDirective => self.directive(span),
             TextPiece::EscapedBrace | TextPiece::EscapedAngle => {
                 Ok((Token::Text, Span { start: span.start + 1, ..span }))

@@ -102,6 +102,16 @@ impl<'s> Builder<'s> {
         });
     }
 
+    pub fn marked_names(&mut self, marker: Span) -> Result<()> {
+        let names = Span { start: marker.start + 2, end: marker.end - 1 };
+        self.marker(
+            PieceKind::Value,
+            Span { end: names.start, ..marker },
+            Span { start: names.end, ..marker },
+        );
+        self.reference(names)
+    }
+
     /// Replaces the pieces from `first` on, and their expressions, with one expression.
     pub fn template(&mut self, first: usize, layout: Layout, span: Span) -> Result<()> {
         let pieces = self.pieces.get_mut(first..).unwrap_or_default();

@@ -88,6 +88,8 @@ pub(crate) enum Token {
     CloseMarker,
 
     Text,
+    /// `${a.b}`, the most common marker by far, which needs no change of mode.
+    MarkedNames,
     Escape(char),
     /// The closing quote, or a heredoc's last line.
     CloseText,
@@ -121,6 +123,8 @@ pub(super) enum TextPiece {
     Backslash,
     #[regex(r"\$\{~?")]
     OpenBrace,
+    #[regex(r"\$\{[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z_][A-Za-z0-9_]*)*\}")]
+    MarkedNames,
     #[regex(r"\$<~?")]
     OpenAngle,
     #[regex(r"%\{~?")]
