@@ -171,7 +171,10 @@ impl Loader {
     }
 
     fn reader(&self) -> Reader {
-        Reader::new().limits(*self.scope.limits())
+        let reader = Reader::new().limits(*self.scope.limits());
+        #[cfg(feature = "hcl")]
+        let reader = self.options.delimiters.into_iter().fold(reader, Reader::delimiters);
+        reader
     }
 
     fn with_layer(mut self, layer: Layer) -> Self {

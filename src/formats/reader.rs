@@ -20,6 +20,8 @@ use crate::limits::{Limit, Limits};
 pub struct Reader {
     format: Option<Format>,
     limits: Limits,
+    #[cfg(feature = "hcl")]
+    delimiters: Option<crate::syntax::Delimiters>,
 }
 
 impl Reader {
@@ -38,6 +40,14 @@ impl Reader {
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Reads HCL's strings with these markers in place of `${…}`. Other formats take theirs
+    /// later, from the [`Options`](crate::Options).
+    #[cfg(feature = "hcl")]
+    #[must_use]
+    pub fn delimiters(self, delimiters: crate::syntax::Delimiters) -> Self {
+        Self { delimiters: Some(delimiters), ..self }
     }
 
     /// Reads a file.
@@ -103,7 +113,9 @@ impl Reader {
             Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
-                super::hcl::read(&source.text, &sources, &self.limits).map(|root| vec![root])
+                let delimiters = self.delimiters.unwrap_or(format.default_delimiters(name));
+                super::hcl::read(&source.text, &sources, delimiters, &self.limits)
+                    .map(|root| vec![root])
             }
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
             other => return Err(super::document::unsupported(other)),

@@ -60,10 +60,13 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let (of_module, own): (Vec<&Path>, Vec<&Path>) =
         sets.iter().map(|(set, _)| set).partition(|set| flags.module.is_some() && is_input(set));
     for_engine.as_set = of_module.iter().map(ToString::to_string).collect();
-    let mut workspace =
-        Workspace::open_beside(&for_engine, &args.files, |path| is_in(earlier.as_ref(), path))?;
+    let mut workspace = Workspace::open_beside(
+        &for_engine,
+        &args.files,
+        |path| is_in(earlier.as_ref(), path),
+        |scope| _ = scope.defer_impure_functions(),
+    )?;
     workspace.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
-    workspace.scope.defer_impure_functions();
     let mut outside_scope = Vec::new();
     for pattern in own {
         outside_scope.extend((!workspace.scope.mark_set(pattern)?).then_some(pattern));

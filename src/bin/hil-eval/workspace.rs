@@ -22,14 +22,16 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Self> {
-        Self::open_beside(flags, files, |_| false)
+        Self::open_beside(flags, files, |_| false, |_| ())
     }
 
-    /// For a call with data of its own, where a pattern may match instead.
+    /// For a call with data of its own, where a pattern may match instead. `adjust` sees the
+    /// scope before anything is evaluated.
     pub fn open_beside(
         flags: &ScopeFlags,
         files: &[PathBuf],
         matches_elsewhere: impl Fn(&Path) -> bool,
+        adjust: impl FnOnce(&mut Scope),
     ) -> Result<Self> {
         let sets = flags
             .as_set
@@ -45,6 +47,7 @@ impl Workspace {
             Ok((read_scope(flags, module.as_mut(), !files.is_empty())?, module))
         });
         let ((mut scope, module), configs) = both(inputs, read_configs(flags, files, &options))?;
+        adjust(&mut scope);
         let mut unmatched = Vec::new();
         for pattern in &sets {
             unmatched.extend((!scope.mark_set(pattern)?).then_some(("--as-set", pattern)));
@@ -119,6 +122,7 @@ pub fn read_documents(
     format: Option<Format>,
 ) -> Result<Vec<Document>> {
     let reader = format.into_iter().fold(Reader::new().limits(flags.limits()), Reader::format);
+    let reader = flags.delimiters().into_iter().fold(reader, Reader::delimiters);
     let documents =
         if file == "-" { reader.stream("<stdin>", std::io::stdin()) } else { reader.file(file) };
     documents

@@ -15,8 +15,12 @@ use crate::syntax::body::{self, Member, MemberKind, Name};
 use crate::syntax::{self, Delimiters};
 
 /// Reads a file. One with nothing in it is a blank document.
-pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
-    let delimiters = Delimiters::Brace;
+pub(crate) fn read(
+    text: &str,
+    sources: &Sources,
+    delimiters: Delimiters,
+    limits: &Limits,
+) -> Result<Node> {
     let mut scope = Scope::new();
     scope.set_limits(*limits);
     let budget = Budget::new(&scope, text.len() as u64);
