@@ -67,7 +67,7 @@ fn length(args: &Arguments<'_>) -> Result<Value> {
     let value = args.value(0);
     match value {
         Value::String(text) => {
-            args.spend_steps(text.len() as u64 / 8)?;
+            args.spend_steps(graphemes::steps(text))?;
             return Ok(graphemes::count(text).into());
         }
         Value::Sequence(_) | Value::Mapping(_) => {}

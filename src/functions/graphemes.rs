@@ -1,7 +1,10 @@
 //! The characters that Terraform counts: grapheme clusters, by the rules of Unicode 15.0.
 
-use unicode_general_category::{GeneralCategory, get_general_category};
+use unicode_general_category::GeneralCategory::{NonspacingMark, OtherLetter, SpacingMark};
+use unicode_general_category::get_general_category;
 use unicode_segmentation::UnicodeSegmentation;
+
+const ZERO_WIDTH_JOINER: char = '\u{200d}';
 
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     text.graphemes(true).flat_map(|mut cluster| {
@@ -25,17 +28,24 @@ pub(super) fn split_at(text: &str, count: usize) -> (&str, &str) {
     text.split_at(split(text).take(count).map(str::len).sum())
 }
 
+/// What finding the characters of `text` costs.
+pub(super) fn steps(text: &str) -> u64 {
+    text.len() as u64 / if is_one_byte_each(text) { 256 } else { 2 }
+}
+
 fn is_one_byte_each(text: &str) -> bool {
     text.is_ascii() && !text.contains('\r')
 }
 
-/// Later versions of Unicode join the consonants of an Indic conjunct into one cluster. No other
-/// rule joins a letter to a character from which, with nothing before them, it would stand apart.
+/// Later versions of Unicode join the consonants of an Indic conjunct into one cluster. Before
+/// that, no letter joined the mark before it, but for the vowel AM of Thai and Lao.
 fn first_consonant_end(cluster: &str) -> usize {
-    let mut pairs = cluster.char_indices().zip(cluster.char_indices().skip(1));
-    let joint = pairs.find(|&((start, _), (at, next))| {
-        get_general_category(next) == GeneralCategory::OtherLetter
-            && cluster[start..at + next.len_utf8()].graphemes(true).count() > 1
-    });
+    let is_mark = |c| {
+        c == ZERO_WIDTH_JOINER || matches!(get_general_category(c), NonspacingMark | SpacingMark)
+    };
+    let is_consonant =
+        |c| get_general_category(c) == OtherLetter && !matches!(c, '\u{e33}' | '\u{eb3}');
+    let mut pairs = cluster.chars().zip(cluster.char_indices().skip(1));
+    let joint = pairs.find(|&(before, (_, next))| is_mark(before) && is_consonant(next));
     joint.map_or(cluster.len(), |(_, (at, _))| at)
 }

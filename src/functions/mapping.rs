@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::members::{is_list_or_tuple, moved, unknown};
+use super::members::{element_type, is_list_or_tuple, moved, unknown};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Extent, MappingKind, Quoted, SequenceKind, Text, Type, Value};
@@ -118,10 +118,16 @@ fn merge(args: &Arguments<'_>) -> Result<Value> {
     }
     let entries = (0..args.len()).flat_map(|position| args.entries(position));
     args.check_bytes(Extent::of_members(entries.clone().count()))?;
+    args.spend_steps(key_steps(entries.clone()))?;
     Ok(Value::mapping(
         element.map_or(MappingKind::Object, MappingKind::Map),
         entries.cloned().collect(),
     ))
+}
+
+/// What comparing the keys costs, if they are long.
+fn key_steps<'e>(entries: impl Iterator<Item = &'e (Text, Value)>) -> u64 {
+    entries.map(|(key, _)| key.len() as u64 / 64).sum()
 }
 
 fn deep_merge(args: &Arguments<'_>) -> Result<Value> {
@@ -174,7 +180,7 @@ fn layers_by_key<'v>(
     let mut layers = BTreeMap::<_, Vec<_>>::new();
     for entries in maps.iter().filter_map(|map| map.exposed().as_mapping()) {
         // Shared parts are merged again each time they occur, so each time is paid for.
-        args.spend_steps(4 * entries.len() as u64)?;
+        args.spend_steps(4 * entries.len() as u64 + key_steps(entries.iter()))?;
         args.evaluator.budget.spend_members(entries.len())?;
         entries.iter().for_each(|(key, value)| layers.entry(key).or_default().push(value));
     }
@@ -186,18 +192,19 @@ fn zip_map(args: &Arguments<'_>) -> Result<Value> {
     if !is_list_or_tuple(values) && !values.is_untyped_unknown() {
         return Err(args.wrong_type(1, "a list or a tuple"));
     }
-    if !keys.is_wholly_known() || values.is_unknown() {
-        return unknown(args, values.ty().element().cloned().map_or(Type::Dynamic, Type::map));
-    }
-    if args.items(0).len() != args.items(1).len() {
+    let (fewest, most) = values.length_bounds();
+    if keys.is_wholly_known() && !(fewest..=most).contains(&args.items(0).len()) {
         return Err(args.invalid(1, "there must be as many values as keys"));
+    }
+    let element = element_type(values);
+    if !keys.is_wholly_known() || values.is_unknown() {
+        return unknown(args, element.map_or(Type::Dynamic, Type::map));
     }
     let entries = args.items(0).iter().zip(args.items(1)).map(|(key, value)| match key {
         Value::String(key) => Ok((key.clone(), value.clone())),
         _ => Err(args.invalid(0, "a key is null")),
     });
-    let element = values.as_sequence().and_then(|values| values.element_type()).cloned();
-    let kind = element.map_or(MappingKind::Object, MappingKind::Map);
+    let kind = element.map_or(MappingKind::Object, |element| MappingKind::Map(element.into()));
     Ok(Value::mapping(kind, entries.collect::<Result<_>>()?))
 }
 

@@ -11,12 +11,23 @@ pub(super) fn moved(name: &str) -> Param {
 
 /// An unknown result. There is no telling yet which members it will hold, so any mark is on it.
 pub(super) fn unknown(args: &Arguments<'_>, ty: Type) -> Result<Value> {
+    // Finding what it waits for is a walk, which a function that only moves members has not paid.
+    let mut waiting = args.iter().filter(|value| !value.is_wholly_known());
+    waiting.try_for_each(|value| args.spend_steps(value.extent().steps()))?;
     Ok(Value::from(args.unknown(ty)).sensitive_if(args.iter().any(Value::contains_sensitive)))
 }
 
 /// An unknown result with the type of the first argument.
 pub(super) fn unknown_like_first(args: &Arguments<'_>) -> Result<Value> {
     unknown(args, args.value(0).ty())
+}
+
+/// The type of the elements of a list or set, known or not.
+pub(super) fn element_type(value: &Value) -> Option<Type> {
+    match value {
+        Value::Sequence(items) => items.element_type().map(|ty| Type::clone(ty)),
+        other => other.as_unknown()?.ty().element().cloned(),
+    }
 }
 
 /// Whether the value, be it known, unknown or null, has the type of a list or tuple.

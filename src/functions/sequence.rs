@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::members::{is_list_or_tuple, is_undecided_sequence, moved, unknown, unknown_like_first};
+use super::members::{
+    element_type, is_list_or_tuple, is_undecided_sequence, moved, unknown, unknown_like_first,
+};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Extent, Number, Refinement, SequenceKind, Type, Value, unify};
@@ -156,10 +158,7 @@ fn slice(args: &Arguments<'_>) -> Result<Value> {
             args.evaluator.budget.spend_members(end - start)?;
             Ok(like_first(args, args.items(0).get(start..end).unwrap_or_default().to_vec()))
         }
-        _ => {
-            args.spend_steps(list.extent().steps())?;
-            unknown(args, list.ty().element().cloned().map_or(Type::Dynamic, Type::list))
-        }
+        _ => unknown(args, element_type(list).map_or(Type::Dynamic, Type::list)),
     }
 }
 
@@ -177,7 +176,7 @@ fn reverse(args: &Arguments<'_>) -> Result<Value> {
     match args.value(0) {
         list if is_undecided_sequence(list) => match list.ty() {
             Type::Tuple(types) => unknown(args, Type::tuple(types.iter().rev().cloned())),
-            other => unknown(args, other.element().cloned().map_or(Type::Dynamic, Type::list)),
+            _ => unknown(args, element_type(list).map_or(Type::Dynamic, Type::list)),
         },
         Value::Sequence(items) => Ok(like_first(args, items.iter().rev().cloned().collect())),
         _ => Err(args.wrong_type(0, "a list, a tuple or a set")),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::members::{is_undecided_sequence, moved, unknown};
+use super::members::{element_type, is_undecided_sequence, moved, unknown};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Extent, Refinement, SequenceKind, Type, Value, unify};
@@ -74,7 +74,7 @@ fn filter_first(args: &Arguments<'_>, keep: Keep) -> Result<Value> {
         let other: HashSet<&Value> = other.members().collect();
         kept.retain(|item| other.contains(item) == (keep == Keep::Shared));
     }
-    let element = first.ty().element().cloned().unwrap_or(Type::Dynamic);
+    let element = element_type(&first).unwrap_or(Type::Dynamic);
     Ok(Value::sequence(SequenceKind::Set(element.into()), kept))
 }
 
@@ -96,6 +96,7 @@ fn product(args: &Arguments<'_>) -> Result<Value> {
         // Equal rows of a set merge.
         let (ty, fewest) =
             if is_set { (Type::set(row), fewest.min(1)) } else { (Type::list(row), fewest) };
+        // A conversion can turn an unknown list of fixed length into that many unknowns.
         args.check_bytes(Extent::of_members(fewest))?;
         let rows = Value::from(args.unknown(ty).refined(Refinement::Length(fewest, most)));
         return Ok(rows.sensitive_if(args.iter().any(Value::contains_sensitive)));

@@ -29,9 +29,12 @@ pub(super) fn functions() -> Vec<Function> {
         of_text("trimspace", |text| text.trim().into())
             .summary("Removes white space from both ends of a string.")
             .example(r#"trimspace("  a b\n")"#, r#""a b""#),
-        of_two("trim", "characters", |text, characters| trim(text, characters).into())
+        Function::new("trim", trim)
             .summary("Removes any of the given characters from both ends of a string.")
-            .example(r#"trim("?!a!b!", "!?")"#, r#""a!b""#),
+            .example(r#"trim("?!a!b!", "!?")"#, r#""a!b""#)
+            .param(Param::string("text"))
+            .param(Param::string("characters"))
+            .returns(Type::String),
         of_two("trimprefix", "prefix", |text, start| {
             text.strip_prefix(start).unwrap_or(text).into()
         })
@@ -153,20 +156,20 @@ fn title_case(letter: char) -> char {
     }
 }
 
+/// Each cluster is turned round beforehand, so that reversing the whole puts it right again.
 fn reverse(text: &str) -> String {
-    let mut reversed = vec![0; text.len()];
-    let mut end = text.len();
-    for cluster in graphemes::split(text) {
-        reversed[end - cluster.len()..end].copy_from_slice(cluster.as_bytes());
-        end -= cluster.len();
-    }
-    String::from_utf8(reversed).unwrap_or_default()
+    let mut bytes: Vec<u8> =
+        graphemes::split(text).flat_map(|cluster| cluster.bytes().rev()).collect();
+    bytes.reverse();
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
-fn trim<'t>(text: &'t str, characters: &str) -> &'t str {
+fn trim(args: &Arguments<'_>) -> Result<Value> {
+    let (text, characters) = (args.string(0), args.string(1));
+    args.spend_steps((characters.len() + text.len() / 4) as u64)?;
     let mut characters: Vec<char> = characters.chars().collect();
     characters.sort_unstable();
-    text.trim_matches(|c| characters.binary_search(&c).is_ok())
+    Ok(text.trim_matches(|c| characters.binary_search(&c).is_ok()).into())
 }
 
 /// The known start of an unknown string decides, if it is as long as the prefix.
@@ -181,6 +184,7 @@ fn unknown_starts_with(args: &Arguments<'_>) -> Result<Value> {
 
 fn substring(args: &Arguments<'_>) -> Result<Value> {
     let (text, offset, length) = (args.string(0), args.integer(1)?, args.integer(2)?);
+    args.spend_steps(graphemes::steps(text))?;
     let distance = usize::try_from(offset.unsigned_abs()).unwrap_or(usize::MAX);
     let start = if offset < 0 { graphemes::count(text).saturating_sub(distance) } else { distance };
     let (_, rest) = graphemes::split_at(text, start);

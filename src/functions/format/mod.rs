@@ -112,6 +112,9 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
         return Err(args.invalid(position, "only `%v` can format null"));
     }
     let value = args.convert(position, value, &verb.style.operand_type())?;
+    if verb.width > 0 || verb.precision.is_some() {
+        args.spend_steps(value.as_str().map_or(0, graphemes::steps))?;
+    }
     match (verb.style, &value) {
         (Style::Bool, Value::Bool(flag)) => out.push_str(if *flag { "true" } else { "false" }),
         (Style::Text, Value::String(text)) => pad(out, verb, clipped(text, verb)),

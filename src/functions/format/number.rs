@@ -33,7 +33,7 @@ pub(super) fn append_integer(
         return Ok(());
     }
     args.spend_steps(number.heap_bits() as u64 / 8)?;
-    let digits = integer.unsigned_abs().in_radix(radix.into()).to_string();
+    let digits = integer.unsigned_abs().in_radix(radix).to_string();
     let digits = "0".repeat(verb.precision.unwrap_or(0).saturating_sub(digits.len())) + &digits;
     let prefix = match (verb.flags.alternate, radix) {
         (true, 2) => "0b",

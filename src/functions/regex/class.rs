@@ -130,7 +130,12 @@ impl<'p> Scanner<'p> {
         } else {
             self.next().filter(char::is_ascii_alphabetic).map(String::from)
         };
-        let (name, letter) = (name.ok_or(UNKNOWN)?, if is_negated { 'P' } else { 'p' });
+        let (name, is_negated) = match name.as_deref().ok_or(UNKNOWN)? {
+            // The crate has no class for surrogates, which no text holds.
+            "Cs" | "Surrogate" => ("Any", !is_negated),
+            name => (name, is_negated),
+        };
+        let letter = if is_negated { 'P' } else { 'p' };
         let mut readings =
             ["gc", "sc"].into_iter().map(|kind| format!("\\{letter}{{{kind}={name}}}"));
         out.push_str(&readings.find(|class| regex_syntax::parse(class).is_ok()).ok_or(UNKNOWN)?);

@@ -3,14 +3,16 @@
 mod class;
 mod pattern;
 mod replacement;
+mod search;
 mod translate;
 
-use regex::CaptureLocations;
+use regex::bytes::CaptureLocations;
 
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Type, Value};
 use pattern::Pattern;
+use search::Search;
 
 pub(super) fn functions() -> Vec<Function> {
     let searching = |function: Function| {
@@ -31,7 +33,7 @@ fn first_match(args: &Arguments<'_>) -> Result<Value> {
     let pattern = Pattern::compile(args, 0, args.string(0))?;
     let ty = match_type(args, &pattern)?;
     let Some(text) = args.value(1).as_str() else { return Ok(args.unknown(ty).into()) };
-    let mut search = pattern.search(args, text)?;
+    let mut search = Search::new(args, &pattern, text)?;
     let groups = search.next_match()?.ok_or_else(|| {
         args.invalid(1, "the pattern matches no part of it")
             .with_help("`can(regex(…))` tests for a match, and `regexall` allows none")
@@ -43,7 +45,7 @@ fn all_matches(args: &Arguments<'_>) -> Result<Value> {
     let pattern = Pattern::compile(args, 0, args.string(0))?;
     let ty = match_type(args, &pattern)?;
     let Some(text) = args.value(1).as_str() else { return Ok(args.unknown(Type::list(ty)).into()) };
-    let mut search = pattern.search(args, text)?;
+    let mut search = Search::new(args, &pattern, text)?;
     let (mut matches, mut bytes) = (Vec::new(), 0);
     while let Some(groups) = search.next_match()? {
         matches.push(match_value(args, &pattern, text, groups, &mut bytes)?);
@@ -55,7 +57,7 @@ fn all_matches(args: &Arguments<'_>) -> Result<Value> {
 pub(super) fn replace(args: &Arguments<'_>, pattern: &str) -> Result<Value> {
     let (text, pattern) = (args.string(0), Pattern::compile(args, 1, pattern)?);
     let parts = replacement::parts(args.string(2), pattern.group_names());
-    let mut search = pattern.search(args, text)?;
+    let mut search = Search::new(args, &pattern, text)?;
     let (mut out, mut copied) = (String::new(), 0);
     while let Some(groups) = search.next_match()? {
         let (start, end) = groups.get(0).unwrap_or((copied, copied));

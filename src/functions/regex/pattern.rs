@@ -1,19 +1,20 @@
-//! Compiling a pattern and searching with it, both within the budget.
+//! Compiling a pattern within the budget, and keeping it for the next call.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use regex::{CaptureLocations, Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::hybrid::dfa::DFA;
 
 use super::translate::{Translation, translate};
 use crate::error::Result;
 use crate::eval::Arguments;
 use crate::value::Text;
 
-/// The room that a compiled pattern gets at first. It is doubled twice, and paid for, at each retry.
+/// The room that a compiled pattern gets at first. Each retry pays for four times as much.
 const FIRST_ROOM_BYTES: usize = 32 << 10;
-/// The least room for the states that each of a pattern's two automata remembers while it searches.
+/// The least room for the states that each of a pattern's automata remembers while it searches.
 const STATE_BYTES_MIN: usize = 256 << 10;
 /// What the patterns that a thread keeps may take up together.
 const CACHE_BYTES_MAX: usize = 64 << 20;
@@ -31,7 +32,10 @@ thread_local! {
 }
 
 pub(super) struct Pattern {
-    regex: Regex,
+    /// Over bytes, since over text the crate starts again for each `\B` inside a character.
+    pub regex: Regex,
+    automaton: OnceCell<Option<DFA>>,
+    compile_steps: u64,
     translation: Translation,
     /// The most memory that it can come to hold.
     bytes: usize,
@@ -69,16 +73,25 @@ impl Pattern {
         loop {
             let state_bytes = room.max(STATE_BYTES_MIN);
             let bytes =
-                room.saturating_add(state_bytes).saturating_mul(2).saturating_add(slot_bytes);
+                room.saturating_add(state_bytes).saturating_mul(3).saturating_add(slot_bytes);
             args.check_bytes(bytes as u64)?;
-            args.spend_steps(translation.class_steps + (room + tree_bytes) as u64 / 32)?;
+            let compile_steps = translation.class_steps + (room / 32 + tree_bytes / 32) as u64;
+            args.spend_steps(compile_steps)?;
             let built = RegexBuilder::new(&translation.pattern)
                 .size_limit(room)
                 .dfa_size_limit(state_bytes)
                 .nest_limit(NESTING_MAX)
                 .build();
             match built {
-                Ok(regex) => return Ok(Self { regex, translation, bytes }),
+                Ok(regex) => {
+                    return Ok(Self {
+                        regex,
+                        automaton: OnceCell::new(),
+                        compile_steps,
+                        translation,
+                        bytes,
+                    });
+                }
                 Err(regex::Error::CompiledTooBig(_)) => room = room.saturating_mul(4),
                 Err(_) => return Err(args.invalid(position, "its groups nest too deeply")),
             }
@@ -90,42 +103,23 @@ impl Pattern {
         &self.translation.group_names
     }
 
-    pub fn search<'s>(&'s self, args: &'s Arguments<'s>, text: &'s str) -> Result<Search<'s>> {
-        // At worst every state is live at every byte, each with its own copy of the groups.
+    /// What reading `bytes` of text may cost. At worst every state is live at every byte, each
+    /// with its own copy of the groups.
+    pub fn reading_steps(&self, bytes: usize) -> u64 {
         let per_byte = self.translation.states.saturating_mul(1 + self.group_names().len() / 16);
-        args.spend_steps((text.len() as u64).saturating_mul(per_byte as u64) / 16)?;
-        let groups = self.regex.capture_locations();
-        Ok(Search { pattern: self, args, text, groups, last_end: None })
+        (bytes as u64).saturating_mul(per_byte as u64) / 16
     }
-}
 
-/// The matches in a text, from left to right and without overlap.
-pub(super) struct Search<'s> {
-    pattern: &'s Pattern,
-    args: &'s Arguments<'s>,
-    text: &'s str,
-    groups: CaptureLocations,
-    last_end: Option<usize>,
-}
-
-impl Search<'_> {
-    pub fn next_match(&mut self) -> Result<Option<&CaptureLocations>> {
-        let from = self.last_end.unwrap_or(0);
-        let mut end = self.end_of_match_from(from)?;
-        // An empty match right after another does not count.
-        if end.is_some() && end == self.last_end {
-            let Some(next) = self.text[from..].chars().next() else { return Ok(None) };
-            end = self.end_of_match_from(from + next.len_utf8())?;
+    /// The same pattern as an automaton that can be run byte by byte, built on first use.
+    pub fn automaton(&self, args: &Arguments<'_>) -> Result<Option<&DFA>> {
+        if self.automaton.get().is_none() {
+            args.spend_steps(self.compile_steps)?;
         }
-        self.last_end = end.or(self.last_end);
-        Ok(end.map(|_| &self.groups))
-    }
-
-    fn end_of_match_from(&mut self, from: usize) -> Result<Option<usize>> {
-        let Pattern { regex, translation, .. } = self.pattern;
-        // To rule out a better match, a search may read text that the next one reads again.
-        let reread = translation.lookahead.min(self.text.len() - from);
-        self.args.spend_steps((4 + translation.group_names.len() + reread / 128) as u64)?;
-        Ok(regex.captures_read_at(&mut self.groups, self.text, from).map(|found| found.end()))
+        let build = || {
+            let config =
+                DFA::config().cache_capacity(STATE_BYTES_MIN).skip_cache_capacity_check(true);
+            DFA::builder().configure(config).build(&self.translation.pattern).ok()
+        };
+        Ok(self.automaton.get_or_init(build).as_ref())
     }
 }

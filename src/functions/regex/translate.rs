@@ -17,8 +17,6 @@ pub(super) struct Translation {
     pub group_names: Vec<Option<Text>>,
     /// About how many states its automaton has.
     pub states: usize,
-    /// How far past the end of a match a search may read.
-    pub lookahead: usize,
     /// What building its character classes costs.
     pub class_steps: u64,
 }
@@ -49,9 +47,6 @@ struct Translator {
     finished: Size,
     /// The last piece, if a repetition may follow it.
     operand: Option<Size>,
-    has_endless_repetition: bool,
-    /// Whether anything that can fail to match follows an endless repetition.
-    may_read_on: bool,
 }
 
 pub(super) fn translate(source: &str) -> Outcome<Translation> {
@@ -69,7 +64,6 @@ pub(super) fn translate(source: &str) -> Outcome<Translation> {
         pattern: translator.out,
         group_names: translator.group_names,
         states,
-        lookahead: if translator.may_read_on { usize::MAX } else { states },
         class_steps: scanner.class_steps,
     })
 }
@@ -107,7 +101,6 @@ impl Translator {
     }
 
     fn add_atom(&mut self) {
-        self.may_read_on |= self.has_endless_repetition;
         self.set_operand(Some(Size::ATOM));
     }
 
@@ -168,7 +161,6 @@ impl Translator {
         }
         let states = operand.states.saturating_mul(times);
         self.finished = self.finished.then(Size { states, count });
-        self.has_endless_repetition |= max.is_none();
         _ = match max {
             Some(max) => write!(self.out, "{{{min},{max}}}"),
             None => write!(self.out, "{{{min},}}"),
