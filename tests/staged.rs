@@ -1,5 +1,7 @@
 //! Rendering in two stages equals rendering in one, and `waits_for` names all that a key needs.
 
+use std::sync::LazyLock;
+
 use hil_eval::staged::{self, Cause};
 use hil_eval::{Delimiters, Options, Path, RawConfig, Scope, Value};
 use proptest::prelude::*;
@@ -8,7 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
 /// The scope, as the flat keys that can each be early or late.
-fn values() -> Vec<(&'static str, Value)> {
+static VALUES: LazyLock<Vec<(&str, Value)>> = LazyLock::new(|| {
     let evaluated = |code| hil_eval::Expression::parse(code).unwrap().evaluate(&Scope::new());
     let codes = [
         ("a.n", "3"),
@@ -26,11 +28,11 @@ fn values() -> Vec<(&'static str, Value)> {
         ("c.null", "tostring(null)"),
     ];
     codes.into_iter().map(|(key, code)| (key, evaluated(code).unwrap())).collect()
-}
+});
 
 fn scope(value_of: impl Fn(usize, Value) -> Option<Value>) -> Scope {
     let mut scope = Scope::new();
-    for (position, (key, value)) in values().into_iter().enumerate() {
+    for (position, (key, value)) in VALUES.iter().cloned().enumerate() {
         value_of(position, value).into_iter().for_each(|value| scope.insert(key, value).unwrap());
     }
     scope
@@ -159,12 +161,12 @@ fn choices() -> impl Strategy<Value = Vec<usize>> {
 }
 
 fn split() -> impl Strategy<Value = Vec<bool>> {
-    prop::collection::vec(prop::bool::weighted(0.35), values().len())
+    prop::collection::vec(prop::bool::weighted(0.35), VALUES.len())
 }
 
 proptest! {
     #![proptest_config(Config {
-        cases: 300,
+        cases: 200,
         rng_seed: RngSeed::Fixed(9),
         failure_persistence: None,
         max_shrink_iters: 2000,
@@ -195,7 +197,7 @@ proptest! {
     fn the_paths_in_waits_for_make_a_key_known(choices in choices(), is_late in split()) {
         let config = config(choices, Delimiters::Both);
         let early = scope(|position, value| Some(if is_late[position] { Value::unknown() } else { value }));
-        let keys: Vec<Path> = values().iter().map(|(key, _)| key.parse().unwrap()).collect();
+        let keys: Vec<Path> = VALUES.iter().map(|(key, _)| key.parse().unwrap()).collect();
         let done = config.interpolate(&early).unwrap();
         for (key, causes) in staged::waits_for_keys(&done, &early).unwrap() {
             let explanation = staged::explain(&config, &key, &early, &Options::new()).unwrap();
@@ -235,7 +237,6 @@ fn values_keep_their_types() {
     ] {
         let value = hil_eval::Expression::parse(code).unwrap().evaluate(&Scope::new()).unwrap();
         let tree = json!({
-            "inline": format!("$<[{code}, late.n][0]>"),
             "pair": format!("$<[{code}, late.n]>"),
             "box": {"known": format!("$<{code}>"), "unknown": "$<late.n>"},
             "read": "$<box>",

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long)]
     deny_unknown: bool,
     /// Keep each unknown key as a simpler template, to render again with just the late values
-    #[arg(long, conflicts_with_all = ["report", "deny_unknown", "module"])]
+    #[arg(long, conflicts_with_all = ["report", "deny_unknown"])]
     residual: bool,
 }
 
