@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Ordered;
 use crate::error::{Error, Result, Severity, Span};
 use crate::eval::{Budget, Evaluator, Functions, Scope};
 use crate::formats::{Entry, Format, Kind, Node, Sources, Spelled, Template, first_repeat};
@@ -39,7 +40,7 @@ impl Expressions<'_> {
                 for (key, ObjectItem { value, .. }) in keys.into_iter().zip(items) {
                     entries.push(Entry { key, value: self.node(value, value.span)? });
                 }
-                self.mapping(entries)?
+                mapping(entries)
             }
             _ => return self.computed(expr, span),
         };
@@ -69,16 +70,6 @@ impl Expressions<'_> {
     }
 
     #[inline(never)]
-    fn mapping(&self, entries: Vec<Entry>) -> Result<Kind> {
-        match first_repeat(&entries) {
-            Some((first, second)) => {
-                Err(self.sources.duplicate_key(first.key_text(), first.span, second.span))
-            }
-            None => Ok(Kind::Mapping(entries.into())),
-        }
-    }
-
-    #[inline(never)]
     fn computed(&self, expr: &Expr, span: Span) -> Result<Node> {
         if is_constant(expr) {
             match Evaluator::new(expr, self.scope, &Functions::default(), self.budget).run() {
@@ -96,6 +87,17 @@ impl Expressions<'_> {
         let template = Template { text: text.into(), ast, entry, delimiters };
         Ok(Node::new(Kind::Template(0, Arc::new(template)), span))
     }
+}
+
+/// An object is an expression, in which the last of equal keys wins.
+#[inline(never)]
+fn mapping(entries: Vec<Entry>) -> Kind {
+    if first_repeat(&entries).is_none() {
+        return Kind::Mapping(entries.into());
+    }
+    let mut distinct = Ordered::default();
+    entries.into_iter().for_each(|entry| distinct.insert(entry.key.key(), entry));
+    Kind::Mapping(distinct.into_entries().into_iter().map(|(_, entry)| entry).collect())
 }
 
 /// Whether `expr` needs neither a scope nor a function.
