@@ -303,6 +303,13 @@ fn the_deepest_expressions_are_staged_on_a_small_stack() {
             let rest = staged::residual(&config, &with_late(), &Options::new());
             assert!(json!(rest.unwrap())["deep"].as_str().unwrap().contains("late.x"), "{open}");
         }
+        let value = format!("$<{}1{}>", "[".repeat(248), "]".repeat(248));
+        let leaf = json!({"known": value, "unknown": "$<late.x>"});
+        let config = RawConfig::new((0..248).fold(leaf, |inner, _| json!({"a": inner}))).unwrap();
+        let (scope, options) = (with_late(), Options::new());
+        staged::residual(&config, &scope, &options).unwrap();
+        let keys = staged::waits_for_keys(&config.interpolate(&scope).unwrap(), &scope).unwrap();
+        assert_eq!(keys[0].1, [Cause::Value("late.x".parse().unwrap())]);
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(stage).unwrap().join().unwrap();
 }

@@ -142,7 +142,10 @@ impl<'a> Stage<'a> {
     pub fn print(&self, code: &Expr) -> Result<String> {
         let text = code.to_template(self.delimiters);
         let limits = self.session.budget.limits;
-        syntax::parse(&text, syntax::Entry::Template, self.delimiters, limits)?;
+        // In text, a level of the tree takes at most a bracket and a pair of parentheses.
+        if limits.check_nesting(2 * (code.depth() + 1)).is_err() {
+            syntax::parse(&text, syntax::Entry::Template, self.delimiters, limits)?;
+        }
         Ok(text)
     }
 

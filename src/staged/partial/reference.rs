@@ -7,6 +7,9 @@ use crate::references::{Reference, literal_step};
 use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::value::{Path, PathStep, Value};
 
+/// The cost of moving in a lower layer's code. Layers that each read the one below twice double it.
+const LAYER_STEPS: u64 = 200;
+
 /// A reference with its indexes folded.
 struct Read<'r> {
     root: &'r str,
@@ -210,6 +213,7 @@ impl Folder<'_, '_> {
             _ if is_settled(value) => quoted(None),
             // The staged file has one layer, so the code of the one below moves in.
             (None, Some((node, used))) => {
+                self.stage.session.budget.spend_steps(LAYER_STEPS)?;
                 let rest = path.get(used..).unwrap_or_default();
                 Ok(Start::new(self.stage.node(node)?.with_path(rest), length))
             }
