@@ -17,6 +17,6 @@ pub use loader::Loader;
 #[cfg(feature = "plan")]
 pub(crate) use marks::mark_at;
 pub(crate) use navigate::{Navigator, Reached};
-pub(crate) use program::{Program, Slot};
+pub(crate) use program::Program;
 pub use raw::{Interpolation, RawConfig};
 pub(crate) use session::Session;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
-use crate::formats::{Document, Kind, Node, Sources, Template};
+use crate::formats::{Document, Kind, Node, Sources, Template, TemplateText};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
-use crate::value::{Path, PathStep, Value};
+use crate::value::{Path, PathStep, Text, Value};
 
 /// A template's text and where it stands, which is all that its errors need.
 pub(crate) struct Site<'a> {
@@ -48,7 +48,7 @@ impl Site<'_> {
 
 struct Failure {
     error: Error,
-    text: Value,
+    text: Text,
     span: Span,
     /// From the inside out.
     steps: Vec<PathStep>,
@@ -58,6 +58,7 @@ struct Failure {
 
 struct Parser<'a> {
     options: &'a Options,
+    sources: &'a Sources,
     delimiters: Delimiters,
     depth: usize,
     failures: Vec<Failure>,
@@ -68,7 +69,8 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
     let input = document.sources.first();
     let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
     let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
-    let mut parser = Parser { options, delimiters, depth: 0, failures: Vec::new() };
+    let mut parser =
+        Parser { options, sources: &document.sources, delimiters, depth: 0, failures: Vec::new() };
     parser.node(&mut document.root, None);
     if parser.failures.is_empty() {
         return Ok(());
@@ -84,7 +86,7 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
                 .filter(|pattern| pattern.len() <= key.len() && pattern.overlaps(&key));
             let secret_depth = by_option.map(|pattern| pattern.len()).chain(secret_depth).min();
             let key = &Path::from(key.get(..secret_depth.unwrap_or(key.len())).unwrap_or_default());
-            let text = text.as_str().unwrap_or_default();
+            let text = text.as_str();
             let site = Site {
                 text,
                 entry: Entry::Template,
@@ -120,13 +122,13 @@ impl Parser<'_> {
             Kind::Value(Value::String(text)) if self.delimiters.occur_in(text) => {
                 let parsed =
                     syntax::parse(text, Entry::Template, self.delimiters, &self.options.limits);
-                let text = Value::String(std::mem::take(text));
+                let text = std::mem::take(text);
                 match parsed {
                     Ok(ast) => {
                         node.kind = Kind::Template(
                             0,
                             Arc::new(Template {
-                                text,
+                                text: TemplateText::new(text, node.span, self.sources),
                                 ast,
                                 entry: Entry::Template,
                                 delimiters: self.delimiters,

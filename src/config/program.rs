@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::navigate::Navigator;
 use super::parse::Site;
-use crate::error::Error;
+use crate::error::{Error, Span};
 use crate::formats::{Document, Kind, Node, SlotId, Template};
 use crate::references::for_each_reference;
 use crate::syntax;
@@ -14,6 +14,7 @@ pub(crate) struct Program {
     pub document: Document,
     /// In the order of the document.
     pub slots: Vec<Slot>,
+    /// The size of the files, and of the parts that came from none.
     pub input_bytes: u64,
     pub has_computed_keys: bool,
     /// The host can put unknowns straight into a tree.
@@ -76,9 +77,7 @@ impl Program {
             slot.reads_document = reads_document;
         }
         drop(navigator);
-        if program.document.sources.end() > 0 {
-            program.input_bytes = program.document.sources.end();
-        }
+        program.input_bytes += program.document.sources.end();
         program.document.root = root;
         program
     }
@@ -90,7 +89,7 @@ impl Program {
         match &mut node.kind {
             Kind::Value(value) => {
                 let extent = value.extent();
-                self.input_bytes += extent.bytes;
+                self.input_bytes += if node.span == Span::default() { extent.bytes } else { 0 };
                 self.has_unknown_literals |= extent.has_unknown;
             }
             Kind::Spelled(_) => {}
@@ -110,7 +109,9 @@ impl Program {
             }
             Kind::Template(slot, template) => {
                 *slot = next;
-                self.input_bytes += template.text().len() as u64;
+                if node.span == Span::default() {
+                    self.input_bytes += template.text().len() as u64;
+                }
                 self.has_computed_keys |= place.is_key;
                 self.slots.push(Slot { node: node.clone(), place, reads_document: false });
             }

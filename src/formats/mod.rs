@@ -16,6 +16,7 @@ mod positions;
 mod reader;
 #[cfg(any(feature = "infer", feature = "terraform"))]
 pub(crate) mod state;
+mod template_text;
 mod text;
 #[cfg(feature = "toml")]
 mod toml;
@@ -28,4 +29,5 @@ pub use format::Format;
 pub(crate) use node::{Entry, Kind, Marked, Node, SlotId, Spelled, Template, first_repeat};
 pub(crate) use positions::Sources;
 pub use reader::Reader;
+pub(crate) use template_text::TemplateText;
 pub(crate) use view::{Key, Shape, View};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Format;
+use super::{Format, TemplateText};
 use crate::error::Span;
 use crate::syntax::ast::Expr;
 use crate::syntax::{self, Delimiters};
@@ -54,7 +54,7 @@ pub(crate) struct Spelled {
 
 pub(crate) struct Template {
     /// The string that was parsed. The tree's spans count from its start.
-    pub text: Value,
+    pub text: TemplateText,
     pub ast: Expr,
     pub entry: syntax::Entry,
     pub delimiters: Delimiters,
@@ -202,7 +202,7 @@ impl Spelled {
 
 impl Template {
     pub fn text(&self) -> &str {
-        self.text.as_str().unwrap_or_default()
+        self.text.value().as_str().unwrap_or_default()
     }
 }
 

@@ -88,7 +88,7 @@ impl<'a> View<'a> {
                 Kind::Sequence(items) => return Self { target: Target::Items(items), ..view },
                 Kind::Mapping(entries) => return Self { target: Target::Entries(entries), ..view },
                 Kind::Template(slot, template) => {
-                    return view.of_member(fill(*slot).unwrap_or(&template.text));
+                    return view.of_member(fill(*slot).unwrap_or_else(|| template.text.value()));
                 }
                 Kind::Marked(slot, _) if let Some(value) = fill(*slot) => {
                     return view.of_member(value);

@@ -26,7 +26,7 @@ mod unknown;
 
 pub(crate) use capture::{Capture, CaptureError, Tree};
 pub use collection::{Mapping, MappingKind, Sequence, SequenceKind};
-pub(crate) use console::{Quoted, SENSITIVE_TEXT, UNKNOWN_TEXT};
+pub(crate) use console::{Quoted, SENSITIVE_TEXT};
 pub use convert::ConversionError;
 pub(crate) use extent::Extent;
 pub use marks::Sensitive;

@@ -26,15 +26,27 @@ pub fn deliver(flags: &ScopeFlags, text: &str) -> Result<()> {
     }
 }
 
-/// Writes a result. A reader that has gone away is no error.
-pub fn print(text: &str) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        written => written.map_err(|error| {
-            ErrorKind::Io(format!("cannot write the result: {error}").into()).into()
-        }),
+/// Standard output, where a reader that has gone away is no error but the end of the process.
+pub struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+            written => written.map(|()| bytes.len()),
+        }
     }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn print(text: &str) -> Result<()> {
+    Stdout
+        .write_all(text.as_bytes())
+        .map_err(|error| ErrorKind::Io(format!("cannot write the result: {error}").into()).into())
 }
 
 pub fn note(text: &str) {

@@ -63,7 +63,14 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         let texts = all(results.iter().map(|done| report(done, &workspace.scope)))?;
         deliver(flags, &texts, Format::Json)?;
     } else {
-        deliver(flags, &all(results.iter().map(|done| done.config().to_text(format)))?, format)?;
+        match (results.as_slice(), &flags.out) {
+            ([only], None) => only.config().write(format, output::Stdout)?,
+            _ => deliver(
+                flags,
+                &all(results.iter().map(|done| done.config().to_text(format)))?,
+                format,
+            )?,
+        }
         note_unknown_keys(&results);
     }
     // The process is about to end, which frees a large tree much faster than dropping it.
@@ -76,6 +83,9 @@ fn deliver(flags: &ScopeFlags, texts: &[String], format: Format) -> Result<()> {
     let separator = if format == Format::Yaml { "---\n" } else { "" };
     match texts {
         [only] => output::deliver(flags, only),
+        _ if format == Format::Toml => Err(output::usage(
+            "TOML holds one document, and the file has several; use `-o yaml` or `-o json`",
+        )),
         several => output::deliver(flags, &several.join(separator)),
     }
 }

@@ -84,7 +84,7 @@ impl Expressions<'_> {
         let (entry, delimiters) = (syntax::Entry::Expression, self.delimiters);
         let ast = syntax::parse(&text, entry, delimiters, self.budget.limits)
             .map_err(|error| error.located(self.sources.locate(span)))?;
-        let template = Template { text: text.into(), ast, entry, delimiters };
+        let template = Template { text: text.as_str().into(), ast, entry, delimiters };
         Ok(Node::new(Kind::Template(0, Arc::new(template)), span))
     }
 }

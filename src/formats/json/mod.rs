@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub(crate) use read::{read, read_value};
+pub(crate) use read::{read, read_value, spells};
 pub(crate) use write::{can_hold, stream, write, write_compact};

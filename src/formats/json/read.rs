@@ -288,3 +288,23 @@ fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
     }
     Ok(())
 }
+
+/// Whether `written` is `text` in quotes, with no escapes but those of quotes and backslashes.
+pub(crate) fn spells(written: &str, text: &str) -> bool {
+    let Some(inside) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        return false;
+    };
+    let (mut written, mut text) = (inside.as_bytes(), text.as_bytes());
+    while let Some(at) = scan::first_json_special(written) {
+        let (plain, escape) = written.split_at(at);
+        match (escape, text.strip_prefix(plain)) {
+            ([b'\\', escaped @ (b'"' | b'\\'), more @ ..], Some([byte, rest @ ..]))
+                if byte == escaped =>
+            {
+                (written, text) = (more, rest)
+            }
+            _ => return false,
+        }
+    }
+    written == text
+}
