@@ -46,6 +46,9 @@ struct Miss {
     error: Option<Error>,
 }
 
+/// With the keys that the resolver has where it stopped, to suggest one.
+type MissWithNames = (Miss, Option<Arc<[Text]>>);
+
 impl Evaluator<'_> {
     /// The common case: names through plain maps, in a loop variable or in the scope.
     #[inline(never)]
@@ -207,10 +210,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn ask_resolver<'v>(
-        &self,
-        keys: &Keys<'_>,
-    ) -> Result<Result<Cow<'v, Value>, (Miss, Option<Arc<[Text]>>)>> {
+    fn ask_resolver<'v>(&self, keys: &Keys<'_>) -> Result<Result<Cow<'v, Value>, MissWithNames>> {
         let lookup = self.resolver.map(|resolver| resolver.resolve(&keys.path)).transpose();
         Ok(match lookup.map_err(|error| error.at(keys.span()))? {
             Some(Lookup::Found { value, used }) => {

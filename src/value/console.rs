@@ -7,7 +7,7 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::{SequenceKind, Type, Value};
 
-pub(crate) const UNKNOWN_TEXT: &str = "(known after apply)";
+const UNKNOWN_TEXT: &str = "(known after apply)";
 pub(crate) const SENSITIVE_TEXT: &str = "(sensitive value)";
 
 impl fmt::Display for Value {
