@@ -50,23 +50,33 @@ impl Diagnostic {
             }
             _ => {}
         }
+        let mut groups = Vec::new();
         for note in &self.notes {
             let place = note
                 .location
                 .as_ref()
                 .map(|location| format!(", at {location}"))
                 .unwrap_or_default();
-            group = group.element(Level::NOTE.message(format!("{}{place}", clipped(&note.text))));
-            if let (Excerpt::Line, Some(location), 1) =
-                (&self.excerpt, &note.location, self.notes.len())
-            {
-                group = group.element(line_at(location));
+            let text = format!("{}{place}", clipped(&note.text));
+            match note.location.as_ref().filter(|place| self.has_second_excerpt(place)) {
+                Some(place) => {
+                    let second = Level::NOTE.secondary_title(text).element(line_at(place));
+                    groups.push(std::mem::replace(&mut group, second));
+                }
+                None => group = group.element(Level::NOTE.message(text)),
             }
         }
         if let Some(help) = self.help() {
             group = group.element(Level::HELP.message(help));
         }
-        renderer.clone().term_width(4 * CONTEXT_BYTES).render(&[group])
+        groups.push(group);
+        renderer.clone().term_width(4 * CONTEXT_BYTES).render(&groups)
+    }
+
+    /// A lone note shows its line too, unless it is about the text that is already shown.
+    fn has_second_excerpt(&self, place: &Location) -> bool {
+        matches!((&self.excerpt, self.notes.len()), (Excerpt::Line, 1))
+            && !self.location().is_some_and(|fault| place.contains(fault))
     }
 }
 
@@ -81,7 +91,7 @@ impl Excerpt {
 /// The line of `text` where `span` starts, cut down if it is long, and the span within the result.
 fn clip_line(text: &str, span: Span) -> (String, Span) {
     let (before, from_fault) = text.split_at(text.floor_char_boundary(span.start as usize));
-    let before = before.rsplit('\n').next().unwrap_or_default();
+    let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
     let from_fault = from_fault.split(['\n', '\r']).next().unwrap_or_default();
     let fault_bytes = from_fault.floor_char_boundary(span.range().len().min(CONTEXT_BYTES));
     let (dropped_before, before) =

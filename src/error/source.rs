@@ -53,9 +53,13 @@ impl Source {
     /// The number, from 1, and the start of the line that holds `offset`.
     fn line_of(&self, offset: u32) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
-            [0].into_iter()
-                .chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1))
-                .collect()
+            // A carriage return ends a line too, unless a line feed follows to do so.
+            let bytes = self.text.as_bytes();
+            let ends = self
+                .text
+                .match_indices(['\n', '\r'])
+                .filter(|(at, end)| *end == "\n" || bytes.get(at + 1) != Some(&b'\n'));
+            [0].into_iter().chain(ends.map(|(at, _)| at as u32 + 1)).collect()
         });
         let number = starts.partition_point(|start| *start <= offset);
         (number, starts.get(number - 1).map_or(0, |start| *start as usize))
@@ -96,6 +100,12 @@ impl Location {
     /// The bytes of the decoded file that are meant.
     pub fn span(&self) -> Span {
         self.span
+    }
+
+    pub(super) fn contains(&self, inner: &Location) -> bool {
+        Arc::ptr_eq(&self.source, &inner.source)
+            && self.span.start <= inner.span.start
+            && inner.span.end <= self.span.end
     }
 
     /// The text of the line up to this place.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Location, Result, Span};
 use crate::formats::{Document, Entry, Kind, Node, Shape, Sources, View};
 use crate::value::{PathStep, Text, Value};
 
@@ -31,7 +31,9 @@ impl<'a> Part<'a> {
 
     /// Points `error` at this part.
     pub fn blame(self, error: impl Into<Error>) -> Error {
-        error.into().located(self.sources.locate(self.view.span)).without_excerpts()
+        // An empty file has no text for its root to point at.
+        let start = || Some(Location::new(&self.sources.first()?.source, Span::default()));
+        error.into().located(self.sources.locate(self.view.span).or_else(start)).without_excerpts()
     }
 
     pub fn fault(self, message: impl Into<Cow<'static, str>>) -> Error {

@@ -12,6 +12,7 @@ const ALIGN_IT: &str = "the members of one map or list must start in the same co
 #[cold]
 pub(super) fn complaint(error: &ScanError, text: &str, limits: &Limits) -> Error {
     let at = error.marker().byte_offset().unwrap_or_default();
+    let at = if is_about_tab(error.kind()) { tab_before(text, at).unwrap_or(at) } else { at };
     let span = Span::new(at, text.ceil_char_boundary(at + 1));
     let error = match error.kind() {
         Fault::RecursionLimitExceeded => {
@@ -25,14 +26,27 @@ pub(super) fn complaint(error: &ScanError, text: &str, limits: &Limits) -> Error
     with_likely_cause(error, text, at).at(span)
 }
 
+fn is_about_tab(fault: &Fault) -> bool {
+    matches!(
+        fault,
+        Fault::TabNotAllowed
+            | Fault::TabInBlockIndentation
+            | Fault::TabAtBlockScalarStart
+            | Fault::TabInIndentation
+            | Fault::TabInPlainScalar
+    )
+}
+
+/// The first tab in the white space that ends at `at`: the parser may have gone past it.
+fn tab_before(text: &str, at: usize) -> Option<usize> {
+    let start = text.get(..at)?.trim_end_matches([' ', '\t']).len();
+    Some(start + text.get(start..at)?.find('\t')?)
+}
+
 /// The message and the likely fix for the mistakes that people make most. None quotes the file.
 fn reworded(fault: &Fault) -> Option<(&'static str, &'static str)> {
     Some(match fault {
-        Fault::TabNotAllowed
-        | Fault::TabInBlockIndentation
-        | Fault::TabAtBlockScalarStart
-        | Fault::TabInIndentation
-        | Fault::TabInPlainScalar => ("YAML allows no tab here", "indent with spaces"),
+        _ if is_about_tab(fault) => ("YAML allows no tab here", "indent with spaces"),
         Fault::UnknownAnchor => (
             "this alias names no anchor that comes before it in its document",
             "if the `*` is part of the text, put the value in quotes",

@@ -73,6 +73,9 @@ fn summary(value: &Value) -> String {
 
 pub fn references(workspace: &Workspace, code: &str) -> Result<String> {
     let variables = match code {
+        "" if workspace.configs.is_empty() && workspace.whole_module().is_err() => {
+            return Err(usage("no file is loaded; write `:refs EXPR`, or `:load FILE` first"));
+        }
         "" => workspace.variables()?,
         _ => Expression::parse_either(code, &workspace.options)?.variables(),
     };
