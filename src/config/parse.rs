@@ -76,8 +76,7 @@ pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Res
         return Ok(());
     }
 
-    let is_guarded = options.secrets().next().is_some()
-        || input.is_some_and(|input| syntax::may_mark_secrets(&input.source.text));
+    let is_guarded = options.secrets().next().is_some() || document.sources.may_mark_secrets();
     let errors =
         parser.failures.into_iter().map(|Failure { error, text, span, steps, secret_depth }| {
             let key: Path = steps.into_iter().rev().collect();

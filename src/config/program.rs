@@ -155,7 +155,9 @@ impl Program {
                 .filter_map(Slot::template)
                 .any(|template| syntax::may_mark_secrets(template.text()))
         };
-        *self.is_guarded.get_or_init(|| self.has_secrets || makes_secrets())
+        *self.is_guarded.get_or_init(|| {
+            self.has_secrets || makes_secrets() || self.document.sources.may_mark_secrets()
+        })
     }
 
     /// Gives an error of the slot `id` its key and its place in the file.

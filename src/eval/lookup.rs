@@ -290,6 +290,12 @@ impl Evaluator<'_> {
             _ => None,
         };
         let earlier = error.diagnostics().first().cloned();
+        let is_variable = miss.matched <= 1
+            && matches!(keys.path.first(), Some(PathStep::Key(root)) if *root == "var")
+            && self.only_variables.is_none();
+        let flag_hint = is_variable.then_some(
+            "give it with `--var NAME=TEXT` or `--var-file FILE`, or put it off with `--unknown`",
+        );
         error.with_deferred_help(move || {
             let roots = roots.iter().flat_map(|roots| roots.iter().map(|(name, _)| name));
             let candidates = roots.chain(names.iter().flat_map(|names| names.iter())).map(Text::as_str);
@@ -297,7 +303,7 @@ impl Evaluator<'_> {
             let shell_hint = (miss.matched == 0 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_')).then(|| {
                 format!("for an environment variable, write `env.{name}`; to leave `${{{name}}}` as text, write `$${{{name}}}` or use `--delimiters angle`")
             });
-            earlier.as_ref().and_then(|earlier| earlier.help()).or_else(|| suggest(&name, candidates)).or(shell_hint)
+            earlier.as_ref().and_then(|earlier| earlier.help()).or_else(|| suggest(&name, candidates)).or(shell_hint).or(flag_hint.map(String::from))
         })
     }
 

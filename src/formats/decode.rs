@@ -4,6 +4,7 @@ use std::io::Read;
 
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
 use crate::limits::{Limit, Limits};
+use crate::syntax::may_mark_secrets;
 
 /// The byte-order mark, which is no part of a file's text.
 pub(super) const BOM: char = '\u{FEFF}';
@@ -69,7 +70,7 @@ fn misencoded(problem: &'static str, name: &str, text: &str, at: usize) -> Error
     let error = Error::format(problem)
         .with_help("save it as UTF-8")
         .located(Some(Location::new(&Source::new(name, text), span)));
-    if text.is_empty() { error.without_excerpts() } else { error }
+    if text.is_empty() || may_mark_secrets(text) { error.without_excerpts() } else { error }
 }
 
 pub(crate) fn unreadable(name: &str, error: &std::io::Error) -> Error {

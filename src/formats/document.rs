@@ -61,7 +61,8 @@ impl Document {
         match (documents.next(), documents.next()) {
             (Some(only), None) => Ok(only),
             (_, second) => Err(Error::format("expected one document, found several")
-                .located(second.and_then(|second| second.sources.locate(second.root.span)))),
+                .located(second.and_then(|second| second.sources.locate(second.root.span)))
+                .without_excerpts()),
         }
     }
 

@@ -8,6 +8,7 @@ use super::alignment::Alignment;
 use super::hint::is_cut_by_yaml;
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
 use crate::limits::Limit;
+use crate::syntax::may_mark_secrets;
 use crate::value::Quoted;
 
 /// The texts behind a tree, laid end to end so that one offset names both a file and a place in it.
@@ -39,6 +40,11 @@ impl Sources {
 
     pub fn first(&self) -> Option<&Input> {
         self.0.first()
+    }
+
+    /// Whether any text may call `sensitive`, even in a part that a later layer has replaced.
+    pub fn may_mark_secrets(&self) -> bool {
+        self.0.iter().any(|input| may_mark_secrets(&input.source.text))
     }
 
     /// The first offset that is free.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Document, Format, Sources, decode, json};
 use crate::error::{Error, ErrorKind, Result, Source, Span};
 use crate::limits::{Limit, Limits};
+use crate::syntax::may_mark_secrets;
 
 /// Reads [`Document`]s. A YAML file may hold several; any other gives exactly one.
 ///
@@ -120,7 +121,10 @@ impl Reader {
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
             other => return Err(super::document::unsupported(other)),
         };
-        let roots = roots.map_err(|error| error.in_source(&source))?;
+        let roots = roots.map_err(|error| {
+            let error = error.in_source(&source);
+            if may_mark_secrets(&source.text) { error.without_excerpts() } else { error }
+        })?;
         Ok(roots.into_iter().map(|root| Document::new(root, sources.clone())).collect())
     }
 }

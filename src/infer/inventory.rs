@@ -55,7 +55,7 @@ impl Inventory {
                 clash(&first.address, &second.address)?.located(sources.locate(second.span));
             Some(match sources.locate(first.span) {
                 None => error,
-                other => error.with_note("the other one is", other),
+                other => error.with_note("the other one", other),
             })
         });
         let shadowed = self.shadowed_by_a_type().map(|resource| {

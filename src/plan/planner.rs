@@ -7,6 +7,7 @@ use super::result::Plan;
 use super::rules::{Effect, Guide, Identity, Rule};
 use crate::config::{RawConfig, mark_at};
 use crate::error::{Error, ErrorKind, Result};
+use crate::eval::Scope;
 use crate::formats::Document;
 use crate::limits::{Limit, Limits};
 use crate::value::{Mark, Path, PathStep, Text, Value};
@@ -90,6 +91,28 @@ impl Planner {
         let mut document = raw.document().clone();
         read.iter().for_each(|pattern| mark_at(&mut document.root, pattern, Mark::Set));
         RawConfig::of_parsed(document, raw.key().map(Text::from))
+    }
+
+    /// Marks this planner's sensitive paths where they lie inside unknowns of `scope`, so that the
+    /// earlier value of whatever reads one is hidden.
+    ///
+    /// An unknown has no member to bear a mark, so it gets the attributes that a path names. At an
+    /// index or a wildcard, all that lies below is marked.
+    pub fn prepare_scope(&self, scope: &mut Scope) -> Result<()> {
+        for pattern in &self.sensitive {
+            let (mut names, mut is_inside) = (Path::default(), false);
+            for step in pattern.iter().take_while(|step| matches!(step, PathStep::Key(_))) {
+                names.push(step.clone());
+                is_inside = scope.get(&names).map_or(is_inside, |it| it.is_untyped_unknown());
+            }
+            if is_inside {
+                if scope.get(&names).is_none() {
+                    scope.mark_unknown(&names)?;
+                }
+                scope.mark_sensitive(&names)?;
+            }
+        }
+        Ok(())
     }
 
     /// Compares two maps, such as plain data and an [`Interpolated::tree`](crate::Interpolated::tree).

@@ -1,8 +1,9 @@
 //! The flags that every call takes.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path as FilePath, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, Command, ValueEnum};
 use hil_eval::{Delimiters, Format, Limits, Path};
 
 const SCOPE: &str = "Scope";
@@ -44,6 +45,9 @@ pub struct ScopeFlags {
     /// Replace FILE with the result, atomically, instead of printing it
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Files of plain data that a command reads by flags of its own.
+    #[arg(skip)]
+    pub other_data: Vec<PathBuf>,
 
     /// Which markers interpolate [default: both; brace in Terraform's own files]
     #[arg(long, global = true, value_name = "MARKERS", help_heading = INPUT)]
@@ -122,6 +126,22 @@ impl ScopeFlags {
         })
     }
 
+    /// Whether `--format` is for a layer with this name. It is for the inputs whose names tell no
+    /// format, and overrides extensions only in a call without any such input.
+    pub fn layer_format(&self, layer: &FilePath, layers: &[PathBuf]) -> Option<Format> {
+        let has_unnamed = self.inputs(layers).any(|file| Format::of_path(file).is_none());
+        Format::of_path(layer).filter(|_| has_unnamed).or(self.format())
+    }
+
+    /// How many of a call's inputs are stdin, which only one can read.
+    pub fn stdin_readers(&self, layers: &[PathBuf]) -> usize {
+        self.inputs(layers).chain(&self.state).filter(|file| *file == "-").count()
+    }
+
+    fn inputs<'a>(&'a self, layers: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+        [layers, &self.scope, &self.var_file, &self.other_data].into_iter().flatten()
+    }
+
     /// A budget given by a flag is the whole budget: the input's size adds nothing to it.
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
@@ -136,4 +156,24 @@ impl ScopeFlags {
         }
         limits
     }
+}
+
+/// The arguments with the command's name moved in front of all flags. Of a flag that is repeated
+/// on both sides of that name, clap would keep only the later values.
+pub fn command_first(mut arguments: Vec<OsString>, cli: impl Fn() -> Command) -> Vec<OsString> {
+    if !arguments.get(1).is_some_and(|first| first.as_encoded_bytes().starts_with(b"--")) {
+        return arguments;
+    }
+    let lenient = cli().ignore_errors(true);
+    // The same word may also be the value of a flag.
+    let is_command = |(position, word): (usize, &OsString)| {
+        lenient.find_subcommand(word).is_some()
+            && (lenient.clone().try_get_matches_from(arguments.iter().take(position + 1)))
+                .is_ok_and(|matches| matches.subcommand().is_some())
+    };
+    let position = arguments.iter().enumerate().position(is_command);
+    if let Some(start) = position.and_then(|position| arguments.get_mut(1..=position)) {
+        start.rotate_right(1);
+    }
+    arguments
 }

@@ -58,7 +58,7 @@ enum Command {
 const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(flags::command_first(std::env::args_os().collect(), Cli::command));
     let finish = || run(&cli).unwrap_or_else(|error| output::fail(&error));
     let nesting = cli.flags.limits().nesting;
     if nesting <= hil_eval::Limits::default().nesting {

@@ -46,9 +46,10 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     planner = args.ignore.iter().cloned().fold(planner, Planner::ignore);
     planner = flags.sensitive.iter().cloned().fold(planner, Planner::sensitive);
 
-    let is_stdin = |file: &PathBuf| file.as_os_str() == "-";
-    if args.before.iter().any(is_stdin) && args.files.iter().any(is_stdin) {
-        return Err(usage("stdin can be the earlier data or a layer, but not both"));
+    let mut for_engine = flags.clone();
+    for_engine.other_data.extend(args.before.clone());
+    if args.before.iter().any(|file| file == "-") && flags.stdin_readers(&args.files) > 0 {
+        return Err(usage("stdin can be the earlier data or another input, but not both"));
     }
     let earlier = args.before.as_ref().map(|file| read_data(flags, file)).transpose()?;
     let is_in = |side: Option<&Document>, pattern: &Path| {
@@ -56,7 +57,6 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     };
 
     // The sets of the files are the planner's, which leaves the marks on their members.
-    let mut for_engine = flags.clone();
     let (of_module, own): (Vec<&Path>, Vec<&Path>) =
         sets.iter().map(|(set, _)| set).partition(|set| flags.module.is_some() && is_input(set));
     for_engine.as_set = of_module.iter().map(ToString::to_string).collect();
@@ -67,6 +67,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         |scope| _ = scope.defer_impure_functions(),
     )?;
     workspace.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
+    planner.prepare_scope(&mut workspace.scope)?;
     let mut outside_scope = Vec::new();
     for pattern in own {
         outside_scope.extend((!workspace.scope.mark_set(pattern)?).then_some(pattern));

@@ -33,6 +33,9 @@ impl Workspace {
         matches_elsewhere: impl Fn(&Path) -> bool,
         adjust: impl FnOnce(&mut Scope),
     ) -> Result<Self> {
+        if flags.stdin_readers(files) > 1 {
+            return Err(usage("`-` is given twice, but stdin can be read only once"));
+        }
         let sets = flags
             .as_set
             .iter()
@@ -203,7 +206,8 @@ fn read_configs(
     files: &[PathBuf],
     options: &Options,
 ) -> Result<Vec<RawConfig>> {
-    let mut files = all(files.iter().map(|file| read_documents(flags, file, flags.format())))?;
+    let read = |file: &PathBuf| read_documents(flags, file, flags.layer_format(file, files));
+    let mut files = all(files.iter().map(read))?;
     match files.as_mut_slice() {
         [] => Ok(Vec::new()),
         [documents] => {

@@ -22,6 +22,9 @@ pub fn run(flags: &ScopeFlags, files: &[PathBuf], form: Form) -> Result<ExitCode
     if flags.out.is_some() {
         return Err(usage("--out needs -e or a command"));
     }
+    if !io::stdin().is_terminal() && flags.stdin_readers(files) > 0 {
+        return Err(usage("stdin can hold a file or the expressions, but not both; try -e"));
+    }
     let session = Session::open(flags, files, form)?;
     if io::stdin().is_terminal() { terminal::run(session) } else { piped::run(session) }
 }
