@@ -29,27 +29,6 @@ fn marked<'v>(outcome: Evaluated<'_>) -> Evaluated<'v> {
         .map_err(|error| error.redacted_if(true))
 }
 
-pub(super) fn attribute<'v>(value: &'v Value, name: &str) -> Evaluated<'v> {
-    match value {
-        Value::Mapping(entries) => {
-            entries.get(name).map(Cow::Borrowed).ok_or_else(|| no_such_key(entries, name))
-        }
-        Value::Sensitive(secret) => marked(attribute(secret.expose(), name)),
-        Value::Unknown(unknown) if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic => {
-            unknown_member(unknown, &name.into())
-        }
-        _ => {
-            let error = Error::invalid(format!("{} has no attributes", value.noun()));
-            Err(match value.ty().is_sequence() {
-                true => {
-                    error.with_help("to read the attribute of each element, write `[*]` before it")
-                }
-                false => error,
-            })
-        }
-    }
-}
-
 #[cold]
 fn no_such_key(entries: &Mapping, name: &str) -> Error {
     let (container, member) =
@@ -58,35 +37,6 @@ fn no_such_key(entries: &Mapping, name: &str) -> Error {
     Error::new(ErrorKind::NoSuchMember { container, member })
         .with_detail(Quoted(name))
         .with_deferred_help(move || suggest(&wanted, entries.iter().map(|(key, _)| key.as_str())))
-}
-
-fn unknown_member<'v>(unknown: &'v Unknown, step: &PathStep) -> Evaluated<'v> {
-    let key = step.key().unwrap_or_default();
-    if let Some(known) = unknown.known_attributes().and_then(|known| known.get(&key)) {
-        return Ok(Cow::Borrowed(known));
-    }
-    let (ty, container, member) = match unknown.ty() {
-        Type::Tuple(types) => {
-            (step.index().and_then(|index| types.get(index)), "the tuple", "index")
-        }
-        object @ Type::Object(_) => (object.attribute(&key), "the object", "attribute"),
-        other => (Some(other.element().unwrap_or(other)), "", ""),
-    };
-    let ty = ty.ok_or_else(|| {
-        Error::new(ErrorKind::NoSuchMember { container, member }).with_detail(&key)
-    })?;
-    Ok(Cow::Owned(
-        Unknown::new(ty.clone()).with_origin(unknown.origin().member(step.clone())).into(),
-    ))
-}
-
-/// Enough of the type to tell how to index, without building that of a tuple or an object.
-fn outer_type(value: &Value) -> Type {
-    match value {
-        Value::Sequence(items) if items.is_tuple() => Type::Tuple([].into()),
-        Value::Mapping(entries) if entries.is_object() => Type::Object([].into()),
-        other => other.ty(),
-    }
 }
 
 impl Evaluator<'_> {
@@ -113,7 +63,7 @@ impl Evaluator<'_> {
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
             let next = match &step.kind {
-                StepKind::Attribute(name) => within(value, |value| attribute(value, name)),
+                StepKind::Attribute(name) => within(value, |value| self.attribute(value, name)),
                 StepKind::DottedIndex(index) => {
                     within(value, |value| self.index(value, &Value::from(*index)))
                 }
@@ -135,9 +85,56 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
+    #[inline]
+    pub(super) fn attribute<'v>(&self, value: &'v Value, name: &str) -> Evaluated<'v> {
+        self.budget.spend_text(name)?;
+        match value {
+            Value::Mapping(entries) => {
+                entries.get(name).map(Cow::Borrowed).ok_or_else(|| no_such_key(entries, name))
+            }
+            Value::Sensitive(secret) => marked(self.attribute(secret.expose(), name)),
+            Value::Unknown(unknown)
+                if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic =>
+            {
+                self.unknown_member(unknown, &name.into())
+            }
+            _ => {
+                let error = Error::invalid(format!("{} has no attributes", value.noun()));
+                Err(match value.outer_type().is_sequence() {
+                    true => error
+                        .with_help("to read the attribute of each element, write `[*]` before it"),
+                    false => error,
+                })
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn unknown_member<'v>(&self, unknown: &'v Unknown, step: &PathStep) -> Evaluated<'v> {
+        let key = step.key().unwrap_or_default();
+        self.budget.spend_text(&key)?;
+        if let Some(known) = unknown.known_attributes().and_then(|known| known.get(&key)) {
+            return Ok(Cow::Borrowed(known));
+        }
+        let (ty, container, member) = match unknown.ty() {
+            Type::Tuple(types) => {
+                (step.index().and_then(|index| types.get(index)), "the tuple", "index")
+            }
+            object @ Type::Object(_) => (object.attribute(&key), "the object", "attribute"),
+            other => (Some(other.element().unwrap_or(other)), "", ""),
+        };
+        let ty = ty.ok_or_else(|| {
+            Error::new(ErrorKind::NoSuchMember { container, member }).with_detail(&key)
+        })?;
+        let member =
+            Unknown::new(ty.clone()).with_origin(unknown.origin().member(step.clone())).into();
+        self.budget.spend_walk(&member)?;
+        Ok(Cow::Owned(member))
+    }
+
     pub(super) fn index<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
         match (container, key) {
-            (Value::Mapping(_), Value::String(key)) => attribute(container, key),
+            (Value::Mapping(_), Value::String(key)) => self.attribute(container, key),
             (Value::Sequence(items), Value::Number(index)) if !items.is_set() => {
                 element(items, index)
                     .map(Cow::Borrowed)
@@ -158,16 +155,28 @@ impl Evaluator<'_> {
         }
     }
 
-    /// The path of an unknown member would spell the key, so the whole container is waited for.
     fn index_by_secret(&self, container: &Value, key: &Value) -> Result<Value> {
         let member = marked(self.index(container.exposed(), key))?;
-        self.budget.spend_walk(container)?;
-        let origin = Origin::of_all([container, key]);
+        self.picked_by_secret(&member, [container, key].into_iter())
+    }
+
+    /// The path of an unknown in `member` would spell the secret, so it waits for all of `inputs`.
+    pub(super) fn picked_by_secret<'i>(
+        &self,
+        member: &Value,
+        inputs: impl Iterator<Item = &'i Value> + Clone,
+    ) -> Result<Value> {
+        if member.is_wholly_known() {
+            return Ok(member.clone());
+        }
+        inputs.clone().try_for_each(|input| self.budget.spend_walk(input))?;
+        self.budget.spend_rewrite(member)?;
+        let origin = Origin::of_all(inputs);
         Ok(member.with_each_origin(&|_| origin.clone()))
     }
 
     fn index_after_converting<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
-        let ty = outer_type(container);
+        let ty = container.outer_type();
         let key_type = match &ty {
             Type::List(_) | Type::Tuple(_) => Type::Number,
             Type::Map(_) | Type::Object(_) => Type::String,
@@ -180,7 +189,7 @@ impl Evaluator<'_> {
         };
         let key = self.convert(Cow::Borrowed(key), &key_type)?;
         match (container, step_for_key(&key), &*key) {
-            (Value::Unknown(unknown), Some(step), _) => unknown_member(unknown, &step),
+            (Value::Unknown(unknown), Some(step), _) => self.unknown_member(unknown, &step),
             (Value::Unknown(_), None, Value::Number(index)) if matches!(ty, Type::Tuple(_)) => {
                 Err(no_such_index(container, index))
             }
@@ -207,7 +216,8 @@ impl Evaluator<'_> {
             }
             Value::Null(_) => Value::sequence(SequenceKind::Tuple, Vec::new()),
             Value::Unknown(unknown) if unknown.known_attributes().is_none() => {
-                self.splat_unknown(source, unknown, &apply)?
+                self.budget.spend_walk(source)?;
+                return self.budget.admit_built(self.splat_unknown(source, unknown, &apply)?);
             }
             Value::Sequence(items) => {
                 self.budget.spend_members(items.len())?;
@@ -218,6 +228,7 @@ impl Evaluator<'_> {
                 match items.element_type() {
                     None => Value::sequence(SequenceKind::Tuple, results),
                     Some(element) if results.is_empty() => {
+                        self.budget.spend_walk(source)?;
                         Value::list_of(applied_type(element)?.ty(), results)
                     }
                     Some(_) => self.splatted_list(source, results)?,
@@ -230,7 +241,8 @@ impl Evaluator<'_> {
 
     fn splatted_list(&self, source: &Value, results: Vec<Value>) -> Result<Value> {
         results.iter().try_for_each(|result| self.budget.spend_walk(result))?;
-        let list = Value::list_of_alike(results, Type::Dynamic)?;
+        let list =
+            self.budget.spend_converting(|converter| Value::list_of_alike(results, converter))?;
         if !source.as_sequence().is_some_and(|items| items.is_unsettled()) {
             return Ok(list);
         }
@@ -283,7 +295,7 @@ fn element<'v>(items: &'v [Value], index: &Number) -> Option<&'v Value> {
 #[cold]
 fn no_such_index(sequence: &Value, index: &Number) -> Error {
     let container =
-        if matches!(outer_type(sequence), Type::Tuple(_)) { "the tuple" } else { "the list" };
+        if matches!(sequence.outer_type(), Type::Tuple(_)) { "the tuple" } else { "the list" };
     let (length, _) = sequence.length_bounds();
     Error::new(ErrorKind::NoSuchMember { container, member: "index" })
         .with_detail(format_args!("{index} (its length is {length})"))

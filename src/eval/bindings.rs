@@ -10,7 +10,7 @@ use crate::value::{
 #[derive(Clone)]
 pub(super) enum Binding {
     Value(Value),
-    /// A map that flat keys have added to.
+    /// A map that flat keys have added to, or a list that they have changed.
     Branch(Box<Branch>),
 }
 
@@ -23,6 +23,8 @@ pub(super) struct Branch {
     /// The unknown that the children were inserted under. It answers for every other key.
     rest: Option<Unknown>,
     is_sensitive: bool,
+    /// Whether the children are the elements of a tuple, each named by its index.
+    is_tuple: bool,
     whole: OnceLock<Value>,
 }
 
@@ -39,21 +41,33 @@ impl Binding {
     #[inline]
     pub fn child(&self, name: &str) -> Option<&Binding> {
         match self {
-            Self::Branch(branch) if !branch.is_sensitive => branch.child(name),
+            Self::Branch(branch) if !branch.is_sensitive && !branch.is_tuple => branch.child(name),
             _ => None,
         }
     }
 
-    /// This binding as a branch. Anything but a map or an unknown gives way to an empty one.
-    fn open(&mut self) -> Option<&mut Branch> {
+    /// This binding as a branch. Anything but a map, an unknown or a list that `is_indexed` gives
+    /// way to an empty one.
+    fn open(&mut self, is_indexed: bool) -> Option<&mut Branch> {
+        if let Self::Branch(branch) = self
+            && branch.is_tuple
+            && !is_indexed
+        {
+            **branch = Branch { is_sensitive: branch.is_sensitive, ..Branch::default() };
+        }
         if let Self::Value(value) = self {
+            let items = value.exposed().as_sequence().filter(|_| is_indexed);
             let rest = value.exposed().as_unknown();
             let entries = rest.map_or(value.exposed().as_mapping(), Unknown::known_attributes);
             let mut branch = Branch {
                 rest: rest.cloned(),
                 is_sensitive: value.is_sensitive(),
+                is_tuple: items.is_some(),
                 ..Branch::default()
             };
+            for (index, item) in items.map_or(&[][..], |items| items).iter().enumerate() {
+                branch.push(itoa::Buffer::new().format(index).into(), item.clone());
+            }
             for (key, member) in entries.map_or(&[][..], |entries| entries) {
                 branch.push(key.clone(), member.clone());
             }
@@ -62,30 +76,21 @@ impl Binding {
         if let Self::Branch(branch) = self { Some(branch) } else { None }
     }
 
+    fn member(&self, path: &[PathStep]) -> Option<&Value> {
+        path.iter().try_fold(self.value(), |value, step| value.exposed().member(step))
+    }
+
     fn is_mapping(&self) -> bool {
         match self {
             Self::Value(value) => value.exposed().as_mapping().is_some() || value.is_unknown(),
-            Self::Branch(_) => true,
+            Self::Branch(branch) => !branch.is_tuple,
         }
     }
 
     /// Puts `value` at `path` below this binding, merging maps. Indexes must be ones that exist.
     fn insert(&mut self, path: &[PathStep], value: Value) {
-        let Some((step, rest)) = path.split_first() else {
-            return self.merge(value);
-        };
-        if let (Self::Value(list), PathStep::Index(_)) = (&*self, step)
-            && list.exposed().as_sequence().is_some()
-        {
-            let items = list.exposed().members().enumerate().map(|(index, item)| {
-                let mut item = Self::Value(item.clone());
-                if step.index() == Some(index) {
-                    item.insert(rest, value.clone());
-                }
-                item.value().clone()
-            });
-            *self = Self::Value(Value::tuple(items).sensitive_if(list.is_sensitive()));
-        } else if let Some(branch) = self.open() {
+        let Some(step) = path.first() else { return self.merge(value) };
+        if let Some(branch) = self.open(matches!(step, PathStep::Index(_))) {
             branch.insert(path, value);
         }
     }
@@ -94,7 +99,7 @@ impl Binding {
         let Some(entries) = value.exposed().as_mapping().filter(|_| self.is_mapping()) else {
             return *self = Self::Value(value);
         };
-        if let Some(branch) = self.open() {
+        if let Some(branch) = self.open(false) {
             branch.is_sensitive |= value.is_sensitive();
             branch.whole.take();
             entries
@@ -174,6 +179,10 @@ impl Branch {
 
     pub fn value(&self) -> &Value {
         self.whole.get_or_init(|| {
+            if self.is_tuple {
+                let items = self.children.iter().map(|(_, item)| item.value().clone());
+                return Value::tuple(items).sensitive_if(self.is_sensitive);
+            }
             let entries =
                 self.children.iter().map(|(key, child)| (key.clone(), child.value().clone()));
             let known = Mapping::new(MappingKind::Object, entries.collect());
@@ -194,16 +203,21 @@ impl Branch {
         let Some(last) = path.iter().rposition(|step| !matches!(step, PathStep::Key(_))) else {
             return true;
         };
-        self.get(path.get(..=last).unwrap_or_default()).is_some()
+        self.find(path.get(..=last).unwrap_or_default())
+            .is_some_and(|(binding, rest)| rest.is_empty() || binding.member(rest).is_some())
     }
 
     pub fn get(&self, path: &[PathStep]) -> Option<&Value> {
+        let (binding, rest) = self.find(path)?;
+        binding.member(rest)
+    }
+
+    /// The last binding on `path`, and the steps that are left. It builds no branch's value.
+    fn find<'p>(&self, path: &'p [PathStep]) -> Option<(&Binding, &'p [PathStep])> {
         let (step, rest) = path.split_first()?;
         match self.child(&step.key()?)? {
-            Binding::Branch(branch) if !rest.is_empty() => branch.get(rest),
-            binding => {
-                rest.iter().try_fold(binding.value(), |value, step| value.exposed().member(step))
-            }
+            Binding::Branch(branch) if !rest.is_empty() => branch.find(rest),
+            binding => Some((binding, rest)),
         }
     }
 }

@@ -6,10 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::Scope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{Extent, Value};
+use crate::value::{ConversionError, Converter, Extent, Value};
 
 /// Steps are handed out in portions of this size, and the interrupt flag is read between them.
 const PORTION: u64 = 1 << 14;
+/// The text that one step may compare, hash, or quote in an error.
+const TEXT_BYTES_PER_STEP: usize = 16;
+/// An unknown with an origin of its own takes the memory of about this many plain members.
+const MEMBERS_PER_UNKNOWN: usize = 8;
 
 pub(crate) struct Budget<'a> {
     pub limits: &'a Limits,
@@ -22,6 +26,8 @@ pub(crate) struct Budget<'a> {
     is_spent: Cell<bool>,
     /// Whether a rendered template is evaluating a branch only to learn its type.
     pub(super) is_in_untaken_branch: Cell<bool>,
+    /// Whether a loop over a sensitive collection is running. Its variables carry no mark.
+    pub is_in_secret_loop: Cell<bool>,
 }
 
 impl<'a> Budget<'a> {
@@ -42,6 +48,7 @@ impl<'a> Budget<'a> {
             bytes_left: max_bytes.into(),
             is_spent: false.into(),
             is_in_untaken_branch: false.into(),
+            is_in_secret_loop: false.into(),
         }
     }
 
@@ -79,6 +86,30 @@ impl<'a> Budget<'a> {
         self.spend_steps(value.extent().steps())
     }
 
+    /// Pays for comparing, hashing or quoting a name or key. A short one is free.
+    #[inline]
+    pub fn spend_text(&self, text: &str) -> Result<()> {
+        self.spend_steps((text.len() / TEXT_BYTES_PER_STEP) as u64)
+    }
+
+    /// Pays for a copy of `value` that shares no part, with a new origin for each unknown.
+    pub fn spend_rewrite(&self, value: &Value) -> Result<()> {
+        self.spend_walk(value)?;
+        self.spend_members((value.extent().nodes as usize).saturating_mul(MEMBERS_PER_UNKNOWN))
+    }
+
+    /// Runs `convert` within the steps that are left, and pays for those that it took.
+    pub fn spend_converting<T>(
+        &self,
+        convert: impl FnOnce(&Converter) -> Result<T, ConversionError>,
+    ) -> Result<T> {
+        let steps_left = self.steps_in_portion.get() + self.steps_in_reserve.get();
+        let converter = Converter::new(self.limits.number_bits, steps_left);
+        let outcome = convert(&converter);
+        self.spend_steps(converter.steps())?;
+        Ok(outcome?)
+    }
+
     /// Fails unless `bytes` more could be spent.
     #[inline]
     pub fn check_bytes(&self, bytes: u64) -> Result<()> {
@@ -112,6 +143,13 @@ impl<'a> Budget<'a> {
             return Err(self.give_up(Limit::Bytes(self.max_bytes).into()));
         }
         Ok(value)
+    }
+
+    /// Admits a value whose size was not known beforehand, and pays for having built it.
+    pub fn admit_built(&self, value: Value) -> Result<Value> {
+        self.spend_walk(&value)?;
+        self.spend_bytes(value.unshared_bytes())?;
+        self.admit(value)
     }
 
     #[cold]

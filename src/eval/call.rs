@@ -58,7 +58,7 @@ impl Evaluator<'_> {
         let wanted = name.rsplit("::").next().unwrap_or(name).to_owned();
         let error = Error::new(ErrorKind::UnknownFunction(name.into()))
             .at(Span { end: call.start + name.len() as u32, ..call });
-        match self.budget.spend_steps(names.len() as u64) {
+        match self.budget.spend_steps((names.len() + name.len()) as u64) {
             Ok(()) => {
                 error.with_deferred_help(move || suggest(&wanted, names.iter().map(Text::as_str)))
             }
@@ -88,7 +88,8 @@ impl Evaluator<'_> {
                     .sensitive_if(last.is_sensitive() && items.is_empty()))
             }
             other
-                if !other.is_null() && (other.ty().is_sequence() || other.is_untyped_unknown()) =>
+                if !other.is_null()
+                    && (other.outer_type().is_sequence() || other.is_untyped_unknown()) =>
             {
                 self.unknown_from(Type::Dynamic, values.iter().map(|value| &**value).chain([&last]))
             }
@@ -113,6 +114,8 @@ impl Evaluator<'_> {
                 .first_success(function, values.iter().map(|value| Ok(Cow::Borrowed(&**value))));
         };
         let (mut is_sensitive, mut has_marks, mut must_wait) = (false, false, false);
+        // Of the copies that were made to take marks off.
+        let mut unmarked_bytes = 0;
         for (position, value) in values.iter_mut().enumerate() {
             let Some(param) = function.param_at(position) else { break };
             if !function.only_selects {
@@ -137,7 +140,11 @@ impl Evaluator<'_> {
             };
             has_marks |= extent.has_sensitive;
             let unmarked = match param.marks {
-                Reach::None if extent.has_sensitive => value.without_marks(),
+                Reach::None if extent.has_sensitive => {
+                    let copy = value.without_marks();
+                    unmarked_bytes += copy.unshared_bytes();
+                    copy
+                }
                 Reach::OnMembers if value.is_sensitive() => value.exposed().clone(),
                 _ => continue,
             };
@@ -149,9 +156,40 @@ impl Evaluator<'_> {
             (true, Some(when_unknown)) => when_unknown(&arguments),
             (true, None) => Ok(arguments.unknown(function.returns.clone()).into()),
         };
-        let result = result.map_err(|error| error.redacted_if(has_marks))?;
+        let mut result = result.map_err(|error| self.failure(error, &arguments, has_marks))?;
+        if unmarked_bytes > 0 {
+            result = self.after_unmarking(result, &arguments, unmarked_bytes)?;
+        }
         self.settle(result, &arguments, must_wait)
             .map(|result| result.sensitive_if(is_sensitive || must_wait && has_marks))
+    }
+
+    /// An error may have quoted an argument, and `try` lets that happen again and again.
+    #[cold]
+    fn failure(&self, error: Error, arguments: &Arguments<'_>, has_marks: bool) -> Error {
+        let mut texts = arguments.iter().filter_map(Value::as_str);
+        match texts.try_for_each(|text| self.budget.spend_text(text)) {
+            Err(limit) if error.severity() < Severity::Fatal => limit,
+            _ => error.redacted_if(has_marks),
+        }
+    }
+
+    /// The result of a body that was given unmarked copies of secrets, which took `bytes`.
+    #[cold]
+    fn after_unmarking(
+        &self,
+        result: Value,
+        arguments: &Arguments<'_>,
+        bytes: u64,
+    ) -> Result<Value> {
+        if arguments.function.only_selects {
+            return self.picked_by_secret(&result, arguments.iter());
+        }
+        if result.members().next().is_some() {
+            // It may keep the copies alive.
+            self.budget.spend_bytes(bytes)?;
+        }
+        Ok(result)
     }
 
     /// Checks a body's result against the budget, and gives an unknown without a cause one.
@@ -169,7 +207,7 @@ impl Evaluator<'_> {
         if let Value::Unknown(unknown) = &result {
             arguments
                 .iter()
-                .filter(|_| has_waited)
+                .filter(|_| has_waited || unknown.origin().is_empty())
                 .try_for_each(|argument| self.budget.spend_walk(argument))?;
             if unknown.origin().is_empty() {
                 let inherited =

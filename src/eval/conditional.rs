@@ -112,8 +112,8 @@ impl Evaluator<'_> {
         let (yes, no) = (branch(yes)?, branch(no)?);
         let ty = self.common_type(&yes, &no, span)?;
         if yes.is_null() && no.is_null() {
-            return Ok(Value::null_of(ty)
-                .sensitive_if([choice, &yes, &no].into_iter().any(Value::is_sensitive)));
+            let is_sensitive = [choice, &yes, &no].into_iter().any(Value::is_sensitive);
+            return self.budget.admit_built(Value::null_of(ty).sensitive_if(is_sensitive));
         }
         let is_sensitive = [choice, &yes, &no].into_iter().any(Value::contains_sensitive);
         let (yes, no) = (yes.exposed(), no.exposed());
@@ -131,6 +131,6 @@ impl Evaluator<'_> {
         };
         let unknown = Value::unknown_from(ty, [choice, yes, no])
             .not_null_if(yes.is_surely_not_null() && no.is_surely_not_null());
-        self.budget.admit(unknown.refined(refinement).collapsed().sensitive_if(is_sensitive))
+        self.budget.admit_built(unknown.refined(refinement).collapsed().sensitive_if(is_sensitive))
     }
 }

@@ -147,7 +147,9 @@ impl<'a> Evaluator<'a> {
 
     fn convert_slowly<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
         self.budget.spend_walk(&value)?;
-        let Cow::Owned(converted) = value.converted(ty, self.budget.limits.number_bits)? else {
+        let Cow::Owned(converted) =
+            self.budget.spend_converting(|converter| converter.run(&value, ty))?
+        else {
             return Ok(value);
         };
         self.budget.spend_bytes(converted.unshared_bytes())?;
@@ -193,7 +195,10 @@ impl<'a> Evaluator<'a> {
             let value = self.eval(&item.value, locals)?.into_owned();
             is_sensitive |= key.is_sensitive();
             match key.exposed() {
-                Value::String(key) => entries.push((key.clone(), value)),
+                Value::String(key) => {
+                    self.budget.spend_text(key)?;
+                    entries.push((key.clone(), value));
+                }
                 unknown => undecided.extend([unknown.clone(), value]),
             }
         }
@@ -219,7 +224,9 @@ impl<'a> Evaluator<'a> {
                 self.budget.spend_walk(input)?;
             }
         }
-        Ok(Value::from(Value::unknown_from(ty, inputs)).sensitive_if(is_sensitive))
+        let unknown = Value::from(Value::unknown_from(ty, inputs));
+        self.budget.spend_walk(&unknown)?;
+        Ok(unknown.sensitive_if(is_sensitive))
     }
 }
 

@@ -276,9 +276,10 @@ impl Param {
     /// The steps that a body is taken to spend on `value`: one walk, or one look at each member.
     #[inline]
     pub(super) fn cost_of(&self, value: &Value) -> u64 {
-        match self.unknowns == Reach::None || self.marks == Reach::None {
-            true => value.extent().steps(),
-            false => value.exposed().members().size_hint().0 as u64,
+        let is_walked = self.unknowns == Reach::None || self.marks == Reach::None;
+        match value.exposed().members().size_hint().0 {
+            count @ 1.. if !is_walked => count as u64,
+            _ => value.extent().steps(),
         }
     }
 

@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::access::{attribute, within};
+use super::access::within;
 use super::evaluator::{Evaluated, Evaluator, Locals};
 use super::host::Environment;
 use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
 use crate::references::{Reference, literal_step, step_for_key};
 use crate::syntax::ast::{Step, StepKind, names_in};
 use crate::value::{Dotted, Path, PathStep, Text, Value, is_identifier};
+
+/// A longer run of names takes the slow way, where its length is paid for.
+const FREE_RUN_BYTES_MAX: usize = 256;
 
 /// A second source of values, behind the scope: the document itself, or a module.
 pub(crate) trait Resolver {
@@ -53,6 +56,9 @@ impl Evaluator<'_> {
     /// The common case: names through plain maps, in a loop variable or in the scope.
     #[inline(never)]
     pub(super) fn peek<'v>(&'v self, run: &str, locals: Locals<'v>) -> Option<&'v Value> {
+        if run.len() > FREE_RUN_BYTES_MAX {
+            return None;
+        }
         let names = Dotted::new(run);
         let local = std::iter::successors(locals, |local| local.outer)
             .find_map(|local| Some((local.value, names.after(local.name)?)));
@@ -85,6 +91,7 @@ impl Evaluator<'_> {
     }
 
     fn search<'v>(&'v self, reference: Reference<'v>, locals: Locals<'v>) -> Evaluated<'v> {
+        self.budget.spend_steps((reference.run.len() / 4 + reference.steps.len()) as u64)?;
         let local = find_local(reference.root(), locals);
         if local.is_none()
             && self.only_variables.is_none()
@@ -93,6 +100,11 @@ impl Evaluator<'_> {
             return self.after_flat_key(value, rest, is_splat, locals);
         }
         let keys = self.keys(reference, locals)?;
+        for step in keys.path.iter() {
+            if let PathStep::Key(key) = step {
+                self.budget.spend_text(key)?;
+            }
+        }
         let value = match (local, self.only_variables) {
             (None, None) => self.search_sources(reference.root(), &keys)?,
             (local, variables) => {
@@ -149,7 +161,7 @@ impl Evaluator<'_> {
         {
             let next = within(value, |value| match index {
                 Some(key) => self.index(value, key),
-                None => attribute(value, &step.key().unwrap_or_default()),
+                None => self.attribute(value, &step.key().unwrap_or_default()),
             });
             match next.map_err(|error| error.at(*span)) {
                 Ok(next) => value = next,
@@ -184,7 +196,7 @@ impl Evaluator<'_> {
                 return match self.ask_resolver(keys) {
                     Ok(Ok(lower)) if is_map(&lower) => {
                         self.budget.spend_walk(&lower)?;
-                        self.budget.admit(lower.overlaid_with(&upper)).map(Cow::Owned)
+                        self.budget.admit_built(lower.overlaid_with(&upper)).map(Cow::Owned)
                     }
                     // `tags: ${tags}` can only mean the scope's.
                     Err(error) if error.severity() != Severity::Uncatchable => Err(error),

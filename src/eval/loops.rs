@@ -25,13 +25,16 @@ impl Evaluator<'_> {
         let collection = self.eval(&for_.collection, locals)?;
         let mut gathered =
             Gathered { is_sensitive: collection.is_sensitive(), ..Gathered::default() };
+        let was_in_secret_loop = self.budget.is_in_secret_loop.get();
+        self.budget.is_in_secret_loop.set(was_in_secret_loop || collection.is_sensitive());
         let outcome = self.gather(for_, collection.exposed(), locals, &mut gathered);
+        self.budget.is_in_secret_loop.set(was_in_secret_loop);
         let is_sensitive = gathered.is_sensitive;
         let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
         let mut result = result.map_err(|error| error.redacted_if(is_sensitive))?;
         // The variables carry no mark, so a path that they index would spell them.
         if collection.is_sensitive() && !collection.is_unknown() && !result.is_wholly_known() {
-            self.budget.spend_walk(&result)?;
+            self.budget.spend_rewrite(&result)?;
             result = result.with_each_origin(&Origin::veiled);
         }
         Ok(result.sensitive_if(is_sensitive))
@@ -151,6 +154,7 @@ impl Evaluator<'_> {
                 gathered.undecided.push(key.into_owned());
                 return self.try_out([&for_.value].into_iter(), locals, gathered);
             };
+            self.budget.spend_text(text)?;
             gathered.keys.push(text.clone());
         }
         gathered.values.push(self.eval(&for_.value, locals)?.into_owned());

@@ -40,6 +40,12 @@ impl Evaluator<'_> {
         let mut left_span = first.span;
         for (operator, operand) in rest {
             let spans = [left_span, operand.span];
+            if let Err(error) = &left
+                && error.severity() < Severity::Fatal
+            {
+                self.budget
+                    .spend_steps((1 + error.diagnostics().len() + error.upstream().len()) as u64)?;
+            }
             let result = match (left, operator) {
                 (Err(error), _) if error.severity() >= Severity::Fatal => return Err(error),
                 (left, Operator::And | Operator::Or) => {

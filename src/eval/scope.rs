@@ -269,7 +269,7 @@ fn with_origins(value: &Value, path: &mut Path) -> Option<Value> {
         }
         _ if !needs_origins(value) => None,
         container => {
-            let element = container.ty().element().cloned();
+            let element = container.outer_type().element().cloned();
             Some(container.map_members(|step, member| {
                 path.push(step);
                 let changed = with_origins(member, path);

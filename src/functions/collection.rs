@@ -74,16 +74,13 @@ fn length(args: &Arguments<'_>) -> Result<Value> {
         Value::Unknown(unknown) if !matches!(unknown.ty(), Type::Number | Type::Bool) => {}
         _ => return Err(args.wrong_type(0, "a string or a collection")),
     }
-    Ok(match value.length_bounds() {
-        (min, max) if min == max => min.into(),
-        (min, usize::MAX) => args
-            .unknown(Type::Number)
-            .refined(Refinement::Range(min.into(), Number::infinity(false)))
-            .into(),
-        (min, max) => {
-            args.unknown(Type::Number).refined(Refinement::Range(min.into(), max.into())).into()
-        }
-    })
+    let (min, max) = match value.length_bounds() {
+        (min, max) if min == max => return Ok(min.into()),
+        (min, usize::MAX) => (min, Number::infinity(false)),
+        (min, max) => (min, max.into()),
+    };
+    args.spend_steps(value.extent().steps())?;
+    Ok(args.unknown(Type::Number).refined(Refinement::Range(min.into(), max)).into())
 }
 
 fn element(args: &Arguments<'_>) -> Result<Value> {

@@ -54,7 +54,10 @@ pub(super) fn functions() -> Vec<Function> {
             .param(as_it_is("value"))
             .only_selects(),
         Function::new("issensitive", |args| match args.value(0) {
-            unknown if unknown.is_unknown() => Ok(args.unknown(Type::Bool).into()),
+            unknown if unknown.is_unknown() => {
+                args.spend_steps(unknown.extent().steps())?;
+                Ok(args.unknown(Type::Bool).into())
+            }
             known => Ok(known.is_sensitive().into()),
         })
         .summary("Tells whether a value is marked as a whole.")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::members::{element_type, is_list_or_tuple, moved, unknown};
+use super::members::{element_type, is_list_or_tuple, moved, pay_for_element_type, unknown};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Extent, MappingKind, Quoted, SequenceKind, Text, Type, Value};
@@ -89,6 +89,7 @@ fn lookup(args: &Arguments<'_>) -> Result<Value> {
         .then(|| args.convert(2, args.value(2), element.unwrap_or(&Type::Dynamic)))
         .transpose()?;
     let Some(key) = key else { return unknown(args, element.cloned().unwrap_or(Type::Dynamic)) };
+    args.evaluator.budget.spend_text(key)?;
     match (map.member(&key.into()), unknown_type) {
         (Some(found), _) => Ok(found.clone()),
         (None, Some(ty)) => {
@@ -103,9 +104,14 @@ fn lookup(args: &Arguments<'_>) -> Result<Value> {
 fn merge(args: &Arguments<'_>) -> Result<Value> {
     let mut map_types = Vec::new();
     for (position, map) in args.iter().enumerate() {
-        match (!map.as_mapping().is_some_and(|entries| entries.is_object())).then(|| map.ty()) {
+        match (!map.as_mapping().is_some_and(|entries| entries.is_object()))
+            .then(|| map.outer_type())
+        {
             Some(Type::Dynamic) if map.is_unknown() => return unknown(args, Type::Dynamic),
-            Some(Type::Map(element)) => map_types.push(element),
+            Some(Type::Map(element)) => {
+                pay_for_element_type(args, map)?;
+                map_types.push(element);
+            }
             None | Some(Type::Object(_) | Type::Dynamic) => {}
             Some(_) => return Err(args.wrong_type(position, "a map or an object")),
         }

@@ -14,7 +14,14 @@ pub(super) fn unknown(args: &Arguments<'_>, ty: Type) -> Result<Value> {
     // Finding what it waits for is a walk, which a function that only moves members has not paid.
     let mut waiting = args.iter().filter(|value| !value.is_wholly_known());
     waiting.try_for_each(|value| args.spend_steps(value.extent().steps()))?;
-    Ok(Value::from(args.unknown(ty)).sensitive_if(args.iter().any(Value::contains_sensitive)))
+    let result = Value::from(args.unknown(ty));
+    args.spend_steps(result.extent().steps())?;
+    Ok(result.sensitive_if(args.iter().any(Value::contains_sensitive)))
+}
+
+/// Pays for a walk over the element type of a list or map, which is no larger than a member.
+pub(super) fn pay_for_element_type(args: &Arguments<'_>, collection: &Value) -> Result<()> {
+    args.spend_steps(collection.members().next().unwrap_or(collection).extent().steps())
 }
 
 /// An unknown result with the type of the first argument.

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::members::{
-    element_type, is_list_or_tuple, is_undecided_sequence, moved, unknown, unknown_like_first,
+    element_type, is_list_or_tuple, is_undecided_sequence, moved, pay_for_element_type, unknown,
+    unknown_like_first,
 };
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
@@ -86,8 +87,12 @@ fn concat(args: &Arguments<'_>) -> Result<Value> {
     }
     let mut list_types = Vec::new();
     for (position, list) in args.iter().enumerate() {
-        match (!list.as_sequence().is_some_and(|items| items.is_tuple())).then(|| list.ty()) {
-            Some(ty @ Type::List(_)) => list_types.push(ty),
+        match (!list.as_sequence().is_some_and(|items| items.is_tuple())).then(|| list.outer_type())
+        {
+            Some(ty @ Type::List(_)) => {
+                pay_for_element_type(args, list)?;
+                list_types.push(ty);
+            }
             None | Some(Type::Tuple(_)) => {}
             Some(_) => return Err(args.wrong_type(position, "a list or a tuple")),
         }
@@ -156,6 +161,9 @@ fn slice(args: &Arguments<'_>) -> Result<Value> {
         (Some(start), Some(end)) if start > end => Err(args.invalid(1, "it is after the end")),
         (Some(start), Some(end)) if !list.is_unknown() => {
             args.evaluator.budget.spend_members(end - start)?;
+            if start == end {
+                pay_for_element_type(args, list)?;
+            }
             Ok(like_first(args, args.items(0).get(start..end).unwrap_or_default().to_vec()))
         }
         _ => unknown(args, element_type(list).map_or(Type::Dynamic, Type::list)),

@@ -52,7 +52,8 @@ fn union(args: &Arguments<'_>) -> Result<Value> {
         return unknown(args, ty);
     }
     args.check_bytes(Extent::of_members(args.iter().map(|set| set.length_bounds().1).sum()))?;
-    args.convert(0, &Value::tuple(args.iter().flat_map(Value::members).cloned()), &ty)
+    let joined = Value::tuple(args.iter().flat_map(Value::members).cloned());
+    args.convert(0, &args.evaluator.budget.admit(joined)?, &ty)
 }
 
 /// Which elements of the first set stay, when it is held against another.

@@ -215,6 +215,7 @@ fn replace(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn replace_text(args: &Arguments<'_>, text: &str, from: &str, to: &str) -> Result<Value> {
+    args.spend_steps(text.len() as u64 / 8)?;
     if to.len() > from.len() {
         let growth = text.matches(from).count().saturating_mul(to.len() - from.len());
         args.check_bytes(growth.saturating_add(text.len()) as u64)?;

@@ -88,7 +88,7 @@ fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
         holds_secrets || args.evaluator.scope.has_sensitive() || args.value(1).contains_sensitive();
     error.edit(|fault| {
         let location = fault.span.take().map(|span| Location::new(&source, span));
-        if args.value(0).is_sensitive() {
+        if args.value(0).is_sensitive() || args.evaluator.budget.is_in_secret_loop.get() {
             fault.hide();
             fault.notes.clear();
             return;

@@ -1,9 +1,12 @@
 //! Terraform's conversions between types.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{MappingKind, Number, NumberError, Refinement, SequenceKind, Text, Type, Value, unify};
+use super::{
+    Extent, MappingKind, Number, NumberError, Refinement, SequenceKind, Text, Type, Value, unify,
+};
 use crate::limits::{Limit, Limits};
 
 /// Why a value does not convert. It names types and never values, so it cannot show a secret.
@@ -39,6 +42,9 @@ pub enum ConversionError {
     Limit(Limit),
 }
 
+/// The memory that a conversion may fill with unknowns for one step.
+const BYTES_PER_STEP: u64 = 4;
+
 type Outcome<T = Value> = Result<T, ConversionError>;
 
 impl ConversionError {
@@ -64,52 +70,85 @@ impl Value {
     /// Like [`Value::convert`], but borrows a value that already fits.
     #[inline]
     pub(crate) fn converted(&self, target: &Type, max_bits: u32) -> Outcome<Cow<'_, Value>> {
-        match (self, target) {
-            (_, Type::Dynamic)
-            | (Self::String(_), Type::String)
-            | (Self::Number(_), Type::Number)
-            | (Self::Bool(_), Type::Bool) => Ok(Cow::Borrowed(self)),
-            _ if self.has_type(target) => Ok(Cow::Borrowed(self)),
-            _ => Converter { max_bits }.convert(self, target).map(Cow::Owned),
-        }
+        Converter::new(max_bits, u64::MAX).run(self, target)
     }
 
     /// A list of `items` as they are. Only untyped nulls and unknowns take the others' type.
-    pub(crate) fn list_of_alike(items: Vec<Value>, if_empty: Type) -> Outcome {
+    pub(crate) fn list_of_alike(items: Vec<Value>, converter: &Converter) -> Outcome {
         let element = items.iter().map(Self::ty).find(|ty| *ty != Type::Dynamic);
-        let element = element.unwrap_or(if items.is_empty() { if_empty } else { Type::Dynamic });
+        let element = element.unwrap_or(Type::Dynamic);
         let typed = items.into_iter().map(|item| match item.has_type(&element) {
             true => Ok(item),
-            false if item.has_type(&Type::Dynamic) => item.convert(&element),
+            false if item.has_type(&Type::Dynamic) => converter.member(&item, &element),
             false => Err(ConversionError::MixedElements),
         });
         Ok(Self::list_of(element.clone(), typed.collect::<Outcome<_>>()?))
     }
 }
 
-#[derive(Clone, Copy)]
-struct Converter {
+/// One conversion. A null, an unknown or an empty container takes on a whole type, which may be far
+/// larger than it is, so that work is counted.
+pub(crate) struct Converter {
     max_bits: u32,
+    max_steps: u64,
+    steps: Cell<u64>,
 }
 
 impl Converter {
-    fn member(self, value: &Value, target: &Type) -> Outcome {
-        value.converted(target, self.max_bits).map(Cow::into_owned)
+    pub fn new(max_bits: u32, max_steps: u64) -> Self {
+        Self { max_bits, max_steps, steps: Cell::new(0) }
     }
 
-    fn convert(self, value: &Value, target: &Type) -> Outcome {
+    /// The steps taken beyond one walk over the value, whether or not it converted.
+    pub fn steps(&self) -> u64 {
+        self.steps.get()
+    }
+
+    /// Borrows a value that already fits.
+    #[inline]
+    pub fn run<'v>(&self, value: &'v Value, target: &Type) -> Outcome<Cow<'v, Value>> {
         match (value, target) {
-            (Value::Sensitive(marked), _) => Ok(self.member(marked.expose(), target)?.sensitive()),
-            (Value::Null(_) | Value::Unknown(_), _) => placeholder(value, target),
+            (_, Type::Dynamic)
+            | (Value::String(_), Type::String)
+            | (Value::Number(_), Type::Number)
+            | (Value::Bool(_), Type::Bool) => Ok(Cow::Borrowed(value)),
+            _ if value.has_type(target) => Ok(Cow::Borrowed(value)),
+            _ => self.convert(value, target).map(Cow::Owned),
+        }
+    }
+
+    fn member(&self, value: &Value, target: &Type) -> Outcome {
+        self.run(value, target).map(Cow::into_owned)
+    }
+
+    /// Counts a value that was made from a type alone.
+    fn counted(&self, value: Value) -> Outcome {
+        let memory = Extent::of_members(value.members().size_hint().0) / BYTES_PER_STEP;
+        self.steps.set(self.steps().saturating_add(value.extent().steps() + memory));
+        match self.steps() > self.max_steps {
+            true => Err(ConversionError::Limit(Limit::Steps(self.max_steps))),
+            false => Ok(value),
+        }
+    }
+
+    fn convert(&self, value: &Value, target: &Type) -> Outcome {
+        let converted = match (value, target) {
+            (Value::Sensitive(marked), _) => {
+                return Ok(self.member(marked.expose(), target)?.sensitive());
+            }
+            (Value::Null(_) | Value::Unknown(_), _) => {
+                return self.counted(placeholder(value, target)?);
+            }
             (Value::Sequence(_), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
                 self.sequence(value, target)
             }
             (Value::Mapping(_), Type::Map(_) | Type::Object(_)) => self.mapping(value, target),
-            _ => self.primitive(value, target),
-        }
+            _ => return self.primitive(value, target),
+        }?;
+        if converted.members().next().is_none() { self.counted(converted) } else { Ok(converted) }
     }
 
-    fn primitive(self, value: &Value, target: &Type) -> Outcome {
+    fn primitive(&self, value: &Value, target: &Type) -> Outcome {
         match (value, target) {
             (Value::Bool(flag), Type::String) => Ok(if *flag { "true" } else { "false" }.into()),
             (Value::Number(number), Type::String) => Ok(number.to_string().into()),
@@ -127,7 +166,7 @@ impl Converter {
         }
     }
 
-    fn sequence(self, value: &Value, target: &Type) -> Outcome {
+    fn sequence(&self, value: &Value, target: &Type) -> Outcome {
         let source = value.as_sequence();
         match target {
             Type::Tuple(types) => {
@@ -154,7 +193,7 @@ impl Converter {
         }
     }
 
-    fn mapping(self, value: &Value, target: &Type) -> Outcome {
+    fn mapping(&self, value: &Value, target: &Type) -> Outcome {
         let Some(element) = target.element() else {
             let attribute = |(name, ty): &(Text, Type)| {
                 let found = value.get(name).ok_or(ConversionError::MissingAttribute)?;
@@ -173,7 +212,7 @@ impl Converter {
     }
 
     /// The members of a container, converted to `target` and then to one type, with that type.
-    fn elements(self, container: &Value, target: &Type) -> Outcome<(Arc<Type>, Vec<Value>)> {
+    fn elements(&self, container: &Value, target: &Type) -> Outcome<(Arc<Type>, Vec<Value>)> {
         if container.members().next().is_none() {
             let source = container.ty();
             let source = source.element().unwrap_or(&Type::Dynamic);
@@ -256,5 +295,6 @@ fn placeholder(value: &Value, target: &Type) -> Outcome {
         _ => Refinement::None,
     };
     let converted = Value::unknown_from(ty, [value]).not_null_if(unknown.is_not_null());
-    Ok(converted.refined(refinement).collapsed())
+    // An open object loses its known attributes here, but not their marks.
+    Ok(converted.refined(refinement).collapsed().sensitive_if(value.contains_sensitive()))
 }

@@ -7,7 +7,7 @@ use super::{Type, Value};
 /// What one member of a container counts for in the byte budget, apart from its text.
 const NODE_BYTES: u64 = 16;
 
-/// The measure of a value. Containers store theirs, so asking is never a walk.
+/// The measure of a value. Containers, nulls and unknowns store theirs, so asking is never a walk.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extent {
     /// About the size of the indented output.
@@ -20,7 +20,7 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    const SCALAR: Self =
+    pub(super) const SCALAR: Self =
         Self { bytes: NODE_BYTES, nodes: 1, depth: 0, has_unknown: false, has_sensitive: false };
     pub(super) const EMPTY_CONTAINER: Self = Self { depth: 1, ..Self::SCALAR };
 
@@ -75,14 +75,8 @@ impl Value {
     #[inline(never)]
     fn rare_extent(&self) -> Extent {
         match self {
-            Self::Null(null) => Extent::of_type(null.ty()),
-            Self::Unknown(unknown) => {
-                let known = unknown.known_attributes().map(|known| known.0.extent);
-                Extent {
-                    has_unknown: true,
-                    ..known.unwrap_or_else(|| Extent::of_type(unknown.ty()))
-                }
-            }
+            Self::Null(null) => null.extent(),
+            Self::Unknown(unknown) => unknown.extent(),
             Self::Sensitive(marked) => Extent { has_sensitive: true, ..marked.expose().extent() },
             common => common.extent(),
         }

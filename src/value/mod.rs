@@ -28,6 +28,7 @@ pub(crate) use capture::{Capture, CaptureError, Tree};
 pub use collection::{Mapping, MappingKind, Sequence, SequenceKind};
 pub(crate) use console::{Quoted, SENSITIVE_TEXT};
 pub use convert::ConversionError;
+pub(crate) use convert::Converter;
 pub(crate) use extent::Extent;
 pub use marks::Sensitive;
 pub(crate) use names::{Dotted, LINEAR_SEARCH_MAX};
@@ -132,6 +133,15 @@ impl Value {
         }
     }
 
+    /// The type, but with no members if it is that of a known tuple or object, which take a walk.
+    pub(crate) fn outer_type(&self) -> Type {
+        match self.exposed() {
+            Self::Sequence(items) if items.is_tuple() => Type::Tuple([].into()),
+            Self::Mapping(entries) if entries.is_object() => Type::Object([].into()),
+            other => other.ty(),
+        }
+    }
+
     /// Whether `self.ty() == *ty`, without building the type.
     pub(crate) fn has_type(&self, ty: &Type) -> bool {
         match (self.exposed(), ty) {
@@ -152,12 +162,7 @@ impl Value {
 
     /// What kind of value this is, for a message: "a string", "null".
     pub(crate) fn noun(&self) -> &'static str {
-        match self.exposed() {
-            Self::Null(_) => "null",
-            Self::Sequence(items) if items.is_tuple() => "a tuple",
-            Self::Mapping(entries) if entries.is_object() => "an object",
-            value => value.ty().noun(),
-        }
+        if self.is_null() { "null" } else { self.outer_type().noun() }
     }
 
     /// Whether this is null, marked or not.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Text, Value};
+use super::{Extent, Text, Value};
 
 /// The type of a value. `Display` gives the form of Terraform's `type(…)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -190,20 +190,25 @@ impl fmt::Display for Type {
 
 /// A null and its type, as in `tostring(null)`.
 #[derive(Clone, Debug)]
-pub struct Null(Option<Arc<Type>>);
+pub struct Null(Option<Arc<(Type, Extent)>>);
 
 impl Null {
     pub(super) const UNTYPED: Self = Self(None);
 
     /// The type that a value in this place would have.
     pub fn ty(&self) -> &Type {
-        self.0.as_deref().unwrap_or(&Type::Dynamic)
+        self.0.as_deref().map_or(&Type::Dynamic, |(ty, _)| ty)
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        self.0.as_deref().map_or(Extent::SCALAR, |(_, extent)| *extent)
     }
 }
 
 impl Value {
     /// A null of the given type.
     pub fn null_of(ty: Type) -> Self {
-        Self::Null(Null((ty != Type::Dynamic).then(|| Arc::new(ty))))
+        let extent = Extent::of_type(&ty);
+        Self::Null(Null((ty != Type::Dynamic).then(|| Arc::new((ty, extent)))))
     }
 }

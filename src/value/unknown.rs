@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Mapping, MappingKind, Number, Origin, SequenceKind, Text, Type, Value};
+use super::{Extent, Mapping, MappingKind, Number, Origin, SequenceKind, Text, Type, Value};
 
 /// A string in a [`Scope`](crate::Scope) that equals this, at any depth, is unknown.
 pub const UNKNOWN_SENTINEL: &str = "74D93920-ED26-11E3-AC10-0800200C9A66";
@@ -26,6 +26,7 @@ pub struct Unknown(Arc<Facts>);
 #[derive(Clone)]
 struct Facts {
     ty: Type,
+    type_extent: Extent,
     is_not_null: bool,
     refinement: Refinement,
     origin: Origin,
@@ -49,7 +50,8 @@ impl Unknown {
     /// An unknown that will have the type `ty`, or be null.
     pub fn new(ty: Type) -> Self {
         let (refinement, origin) = (Refinement::None, Origin::default());
-        Self(Arc::new(Facts { ty, is_not_null: false, refinement, origin }))
+        let type_extent = Extent::of_type(&ty);
+        Self(Arc::new(Facts { ty, type_extent, is_not_null: false, refinement, origin }))
     }
 
     /// An unknown string that starts with `prefix`.
@@ -102,6 +104,12 @@ impl Unknown {
     /// The attributes that are already known of an open-ended object.
     pub fn known_attributes(&self) -> Option<&Mapping> {
         if let Refinement::Attributes(known) = &self.0.refinement { Some(known) } else { None }
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        let known = self.known_attributes().map_or(self.0.type_extent, |known| known.0.extent);
+        let bytes = known.bytes.saturating_add(self.prefix().len() as u64);
+        Extent { bytes, has_unknown: true, ..known }
     }
 
     pub(crate) fn origin(&self) -> &Origin {
