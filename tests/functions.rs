@@ -60,9 +60,9 @@ fn evaluate(text: &str, scope: &Scope) -> Result<Value> {
 }
 
 fn row(function: &Function) -> String {
-    let (call, result) = function.sample().unwrap();
+    let (call, result) = function.get_example().unwrap();
     let cells =
-        [format!("`{function}`"), function.description().into(), format!("`{call}` → `{result}`")];
+        [format!("`{function}`"), function.get_summary().into(), format!("`{call}` → `{result}`")];
     format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
 }
 
@@ -105,9 +105,9 @@ fn every_example_gives_its_result() {
     let mut scope = Scope::new();
     scope.allow_read("examples").unwrap();
     for function in scope.functions() {
-        let (call, result) = function.sample().unwrap();
+        let (call, result) = function.get_example().unwrap();
         assert!(call.contains(&format!("{}(", function.name())), "{call}");
-        assert!(function.description().ends_with('.'), "{function}");
+        assert!(function.get_summary().ends_with('.'), "{function}");
         assert_eq!(evaluate(call, &scope).unwrap(), evaluate(result, &scope).unwrap(), "{call}");
     }
 }

@@ -151,12 +151,12 @@ impl Function {
     }
 
     /// What [`Function::summary`] was given.
-    pub fn description(&self) -> &str {
+    pub fn get_summary(&self) -> &str {
         &self.summary
     }
 
     /// What [`Function::example`] was given.
-    pub fn sample(&self) -> Option<(&str, &str)> {
+    pub fn get_example(&self) -> Option<(&str, &str)> {
         self.example.as_ref().map(|(call, result)| (&**call, &**result))
     }
 

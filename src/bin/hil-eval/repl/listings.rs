@@ -21,7 +21,7 @@ pub fn help(workspace: &Workspace, topic: &str) -> Result<String> {
     let related: Vec<_> = functions
         .iter()
         .filter(|function| name == "functions" || function.name().contains(name))
-        .map(|function| (function.name().into(), function.description().into()))
+        .map(|function| (function.name().into(), function.get_summary().into()))
         .collect();
     if related.is_empty() {
         return Err(usage("there is no such function; `:help functions` lists them"));
@@ -44,8 +44,8 @@ fn overview() -> String {
 }
 
 fn describe(function: &Function) -> String {
-    let example = function.sample().map(|(call, result)| format!("  > {call}\n  {result}\n"));
-    format!("{function}\n  {}\n{}", function.description(), example.unwrap_or_default())
+    let example = function.get_example().map(|(call, result)| format!("  > {call}\n  {result}\n"));
+    format!("{function}\n  {}\n{}", function.get_summary(), example.unwrap_or_default())
 }
 
 pub fn variables(workspace: &Workspace) -> Result<String> {
