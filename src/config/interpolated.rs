@@ -86,7 +86,9 @@ impl Interpolated {
         const LOCATED_MAX: usize = 100;
         let errors = self.unknown_keys.iter().enumerate().map(|(position, key)| {
             let location = (position < LOCATED_MAX).then(|| self.tree.location(key)).flatten();
-            Error::new(ErrorKind::Unknown).under_key(key).located(location).without_excerpts()
+            let error = Error::new(ErrorKind::Unknown)
+                .with_help("`hil-eval explain` (`staged::explain`) shows what it waits for");
+            error.under_key(key).located(location).without_excerpts()
         });
         errors.reduce(Error::and).map_or(Ok(()), Err)
     }

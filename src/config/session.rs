@@ -14,7 +14,7 @@ use crate::formats::{Entry, Kind, Marked, Node, SlotId, first_repeat};
 use crate::functions::BUILTINS;
 use crate::references::for_each_reference;
 use crate::syntax::ast::Expr;
-use crate::value::{PathStep, Type, Value};
+use crate::value::{Mark, PathStep, Type, Value};
 
 /// Job numbers: the slots, then the query, then the written containers that are read whole.
 pub(crate) struct Session<'a> {
@@ -173,7 +173,9 @@ impl<'a> Session<'a> {
             pattern = rest;
         }
         self.budget.spend_walk(&value)?;
-        Ok(value.marked_at(pattern, marked.mark)?.unwrap_or(value))
+        // There is no telling yet which part of an unknown the secret will be.
+        let hides_all = marked.mark == Mark::Sensitive && value.is_unknown();
+        Ok(value.marked_at(pattern, marked.mark)?.unwrap_or(value).sensitive_if(hides_all))
     }
 
     /// Reads every member before giving up, so that one suspension asks for them all.

@@ -76,7 +76,14 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    fn of_node(self, mut node: &'a Node) -> Self {
+    fn of_node(self, node: &'a Node) -> Self {
+        match &node.kind {
+            Kind::Value(value) => Self { span: node.span, ..self.of_member(value) },
+            _ => self.of_other_node(node),
+        }
+    }
+
+    fn of_other_node(self, mut node: &'a Node) -> Self {
         let mut view = Self { span: node.span, spelling: None, ..self };
         let fill = |slot: u32| self.fills.and_then(|fills| fills.get(slot as usize));
         loop {

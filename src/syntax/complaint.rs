@@ -5,6 +5,7 @@ use lalrpop_util::ParseError;
 use super::lexer::{Lexer, Mode};
 use super::token::Token;
 use crate::error::{Error, Span};
+use crate::value::{Quoted, is_identifier};
 
 const GREATER_RULE: &str = "directly inside `$<…>`, a `>` with white space before it and a space and more text after it \
     is an operator; to close the marker, remove the space before the `>`";
@@ -32,10 +33,8 @@ pub(super) fn explain(
                 found(token, Span { start, end }.of(text))
             );
             let error = Error::syntax(message, Span { start, end });
-            match marker.and_then(|(_, opener)| {
-                shell_default(Span { start: opener.end, end: start }.of(text), token)
-            }) {
-                Some(help) => error.with_help(help),
+            match marker.and_then(|(_, opener)| shell_default(text.get(opener.end as usize..)?)) {
+                Some(help) => error.with_deferred_help(move || Some(help.clone())),
                 None => error,
             }
         }
@@ -74,11 +73,16 @@ fn unclosed(mode: Mode, opener: Span, text: &str) -> Error {
 }
 
 /// `${PORT:-80}` is a shell's way to give a default.
-fn shell_default(before: &str, token: Token) -> Option<String> {
-    (token == Token::Colon && crate::value::is_identifier(before)).then(|| {
-        "for an environment variable with a default, write `try(env.NAME, default)`; \
-         to leave it to a shell, write `$${` or use `--delimiters angle`"
-            .into()
+fn shell_default(from_marker: &str) -> Option<String> {
+    let (name, default) = from_marker.split(['}', '\n']).next()?.split_once(':')?;
+    let default = default.strip_prefix(['-', '=']).unwrap_or(default);
+    let is_number = !default.starts_with('0') && default.parse::<u32>().is_ok();
+    let default = if is_number { default.into() } else { Quoted(default).to_string() };
+    is_identifier(name).then(|| {
+        format!(
+            "for an environment variable with a default, write `try(env.{name}, {default})`; \
+             to leave it to a shell, write `$${{` or use `--delimiters angle`"
+        )
     })
 }
 

@@ -153,7 +153,8 @@ impl Typist<'_> {
     #[inline(never)]
     fn converted(&self, value: &Value, ty: &Type) -> Result<Value> {
         self.budget.spend_walk(value)?;
-        self.budget.admit(value.converted(ty, self.budget.limits.number_bits)?.into_owned())
+        let converted = self.budget.spend_converting(|converter| converter.run(value, ty))?;
+        self.budget.admit(converted.into_owned())
     }
 
     fn member(

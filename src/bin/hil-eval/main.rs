@@ -21,10 +21,6 @@ use hil_eval::Result;
 
 use flags::ScopeFlags;
 
-// A large tree is mostly small allocations, which this allocator makes cheaper.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Fills in $<...> and ${...} expressions in configuration files, even when some inputs are not
 /// known yet. Without a command or -e, it starts a REPL.
 #[derive(Parser)]

@@ -55,6 +55,18 @@ impl<'a> Parser<'a> {
     /// The next byte after any white space.
     #[inline]
     fn peek(&mut self) -> Option<u8> {
+        match self.lexer.as_slice() {
+            [visible @ b'!'..=u8::MAX, ..] => Some(*visible),
+            [b' ', visible @ b'!'..=u8::MAX, ..] => {
+                self.skip(1);
+                Some(*visible)
+            }
+            _ => self.peek_past_space(),
+        }
+    }
+
+    #[inline(never)]
+    fn peek_past_space(&mut self) -> Option<u8> {
         loop {
             match self.lexer.as_slice() {
                 [b'\n', indented @ ..] => {
