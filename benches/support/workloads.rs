@@ -82,7 +82,8 @@ fn hil_eval(text: &'static str, scope: &Json) -> (Json, Work, Work) {
 }
 
 fn minijinja(text: &'static str, scope: &Json) -> (Json, Work, Work) {
-    let environment: &minijinja::Environment<'_> = Box::leak(Box::default());
+    let environment: &minijinja::Environment<'_> =
+        Box::leak(Box::new(minijinja::Environment::new()));
     let context = minijinja::Value::from(minijinja::value::Serde(scope));
     if text.contains("{{") {
         let parse = move || environment.template_from_str(black_box(text)).unwrap();

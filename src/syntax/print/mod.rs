@@ -133,6 +133,7 @@ fn name_of(step: &PathStep) -> Option<&str> {
 }
 
 /// The template that gives exactly `text`.
+#[cfg(feature = "infer")]
 pub(crate) fn escaped(text: &str, delimiters: Delimiters) -> String {
     let mut printer = Printer::new(delimiters, false);
     printer.text(text, Quoting::None);
