@@ -61,20 +61,32 @@ pub(super) fn gaps(
 
 /// An update is one edit, so changing elements in place can beat the longest subsequence.
 fn fewest_edits(before: &[Digest], after: &[Digest]) -> Vec<Match> {
-    let edits = |matches: &[Match]| -> usize {
-        let all = gaps(matches.iter().copied(), (before.len(), after.len()));
+    let edits = |matches: &mut dyn Iterator<Item = Match>| -> usize {
+        let all = gaps(matches, (before.len(), after.len()));
         all.map(|gap| gap.before.len().max(gap.after.len())).sum()
     };
     let common = common_subsequence(before, after);
-    let pairs = before.iter().zip(after).enumerate();
-    let in_place: Vec<Match> = pairs.filter(|(_, (a, b))| a == b).map(|(at, _)| (at, at)).collect();
-    if edits(&in_place) < edits(&common) { in_place } else { common }
+    let in_place = || {
+        before.iter().zip(after).enumerate().filter(|(_, (a, b))| a == b).map(|(at, _)| (at, at))
+    };
+    if edits(&mut in_place()) < edits(&mut common.iter().copied()) {
+        in_place().collect()
+    } else {
+        common
+    }
 }
 
 fn common_subsequence(before: &[Digest], after: &[Digest]) -> Vec<Match> {
     if before.is_empty() || after.is_empty() {
         return Vec::new();
     }
+    // Lists that are close need no table, whose random access is what large ones pay most for.
+    let mut matches = Vec::with_capacity(before.len().min(after.len()));
+    if search(before, after, Digest::eq, &mut matches) == (before.len(), after.len()) {
+        return matches;
+    }
+    matches.clear();
+
     let mut classes = DigestMap::with_capacity_and_hasher(before.len(), Default::default());
     let classify = |(position, digest): (usize, &Digest)| Shared {
         position,
@@ -89,8 +101,7 @@ fn common_subsequence(before: &[Digest], after: &[Digest]) -> Vec<Match> {
     new.iter().for_each(|item| counts[item.class].1 = counts[item.class].1.saturating_add(1));
     old.retain(|item| counts[item.class].1 > 0);
 
-    let mut matches = Vec::new();
-    if search(&old, &new, &mut matches) == (old.len(), new.len()) {
+    if search_shared(&old, &new, &mut matches) == (old.len(), new.len()) {
         return matches;
     }
     around_unique(old, new, |item| counts[item.class] == (1, 1))
@@ -112,7 +123,7 @@ fn around_unique(
     for gap in gaps(longest_rising(&unique), (usize::MAX - 1, usize::MAX - 1)) {
         let mut rest = (&old[within(&old, &gap.before)], &new[within(&new, &gap.after)]);
         while !rest.0.is_empty() && !rest.1.is_empty() {
-            let reached = search(rest.0, rest.1, &mut matches);
+            let reached = search_shared(rest.0, rest.1, &mut matches);
             rest = (&rest.0[reached.0..], &rest.1[reached.1..]);
         }
         matches.extend(gap.next);
@@ -148,12 +159,25 @@ struct Reach {
     parent: usize,
 }
 
+/// [`search`], with the matches as positions in the whole lists.
+fn search_shared(old: &[Shared], new: &[Shared], matches: &mut Vec<Match>) -> (usize, usize) {
+    let first = matches.len();
+    let covered = search(old, new, |a, b| a.class == b.class, matches);
+    matches[first..].iter_mut().for_each(|(i, j)| (*i, *j) = (old[*i].position, new[*j].position));
+    covered
+}
+
 /// Myers' search for the shortest path of edits. Adds the matches on the path that gets furthest
 /// within [`EDITS_MAX`], and gives how much of each list that covers.
-fn search(old: &[Shared], new: &[Shared], matches: &mut Vec<Match>) -> (usize, usize) {
+fn search<T>(
+    old: &[T],
+    new: &[T],
+    is_equal: impl Fn(&T, &T) -> bool,
+    matches: &mut Vec<Match>,
+) -> (usize, usize) {
     let follow = |(i, j): (usize, usize), parent| {
         let pairs = old.get(i..)?.iter().zip(new.get(j..)?);
-        let equal_run = pairs.take_while(|(a, b)| a.class == b.class).count();
+        let equal_run = pairs.take_while(|(a, b)| is_equal(a, b)).count();
         Some(Reach { end: (i + equal_run, j + equal_run), equal_run, parent })
     };
     // Row `n` has the best path of `n` edits for each number of removals among them.
@@ -181,8 +205,7 @@ fn search(old: &[Shared], new: &[Shared], matches: &mut Vec<Match>) -> (usize, u
     let covered = reach.map_or((old.len(), new.len()), |reach| reach.end);
     let first = matches.len();
     while let Some(Reach { end, equal_run, parent }) = reach {
-        let pairs = old[..end.0].iter().rev().zip(new[..end.1].iter().rev()).take(equal_run);
-        matches.extend(pairs.map(|(a, b)| (a.position, b.position)));
+        matches.extend((1..=equal_run).map(|back| (end.0 - back, end.1 - back)));
         rows.pop();
         reach = rows.last().and_then(|row| *row.get(parent)?);
     }
