@@ -32,8 +32,9 @@ impl Comparer {
     pub(super) fn lists(&mut self, before: &[Value], after: &[Value], guide: &Guide<'_>) -> Diff {
         let elements =
             Elements { before, after, list_guide: guide, typed_sets: Outline::of_sets(after) };
-        let mut diffs = Vec::with_capacity(before.len().max(after.len()));
-        for gap in gaps(self.pairs(&elements), (before.len(), after.len())) {
+        let pairs = self.pairs(&elements);
+        let mut diffs = Vec::with_capacity(before.len() + after.len() - pairs.len());
+        for gap in gaps(pairs, (before.len(), after.len())) {
             self.add_unpaired(&elements, &gap, &mut diffs);
             if let Some((i, j)) = gap.next {
                 diffs.push(self.compare(&before[i], &after[j], &elements.guide(j)));
