@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use super::digest::{DigestMap, Digester, Ignored};
 use super::outline::{Outline, is_set};
-use super::path::Step;
+use super::path::EditStep;
 use super::rules::{Effect, Guide, Identity, Rule, members, selects};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::formats::Document;
@@ -171,14 +171,16 @@ impl<'a> Checker<'a> {
             DigestMap::with_capacity_and_hasher(elements.len(), Default::default());
         for (index, element) in elements.iter().enumerate() {
             let hidden = secrets.map(|secrets| secrets.hide(element));
-            let step = match Step::to_element(hidden.as_ref().unwrap_or(element), identity, guide) {
-                Ok(step) => step,
-                Err(key) => {
-                    let message = format!("an element of this set lacks the identity key `{key}`");
-                    self.report(Error::invalid(message), Some(index));
-                    continue;
-                }
-            };
+            let step =
+                match EditStep::to_element(hidden.as_ref().unwrap_or(element), identity, guide) {
+                    Ok(step) => step,
+                    Err(key) => {
+                        let message =
+                            format!("an element of this set lacks the identity key `{key}`");
+                        self.report(Error::invalid(message), Some(index));
+                        continue;
+                    }
+                };
             let Some(digest) = step.digest(&mut self.digester) else { continue };
             let mut whole = || self.digester.of_value(element, guide, Ignored::Included);
             match first_with.entry(digest) {
@@ -190,7 +192,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn report_ambiguity(&mut self, identity: &Step, first: usize, second: usize) {
+    fn report_ambiguity(&mut self, identity: &EditStep, first: usize, second: usize) {
         let error = Error::invalid("two different elements of this set have one identity")
             .with_detail(identity)
             .with_help("identify the elements by enough keys to tell them apart");

@@ -2,7 +2,7 @@
 
 use super::canonical::set_of;
 use super::outline::Outline;
-use super::path::Step;
+use super::path::EditStep;
 use crate::value::{PathStep, Text, Value};
 
 /// Its values are canonical, and marked wherever they must be hidden. A container that is not
@@ -23,7 +23,7 @@ pub(super) struct SetDiff {
     /// In no order: most readers only count them.
     pub unchanged: Vec<Value>,
     /// In canonical order.
-    pub changed: Vec<(Step, Diff)>,
+    pub changed: Vec<(EditStep, Diff)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,6 +8,11 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use super::rules::{Guide, members};
 use crate::value::Value;
 
+/// An encoding that is longer than this gives way to its digest.
+const INLINE_BYTES_MAX: usize = 256;
+/// The digest of a container with a larger extent is kept, as each list around it will ask again.
+const FORGOTTEN_BYTES_MAX: u64 = 2048;
+
 /// Of the data alone: types, marks, and the order and repeats in a set play no part. All unknowns
 /// look alike, and unlike anything known.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +26,8 @@ pub(super) struct Digester {
     keys: [RandomState; 2],
     /// A stack of encodings. Hashing one in a piece is much faster than feeding it by the field.
     pending: Bytes,
+    /// By the address of a container's first member. The copy keeps that from being used again.
+    kept: foldhash::HashMap<usize, (Digest, Value)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +45,7 @@ enum Tag {
     Scalar,
     Null,
     Skipped,
+    Digest,
     End,
 }
 
@@ -62,7 +70,28 @@ impl Digester {
     }
 
     fn encode(&mut self, value: &Value, guide: &Guide<'_>, ignored: Ignored) {
-        let value = value.exposed();
+        let (value, start) = (value.exposed(), self.pending.0.len());
+        let address = (guide.is_empty() && value.extent().bytes > FORGOTTEN_BYTES_MAX)
+            .then(|| value.members().next())
+            .flatten()
+            .map(|first| std::ptr::from_ref(first).addr());
+        if let Some((digest, _)) = address.and_then(|address| self.kept.get(&address)) {
+            return (Tag::Digest, digest).hash(&mut self.pending);
+        }
+        self.encode_in_full(value, guide, ignored);
+        if self.pending.0.len() - start > INLINE_BYTES_MAX {
+            self.shorten(start, address, value);
+        }
+    }
+
+    #[inline(never)]
+    fn shorten(&mut self, start: usize, address: Option<usize>, value: &Value) {
+        let digest = self.finish(start);
+        (Tag::Digest, digest).hash(&mut self.pending);
+        self.kept.extend(address.map(|address| (address, (digest, value.clone()))));
+    }
+
+    fn encode_in_full(&mut self, value: &Value, guide: &Guide<'_>, ignored: Ignored) {
         let leaves_out = ignored == Ignored::LeftOut && guide.ignores_anything();
         match value {
             _ if leaves_out && guide.is_ignored() => Tag::Skipped.hash(&mut self.pending),

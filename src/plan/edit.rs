@@ -1,8 +1,9 @@
 //! A plan as data: the change of each top-level key, and the edits by path.
 
 use super::diff::{Diff, Side};
-use super::path::{EditPath, Step};
-use crate::value::{Text, Value};
+use super::path::{EditPath, EditStep};
+use crate::limits::Limit;
+use crate::value::{Extent, Text, Value};
 
 /// What happens to a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,35 +65,38 @@ impl Change {
 }
 
 /// Walks the changed parts of a diff, depth first.
-#[derive(Default)]
 pub(super) struct EditCollector {
     edits: Vec<Edit>,
     /// The way to the current part, in the earlier data and in the new.
-    trail: Vec<(Step, Step)>,
+    trail: Vec<(EditStep, EditStep)>,
+    /// Each edit has its own copy of the way to it, so many deep ones outgrow their input.
+    bytes_left: u64,
 }
 
 impl EditCollector {
-    pub fn collect(entries: &[(Text, Diff)]) -> Vec<Edit> {
-        let mut collector = Self::default();
-        collector.entries(entries);
-        collector.edits
+    pub fn collect(entries: &[(Text, Diff)], max_bytes: u64) -> Result<Vec<Edit>, Limit> {
+        let mut collector = Self { edits: Vec::new(), trail: Vec::new(), bytes_left: max_bytes };
+        collector.entries(entries).ok_or(Limit::Bytes(max_bytes))?;
+        Ok(collector.edits)
     }
 
-    fn entries(&mut self, entries: &[(Text, Diff)]) {
+    /// `None` once the bytes have run out.
+    fn entries(&mut self, entries: &[(Text, Diff)]) -> Option<()> {
         for (key, diff) in entries.iter().filter(|(_, diff)| !diff.is_same()) {
-            self.visit((Step::Key(key.clone()), Step::Key(key.clone())), diff);
+            self.visit((EditStep::Key(key.clone()), EditStep::Key(key.clone())), diff)?;
         }
+        Some(())
     }
 
-    fn visit(&mut self, steps: (Step, Step), diff: &Diff) {
+    fn visit(&mut self, steps: (EditStep, EditStep), diff: &Diff) -> Option<()> {
         self.trail.push(steps);
         match diff {
-            Diff::Mapping(entries) => self.entries(entries),
+            Diff::Mapping(entries) => self.entries(entries)?,
             Diff::List(items) => {
                 let (mut earlier, mut new) = (0, 0);
                 for item in items {
                     if !item.is_same() {
-                        self.visit((Step::Index(earlier), Step::Index(new)), item);
+                        self.visit((EditStep::Index(earlier), EditStep::Index(new)), item)?;
                     }
                     earlier += usize::from(!matches!(item, Diff::Added(_)));
                     new += usize::from(!matches!(item, Diff::Removed(_)));
@@ -100,17 +104,19 @@ impl EditCollector {
             }
             Diff::Set(set) => {
                 for (step, element) in &set.changed {
-                    self.visit((step.clone(), step.clone()), element);
+                    self.visit((step.clone(), step.clone()), element)?;
                 }
             }
-            leaf => self.record(leaf),
+            leaf => self.record(leaf)?,
         }
         self.trail.pop();
+        Some(())
     }
 
-    fn record(&mut self, leaf: &Diff) {
-        let Some(action) = leaf.action() else { return };
-        let step = |(earlier, new): &(Step, Step)| {
+    fn record(&mut self, leaf: &Diff) -> Option<()> {
+        let Some(action) = leaf.action() else { return Some(()) };
+        self.bytes_left = self.bytes_left.checked_sub(Extent::of_members(self.trail.len()))?;
+        let step = |(earlier, new): &(EditStep, EditStep)| {
             if action == Action::Remove { earlier.clone() } else { new.clone() }
         };
         self.edits.push(Edit {
@@ -119,5 +125,6 @@ impl EditCollector {
             before: leaf.side(Side::Before),
             after: leaf.side(Side::After),
         });
+        Some(())
     }
 }

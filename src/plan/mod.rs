@@ -24,6 +24,7 @@
 // Each module uses only those above it.
 mod outline;
 mod rules;
+mod written;
 
 mod canonical;
 mod digest;
@@ -46,7 +47,7 @@ mod result;
 
 pub use edit::{Action, Change, Edit};
 pub use masked::Masked;
-pub use path::{EditPath, Step};
+pub use path::{EditPath, EditStep};
 pub use planner::Planner;
 pub use result::Plan;
 pub use rules::{Identity, selects};

@@ -15,12 +15,12 @@ use crate::value::{Path, PathStep, SENSITIVE_TEXT, Text, Value, is_identifier};
 ///
 /// It dereferences to its steps, and prints with secrets hidden.
 #[derive(Clone, PartialEq, Eq)]
-pub struct EditPath(pub(super) Vec<Step>);
+pub struct EditPath(pub(super) Vec<EditStep>);
 
 /// One step of an [`EditPath`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Step {
+pub enum EditStep {
     /// An entry of a map.
     Key(Text),
     /// An element of a list: by its earlier position in a removal, and else by its new one.
@@ -33,7 +33,7 @@ pub enum Step {
     Element,
 }
 
-impl Step {
+impl EditStep {
     /// The step to an element, or else the identity key that it lacks.
     pub(super) fn to_element<'a>(
         element: &Value,
@@ -97,7 +97,7 @@ fn value_at(key: &[PathStep], value: &Value, guide: &Guide<'_>) -> Option<Value>
 }
 
 /// The step as it is written after another.
-impl fmt::Display for Step {
+impl fmt::Display for EditStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Key(key) if is_identifier(key) => write!(f, ".{key}"),
@@ -128,9 +128,9 @@ fn one_line(value: &Value) -> String {
 }
 
 impl Deref for EditPath {
-    type Target = [Step];
+    type Target = [EditStep];
 
-    fn deref(&self) -> &[Step] {
+    fn deref(&self) -> &[EditStep] {
         &self.0
     }
 }
@@ -138,7 +138,7 @@ impl Deref for EditPath {
 impl fmt::Display for EditPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.iter().enumerate().try_for_each(|(position, step)| match step {
-            Step::Key(key) if position == 0 && is_identifier(key) => f.write_str(key),
+            EditStep::Key(key) if position == 0 && is_identifier(key) => f.write_str(key),
             step => step.fmt(f),
         })
     }

@@ -5,15 +5,13 @@ use super::compare::Comparer;
 use super::outline::Outline;
 use super::result::Plan;
 use super::rules::{Effect, Guide, Identity, Rule};
+use super::written::{Written, rounded};
 use crate::config::{RawConfig, mark_at};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
 use crate::formats::Document;
 use crate::limits::{Limit, Limits};
 use crate::value::{Mark, Path, PathStep, Text, Value};
-
-/// About how many bytes of a value's extent stand for one byte of a file that holds it.
-const EXTENT_PER_INPUT_BYTE: u64 = 4;
 
 /// Compares earlier data with a new tree. Its paths may have wildcards.
 ///
@@ -119,12 +117,13 @@ impl Planner {
     /// Without earlier data, every key is new.
     ///
     /// It fails with [`ErrorKind::Usage`] on a path that cannot work, and with
-    /// [`ErrorKind::Invalid`] where two different elements of a set have one identity.
+    /// [`ErrorKind::Invalid`] where two different elements of a set have one identity. The
+    /// limits on nesting and bytes apply.
     pub fn plan(&self, earlier: Option<&Document>, new: &Document) -> Result<Plan> {
         check_rules(&self.rules)?;
-        let before =
-            earlier.map_or(Ok(Value::NULL), |earlier| self.read(earlier, "earlier data"))?;
-        let after = self.read(new, "new tree")?;
+        let (before, earlier_bytes) =
+            earlier.map_or(Ok((Value::NULL, 0)), |earlier| self.read(earlier, "earlier data"))?;
+        let (after, new_bytes) = self.read(new, "new tree")?;
         if !before.is_wholly_known() {
             return Err(Error::invalid("the earlier data of a plan must be wholly known"));
         }
@@ -144,12 +143,12 @@ impl Planner {
         rules.retain(|rule| earlier.is_some() || !matches!(rule.effect, Effect::Ignore));
         let [old, new] = [&before, &after].map(|root| root.as_mapping().map_or(&[][..], |map| map));
         let entries = Comparer::new(&after).entries(old, new, &Guide::at_root(&rules));
-        let extent = before.extent().bytes.saturating_add(after.extent().bytes);
-        Ok(Plan::new(entries, self.limits.bytes_for(extent / EXTENT_PER_INPUT_BYTE)))
+        Plan::new(entries, self.limits.bytes_for(earlier_bytes.saturating_add(new_bytes)))
     }
 
-    /// The map of a document, or null for an empty one, with the sensitive paths marked.
-    fn read(&self, document: &Document, name: &str) -> Result<Value> {
+    /// The map of a document, or null for an empty one, with the sensitive paths marked; and the
+    /// bytes of input that it counts for.
+    fn read(&self, document: &Document, name: &str) -> Result<(Value, u64)> {
         let mut root = top_level(document);
         self.limits.check_nesting(root.extent().depth.into())?;
         // A value that shares its parts may be too large to walk, however little memory it takes.
@@ -157,11 +156,15 @@ impl Planner {
         if root.extent().bytes > walkable {
             return Err(Limit::Bytes(walkable).into());
         }
+        let written = Written::of(&root);
+        if written.is_rounded {
+            root = rounded(&root);
+        }
         for pattern in &self.sensitive {
             root = root.marked_at(pattern, Mark::Sensitive)?.unwrap_or(root);
         }
         let problem = match &root {
-            Value::Mapping(_) | Value::Null(_) => return Ok(root),
+            Value::Mapping(_) | Value::Null(_) => return Ok((root, written.bytes)),
             _ if root.is_unknown() => "has some that are not known yet".into(),
             Value::Sensitive(_) => "has sensitive ones".into(),
             other => format!("is {}", other.noun()),

@@ -31,8 +31,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(entries: Vec<(Text, Diff)>, max_bytes: u64) -> Self {
-        Self { edits: EditCollector::collect(&entries), entries, max_bytes }
+    pub(super) fn new(entries: Vec<(Text, Diff)>, max_bytes: u64) -> Result<Self> {
+        Ok(Self { edits: EditCollector::collect(&entries, max_bytes)?, entries, max_bytes })
     }
 
     /// Whether anything changes, or may change once it is known.

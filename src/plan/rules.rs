@@ -12,9 +12,11 @@ use crate::value::{Path, PathStep, Value};
 pub enum Identity {
     /// The whole element, so that elements are only ever added or removed.
     Whole,
-    /// The values at these paths inside the element.
+    /// The values at some paths inside the element: see [`Identity::keys`].
+    #[non_exhaustive]
     Keys(Vec<Path>),
     /// What the host computes from the element: see [`Identity::function`].
+    #[non_exhaustive]
     Function(Arc<dyn Fn(&Value) -> Value + Send + Sync>),
 }
 
@@ -77,11 +79,13 @@ pub(super) struct Guide<'a> {
     rules: Vec<&'a Rule>,
     depth: usize,
     typed_sets: Option<&'a Outline>,
+    /// Whether `typed_sets` comes from a search of all that is here.
+    is_searched: bool,
 }
 
 impl<'a> Guide<'a> {
     pub fn at_root(rules: &'a [Rule]) -> Self {
-        Self { rules: rules.iter().collect(), depth: 0, typed_sets: None }
+        Self { rules: rules.iter().collect(), depth: 0, typed_sets: None, is_searched: false }
     }
 
     pub fn member(&self, step: &PathStep) -> Self {
@@ -90,6 +94,7 @@ impl<'a> Guide<'a> {
             rules: self.rules.iter().copied().filter(goes_on).collect(),
             depth: self.depth + 1,
             typed_sets: self.typed_sets.and_then(|outline| outline.member(step)),
+            is_searched: self.is_searched,
         }
     }
 
@@ -99,7 +104,13 @@ impl<'a> Guide<'a> {
     }
 
     pub fn with_typed_sets(self, typed_sets: Option<&'a Outline>) -> Self {
-        Self { typed_sets, ..self }
+        Self { typed_sets, is_searched: true, ..self }
+    }
+
+    /// Where the `elements` of the sequence here have sets. What a search from further out found
+    /// free of them is not searched again.
+    pub fn sets_in(&self, elements: &[Value]) -> Option<Outline> {
+        (!self.is_searched || self.typed_sets.is_some()).then(|| Outline::of_sets(elements))?
     }
 
     /// Whether the data is to be taken just as it is, at every depth.

@@ -1,7 +1,7 @@
 //! Applying edits as their documentation says, with none of the planner's code.
 
 use hil_eval::Value;
-use hil_eval::plan::{Action, Edit, Step};
+use hil_eval::plan::{Action, Edit, EditStep};
 
 pub fn apply(earlier: &Value, edits: &[Edit]) -> Value {
     let (removals, others): (Vec<&Edit>, Vec<&Edit>) =
@@ -10,7 +10,7 @@ pub fn apply(earlier: &Value, edits: &[Edit]) -> Value {
     in_order.fold(earlier.clone(), |value, edit| edited(&value, &edit.path, edit))
 }
 
-fn edited(container: &Value, steps: &[Step], edit: &Edit) -> Value {
+fn edited(container: &Value, steps: &[EditStep], edit: &Edit) -> Value {
     let (step, rest) = steps.split_first().unwrap();
     let is_insertion = rest.is_empty() && edit.action == Action::Add;
     let outcome = |old: &Value| match rest {
@@ -20,7 +20,7 @@ fn edited(container: &Value, steps: &[Step], edit: &Edit) -> Value {
         }
         _ => Some(edited(old, rest, edit)),
     };
-    if let Step::Key(key) = step {
+    if let EditStep::Key(key) = step {
         let mut entries = container.as_mapping().unwrap().to_vec();
         let old = container.get(key);
         assert_eq!(old.is_none(), is_insertion, "{edit:?}");
@@ -30,13 +30,13 @@ fn edited(container: &Value, steps: &[Step], edit: &Edit) -> Value {
     }
     let mut items = container.as_sequence().unwrap().to_vec();
     let is_meant = |item: &Value| match step {
-        Step::Keys(keys) => {
+        EditStep::Keys(keys) => {
             keys.iter().all(|(key, value)| item.get(&key.to_string()) == Some(value))
         }
         _ => Some(unordered(item)) == edit.before.as_ref().map(unordered),
     };
     let at = match step {
-        Step::Index(index) => *index,
+        EditStep::Index(index) => *index,
         _ if is_insertion => items.len(),
         _ => items.iter().position(is_meant).unwrap(),
     };

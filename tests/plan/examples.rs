@@ -160,3 +160,24 @@ fn a_value_too_large_to_walk_is_refused() {
     let error = try_plan(&Planner::new(), &shared, &shared).unwrap_err();
     assert!(matches!(error.kind(), ErrorKind::Limit(_)));
 }
+
+#[test]
+fn many_deep_edits_meet_the_byte_limit_before_their_paths_are_copied() {
+    let mut limits = Limits::default();
+    limits.bytes = 100_000;
+    let deep = |leaf: u32| (0..200).fold(Value::tuple([leaf; 1000]), |it, _| Value::tuple([it]));
+    let error = try_plan(&Planner::new().limits(limits), &deep(1), &deep(2)).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::Limit(_)), "{error}");
+}
+
+#[test]
+fn large_parts_deep_in_lists_are_matched_by_their_data() {
+    let large = |last: u32| Value::tuple((0..500).chain([last]));
+    let deep = |inner| (0..30).fold(inner, |inner, level| Value::tuple([inner, level.into()]));
+    let as_list = Value::list((0..500).chain([1])).unwrap();
+    let before = deep(Value::tuple([large(1), large(2), deep(large(3))]));
+    let after = deep(Value::tuple([large(0), as_list, large(2), deep(large(3))]));
+    let added = format!("Add v{}", "[0]".repeat(31));
+    assert_eq!(paths(&plan(&Planner::new(), &before, &after)), [added]);
+    assert!(!plan(&Planner::new(), &before, &before).has_changes());
+}

@@ -31,7 +31,7 @@ impl Elements<'_> {
 impl Comparer {
     pub(super) fn lists(&mut self, before: &[Value], after: &[Value], guide: &Guide<'_>) -> Diff {
         let elements =
-            Elements { before, after, list_guide: guide, typed_sets: Outline::of_sets(after) };
+            Elements { before, after, list_guide: guide, typed_sets: guide.sets_in(after) };
         let pairs = self.pairs(&elements);
         let mut diffs = Vec::with_capacity(before.len() + after.len() - pairs.len());
         for gap in gaps(pairs, (before.len(), after.len())) {

@@ -13,6 +13,10 @@ use super::outline::Outline;
 use super::rules::{Guide, Identity};
 use crate::value::{Text, Value};
 
+/// Values up to this deep are first tested for equality. To test at every level would read the
+/// innermost parts once for each.
+const TESTED_DEPTH_MAX: u16 = 8;
+
 /// The earlier side must be wholly known, and both must have passed the checks.
 pub(super) struct Comparer {
     digester: Digester,
@@ -28,7 +32,10 @@ impl Comparer {
     }
 
     fn compare(&mut self, before: &Value, after: &Value, guide: &Guide<'_>) -> Diff {
-        if guide.is_empty() && !before.contains_sensitive() && before.total_cmp(after).is_eq() {
+        let extent = before.extent();
+        let is_tested =
+            guide.is_empty() && !extent.has_sensitive && extent.depth <= TESTED_DEPTH_MAX;
+        if is_tested && before.total_cmp(after).is_eq() {
             return Diff::Same(after.clone());
         }
         let diff = match (before.exposed(), after.exposed()) {

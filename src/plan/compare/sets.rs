@@ -11,14 +11,14 @@ use crate::plan::canonical::{canonical, sorted};
 use crate::plan::diff::{Diff, SetDiff, Side};
 use crate::plan::digest::{Digest, DigestMap, Ignored};
 use crate::plan::outline::Outline;
-use crate::plan::path::Step;
+use crate::plan::path::EditStep;
 use crate::plan::rules::{Guide, Identity};
 use crate::value::Value;
 
 /// An element without an equal on the other side.
 struct Leftover {
     value: Value,
-    step: Step,
+    step: EditStep,
     /// What it has in common with its counterpart, if it can have one.
     likeness: Option<Digest>,
 }
@@ -27,7 +27,7 @@ struct Leftover {
 #[derive(Default)]
 struct Matching {
     unchanged: Vec<Value>,
-    changed: Vec<(Step, Diff)>,
+    changed: Vec<(EditStep, Diff)>,
     /// Of one identity, and still to be compared.
     pairs: Vec<(Leftover, Leftover)>,
 }
@@ -40,7 +40,7 @@ impl Comparer {
         identity: &Identity,
         guide: &Guide<'_>,
     ) -> Diff {
-        let typed_sets = Outline::of_sets(after);
+        let typed_sets = guide.sets_in(after);
         let guide = guide.element().with_typed_sets(typed_sets.as_ref());
         let mut matching = self.match_elements(before, after, identity, &guide);
         for (old, new) in std::mem::take(&mut matching.pairs) {
@@ -79,7 +79,7 @@ impl Comparer {
         }
         for new in added {
             match new.likeness.and_then(|likeness| waiting.get_mut(&likeness)?.pop()) {
-                Some(old) if new.step == Step::Element => {
+                Some(old) if new.step == EditStep::Element => {
                     matching.unchanged.push(canonical(&old.value, guide))
                 }
                 Some(old) => matching.pairs.push((old, new)),
@@ -90,7 +90,7 @@ impl Comparer {
         }
         for old in unmatched.into_iter().chain(waiting.into_values().flatten()) {
             let shown = self.earlier(&old.value, guide);
-            let step = Step::to_element(&shown, identity, guide).unwrap_or(old.step);
+            let step = EditStep::to_element(&shown, identity, guide).unwrap_or(old.step);
             matching.changed.push((step, Diff::Removed(shown)));
         }
         matching
@@ -144,7 +144,7 @@ impl Comparer {
             elements = keyed.into_iter().map(|(_, element)| element).collect();
         }
         let leftover = |value: &Value| {
-            let step = Step::to_element(value, identity, guide).unwrap_or(Step::Element);
+            let step = EditStep::to_element(value, identity, guide).unwrap_or(EditStep::Element);
             let likeness = match matches_loosely {
                 true => Some(self.digester.of_value(value, guide, Ignored::LeftOut)),
                 false => step.digest(&mut self.digester),

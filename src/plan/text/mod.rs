@@ -9,7 +9,7 @@ use page::{Page, Sign, near_changes};
 
 use super::diff::{Diff, SetDiff};
 use super::edit::{Action, Edit};
-use super::path::Step;
+use super::path::EditStep;
 use crate::error::Result;
 use crate::limits::Limit;
 use crate::value::{Path, PathStep, Quoted, Text, Value, is_identifier};
@@ -92,7 +92,9 @@ impl Page {
         self.open("[")?;
         for (step, diff) in &set.changed {
             let identity: &IdentityKeys = match step {
-                Step::Keys(keys) if keys.iter().all(|(key, _)| attribute(key).is_some()) => keys,
+                EditStep::Keys(keys) if keys.iter().all(|(key, _)| attribute(key).is_some()) => {
+                    keys
+                }
                 _ => &[],
             };
             if identity.is_empty() && diff.action() == Some(Action::Update) {
