@@ -183,8 +183,47 @@ fn flatten_converts_too() {
 }
 
 #[test]
+fn a_scalar_is_converted_rather_than_dropped() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Fields {
+        count: u8,
+        port: u16,
+        pin: String,
+        on: bool,
+    }
+    let text = r#"{"other": 1, "count": 1, "port": "80", "pin": 1, "on": "true"}"#;
+    let wanted = Fields { count: 1, port: 80, pin: "1".into(), on: true };
+    assert_eq!(read::<Flat<Option<Fields>>>(text).inner, Some(wanted));
+    assert_eq!(read::<Untagged>(r#"{"port": "80"}"#), Untagged::Port { port: 80 });
+
+    let text = r#"[{"x": "70000"}, {"x": "a"}, {}, {"x": "80"}, {"x": "81"}]"#;
+    let ports = read::<Vec<Flat<Option<One<u16>>>>>(text).into_iter();
+    let ports: Vec<_> = ports.map(|it| it.inner.map(|one| one.x)).collect();
+    assert_eq!(ports, [None, None, None, Some(80), Some(81)]);
+}
+
+#[test]
+fn a_scalar_that_a_later_variant_takes_is_not_converted() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(untagged)]
+    enum Port<T> {
+        Number { x: u16 },
+        Other { x: T },
+        Nothing {},
+    }
+    let text = r#"{"x": "80"}"#;
+    assert_eq!(read::<Port<String>>(text), Port::Other { x: "80".into() });
+    assert_eq!(read::<Port<Value>>(text), Port::Other { x: "80".into() });
+
+    let many: BTreeMap<u32, _> = (0..1000).map(|key| (key, json!({"x": "80"}))).collect();
+    let many = read::<BTreeMap<u32, Port<String>>>(&serde_json::to_string(&many).unwrap());
+    assert!(many.values().all(|port| matches!(port, Port::Other { .. })));
+}
+
+#[test]
 fn conversions_under_flatten_have_a_limit() {
     let text = serde_json::to_string(&vec![json!({"x": "1"}); 300]).unwrap();
+    assert!(failure::<Vec<Flat<Option<One<u8>>>>>(&text).to_string().contains("limit"));
     assert!(failure::<Vec<Flat<One<u8>>>>(&text).to_string().contains("limit"));
 }
 

@@ -58,6 +58,14 @@ impl Clue {
     }
 }
 
+/// A type's refusal of a scalar.
+pub(super) struct Refusal {
+    pub clue: Clue,
+    /// What the type asked for, in its own words.
+    pub expected: String,
+    pub is_wrong_type: bool,
+}
+
 /// Bytes that name a place, inside some newtypes. Bare, its refusal tells the place, but the few
 /// types that take any bytes would accept it. Wrapped, it is refused by those too.
 #[derive(Clone, Copy)]
@@ -99,6 +107,8 @@ impl<'de, E: de::Error> de::Deserializer<'de> for StandIn<E> {
 pub(super) struct Notes {
     /// The first stand-in that was refused.
     pub refused: Option<Clue>,
+    /// In their order, whether or not they were passed on.
+    pub refusals: Vec<Refusal>,
     secrets: HashSet<Clue>,
     has_given_secret: bool,
 }
@@ -113,10 +123,20 @@ pub(super) fn with_notes<T>(pass: impl FnOnce() -> T) -> (T, Notes) {
     (pass(), NOTES.replace(outer))
 }
 
-pub(super) fn note_refusal(clue: Clue) {
-    if matches!(clue, Clue::Label(_) | Clue::Wrapper) {
-        NOTES.with_borrow_mut(|notes| _ = notes.refused.get_or_insert(clue));
-    }
+pub(super) fn note_refusal(refusal: Refusal) {
+    NOTES.with_borrow_mut(|notes| {
+        if matches!(refusal.clue, Clue::Label(_) | Clue::Wrapper) {
+            notes.refused.get_or_insert(refusal.clue);
+        }
+        notes.refusals.push(refusal);
+    });
+}
+
+/// A [`Value`](crate::Value) takes a stand-in, as it would whatever that stands for. This sets
+/// the pass apart from one in which nothing reads it.
+pub(super) fn note_stand_in_taken(clue: Clue) {
+    let entry = Refusal { clue, expected: String::new(), is_wrong_type: false };
+    NOTES.with_borrow_mut(|notes| notes.refusals.push(entry));
 }
 
 pub(super) fn note_secret(clue: Clue) {

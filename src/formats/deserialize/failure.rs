@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::buffered::{Clue, has_given_secret, note_refusal};
+use super::buffered::{Clue, Refusal, has_given_secret, note_refusal};
 use super::part::{Part, Place};
 use crate::error::{Error, ErrorKind, suggest};
 use crate::formats::Sources;
@@ -35,6 +35,11 @@ impl Failure {
         Self::of(ErrorKind::Unknown.into())
     }
 
+    /// For a scalar that is still to be converted.
+    pub fn unconverted() -> Self {
+        Self::of(complaint("this value has another type than is expected".into()))
+    }
+
     /// For a number that would have to be rounded or wrapped.
     pub fn unfit(number: &dyn Display, expected: &dyn Expected) -> Self {
         let message = format!("expected {expected}, found a number that does not fit it exactly");
@@ -47,7 +52,10 @@ impl Failure {
         let error = complaint(format!("expected {expected}, found {noun}{remark}"));
         let mut failure = Self::of(data.into_iter().fold(error, Error::with_detail));
         (failure.0.expected, failure.0.is_wrong_type) = (expected.to_string(), is_wrong_type);
-        failure.about(found)
+        failure.0.clue = Clue::of(found).inspect(|&clue| {
+            note_refusal(Refusal { clue, expected: failure.0.expected.clone(), is_wrong_type });
+        });
+        failure
     }
 
     fn not_among(what: &str, name: &str, names: &'static [&'static str]) -> Self {
@@ -59,12 +67,9 @@ impl Failure {
             None if names.is_empty() => error,
             None => error.with_help(format!("the {what}s are {}", listed.join(", "))),
         };
-        Self::of(error).about(Unexpected::Str(name))
-    }
-
-    fn about(mut self, found: Unexpected<'_>) -> Self {
-        self.0.clue = Clue::of(found).inspect(|clue| note_refusal(*clue));
-        self
+        let mut failure = Self::of(error);
+        failure.0.clue = Clue::of(Unexpected::Str(name));
+        failure
     }
 
     /// Blames `place`, unless a part inside it is already to blame.

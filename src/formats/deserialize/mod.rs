@@ -6,6 +6,7 @@
 mod access;
 mod buffered;
 mod deserializer;
+mod dropped;
 mod failure;
 mod part;
 mod pass;
@@ -68,7 +69,7 @@ fn deserialize<'de, T: Deserialize<'de>>(view: View<'de>, sources: &Sources) -> 
 
 /// Passes over the data until `T` accepts it, or refuses something that no conversion mends.
 fn read<'de, T: Deserialize<'de>>(root: &Part<'de>) -> Result<T, Failure> {
-    let mut plan = Plan::default();
+    let (mut plan, mut dropped) = (Plan::default(), dropped::Search::default());
     loop {
         let outcome = plan.run::<T>(root);
         if let Some(place) = outcome.unknown_read {
@@ -76,17 +77,25 @@ fn read<'de, T: Deserialize<'de>>(root: &Part<'de>) -> Result<T, Failure> {
             return Err(Failure::unknown().at(labelled.unknown_read.unwrap_or(place)));
         }
         let failure = match outcome.result {
-            Ok(data) => return Ok(data),
-            Err(failure) => failure,
+            Ok(_) => {
+                let Some(culprit) = dropped.next(&mut plan, root, &outcome) else {
+                    return outcome.result;
+                };
+                plan.converted.insert(culprit);
+                Failure::unconverted().at(culprit)
+            }
+            Err(failure) => {
+                let suspects = failure.suspects(root, &outcome.buffered);
+                let Some(culprit) = plan.culprit::<T>(root, &failure, &suspects) else {
+                    return Err(failure);
+                };
+                let failure = failure.narrowed_to(culprit);
+                if !failure.is_wrong_type() || !plan.converted.insert(culprit) {
+                    return Err(failure);
+                }
+                failure
+            }
         };
-        let suspects = failure.suspects(root, &outcome.buffered);
-        let Some(culprit) = plan.culprit::<T>(root, &failure, &suspects) else {
-            return Err(failure);
-        };
-        let failure = failure.narrowed_to(culprit);
-        if !failure.is_wrong_type() || !plan.converted.insert(culprit) {
-            return Err(failure);
-        }
         if plan.passes.get() >= PASSES_MAX {
             return Err(failure.past_conversion_limit());
         }

@@ -16,6 +16,7 @@ pub(super) struct Part<'de> {
     /// For a key, only the span and the mark are its own.
     pub view: View<'de>,
     pub place: Place,
+    pub is_key: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +51,7 @@ impl<'de> Part<'de> {
             Shape::Scalar(Value::Null(_)) => Data::Null,
             Shape::Scalar(_) => Data::Unknown,
         };
-        Self { data, view, place }
+        Self { data, view, place, is_key: false }
     }
 
     fn of_key(key: Key<'de>, place: Place) -> Self {
@@ -60,6 +61,7 @@ impl<'de> Part<'de> {
             data: if key.is_unknown { Data::Unknown } else { Data::Text(key.text) },
             view,
             place,
+            is_key: true,
         }
     }
 

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor};
 
-use super::buffered::{self, Clue, StandIn};
+use super::buffered::{self, Clue, Refusal, StandIn};
 use super::deserializer::{Reading, Scalar};
 use super::failure::Failure;
 use super::part::{Data, Part, Place};
@@ -28,6 +28,7 @@ pub(super) struct Outcome<T> {
     /// An unknown that the type tried to read, whether or not it passed the failure on.
     pub unknown_read: Option<Place>,
     pub buffered: HashMap<Place, Clue>,
+    pub refusals: Vec<Refusal>,
 }
 
 pub(super) struct Pass<'p> {
@@ -52,7 +53,12 @@ impl Plan {
             _ => pass.unknown_buffered.get(),
         });
         let unknown_read = pass.unknown_read.get().or(refused);
-        Outcome { result, unknown_read, buffered: pass.buffered.into_inner() }
+        Outcome {
+            result,
+            unknown_read,
+            buffered: pass.buffered.into_inner(),
+            refusals: notes.refusals,
+        }
     }
 }
 
@@ -110,7 +116,7 @@ impl Pass<'_> {
 }
 
 /// The other reading of a scalar.
-fn converted<'de>(part: &Part<'de>) -> Option<Scalar<'de>> {
+pub(super) fn converted<'de>(part: &Part<'de>) -> Option<Scalar<'de>> {
     match part.data {
         Data::Text(text) => match text.parse() {
             Ok(flag) => Some(Scalar::Bool(flag)),

@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use super::buffered::{Clue, is_secret, note_secret_given};
+use super::buffered::{Clue, is_secret, note_secret_given, note_stand_in_taken};
 use super::failure::Failure;
 use super::part::{Data, Part};
 use crate::value::{Number, Type, Value};
@@ -98,7 +98,10 @@ impl<'de> Visitor<'de> for Builder {
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Value, E> {
         Ok(match Clue::of(Unexpected::Bytes(bytes)) {
-            Some(Clue::Label(_)) => Value::unknown(),
+            Some(label @ Clue::Label(_)) => {
+                note_stand_in_taken(label);
+                Value::unknown()
+            }
             _ => Value::tuple(bytes.iter().copied().map(u32::from)),
         })
     }
