@@ -53,18 +53,12 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"nonsensitive(sensitive("open"))"#, r#""open""#)
             .param(as_it_is("value"))
             .only_selects(),
-        Function::new("issensitive", |args| match args.value(0) {
-            unknown if unknown.is_unknown() => {
-                args.spend_steps(unknown.extent().steps())?;
-                Ok(args.unknown(Type::Bool).into())
-            }
-            known => Ok(known.is_sensitive().into()),
-        })
-        .summary("Tells whether a value is marked as a whole.")
-        .example("issensitive([sensitive(1)])", "false")
-        .param(as_it_is("value"))
-        .returns(Type::Bool)
-        .only_selects(),
+        Function::new("issensitive", is_sensitive)
+            .summary("Tells whether a value is marked as a whole.")
+            .example("issensitive([sensitive(1)])", "false")
+            .param(as_it_is("value"))
+            .returns(Type::Bool)
+            .only_selects(),
         Function::new("ephemeralasnull", |args| Ok(args.value(0).clone()))
             .summary("Gives its argument, since no value here is ephemeral.")
             .example("ephemeralasnull({a = 1})", "{a = 1}")
@@ -90,6 +84,17 @@ fn to(name: &str, ty: Type) -> Function {
     .returns(ty)
     .may_return_null()
     .only_selects()
+}
+
+fn is_sensitive(args: &Arguments<'_>) -> Result<Value> {
+    let value = args.value(0);
+    // A set takes over the marks that its unknown elements may come with.
+    let is_open_set = value.as_sequence().is_some_and(|it| it.is_set()) && !value.is_wholly_known();
+    if !value.is_unknown() && !is_open_set {
+        return Ok(value.is_sensitive().into());
+    }
+    args.spend_steps(value.extent().steps())?;
+    Ok(args.unknown(Type::Bool).into())
 }
 
 fn list(args: &Arguments<'_>) -> Result<Value> {

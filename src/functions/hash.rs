@@ -62,8 +62,9 @@ impl Hash {
     #[cfg(feature = "files")]
     fn of_file(self) -> Function {
         let name = format!("file{}", self.name);
-        let function = Function::new(&name, move |args| self.apply(args, super::file::read(args)?));
-        self.describe(function.param(Param::string("path")), "a file", "examples/files/hello.txt")
+        let function =
+            super::file::from_home(&name, move |args| self.apply(args, super::file::read(args)?));
+        self.describe(function, "a file", "examples/files/hello.txt")
     }
 
     fn describe(self, function: Function, subject: &str, argument: &str) -> Function {

@@ -96,7 +96,7 @@ impl super::Function {
 
 impl Scope {
     /// Adds a function. It takes the place of a built-in of the same name, which stays available
-    /// as `core::name`.
+    /// as `core::name`. [`Function`](super::Function) has an example.
     pub fn register(&mut self, function: super::Function) -> &mut Self {
         self.host_mut().functions.insert(function);
         self
@@ -109,6 +109,16 @@ impl Scope {
     }
 
     /// Lets `env.NAME` read these variables, and no others.
+    ///
+    /// ```
+    /// use hil_eval::{Expression, Scope};
+    ///
+    /// let mut scope = Scope::new();
+    /// scope.set_env([("REGION", "eu")]);
+    /// let code = Expression::parse(r#""${env.REGION}-${try(env.PATH, 1)}""#)?;
+    /// assert_eq!(code.evaluate(&scope)?, "eu-1".into());
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
     pub fn set_env(
         &mut self,
         variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,

@@ -9,6 +9,7 @@ use cap_std::fs::{Dir, Metadata};
 use crate::error::{Error, Result};
 use crate::eval::Arguments;
 use crate::limits::Limit;
+use crate::value::{Type, Value};
 
 /// What one visit to the file system costs.
 pub(super) const STEPS_PER_ACCESS: u64 = 100;
@@ -57,8 +58,7 @@ pub(super) fn at_given_path<T>(
     args: &Arguments<'_>,
     access: impl Fn(&Dir, &Path) -> io::Result<T>,
 ) -> Result<io::Result<T>> {
-    let given = given_path(args);
-    at(args, &absolute(args, &expand_home(args, given)?)?, given, access)
+    at(args, &absolute(args, &expanded_path(args)?)?, given_path(args), access)
 }
 
 /// Runs `access` on what is at the absolute `path`, which a refusal calls `name`.
@@ -81,14 +81,41 @@ pub(super) fn absolute(args: &Arguments<'_>, path: &str) -> Result<PathBuf> {
     })
 }
 
-pub(super) fn expand_home<'a>(args: &Arguments<'_>, path: &'a str) -> Result<Cow<'a, str>> {
-    let Some(rest) = path.strip_prefix('~') else { return Ok(path.into()) };
+/// Runs `body`, which expands a `~` in the first argument. Its result is derived from the home
+/// folder then, and so is unknown or sensitive if that is.
+pub(super) fn with_home(
+    args: &Arguments<'_>,
+    body: impl FnOnce() -> Result<Value>,
+) -> Result<Value> {
+    if !given_path(args).starts_with('~') {
+        return body();
+    }
+    let home = home(args)?;
+    let result = if home.is_unknown() {
+        let waiting = Value::unknown_from(Type::Dynamic, args.iter().chain([&home]));
+        Value::from(waiting).sensitive_if(args.iter().any(Value::contains_sensitive))
+    } else {
+        body()?
+    };
+    Ok(result.sensitive_if(home.is_sensitive()))
+}
+
+/// What the `~` at the start of the first argument stands for; null if the environment lacks it.
+fn home(args: &Arguments<'_>) -> Result<Value> {
+    let rest = given_path(args).strip_prefix('~').unwrap_or_default();
     if !rest.is_empty() && !rest.starts_with(['/', '\\']) {
         return Err(args.invalid(0, "another user's home folder cannot be looked up"));
     }
-    let home = args.evaluator.scope.host().environment.read(HOME_VARIABLE);
+    let home = args.evaluator.scope.host().variable(HOME_VARIABLE);
     let home = home.map_err(|error| error.with_detail(format!("`~` needs {HOME_VARIABLE}")))?;
-    match home.as_ref().and_then(|home| home.as_str()) {
+    Ok(home.unwrap_or(Value::NULL))
+}
+
+/// The first argument, with the home folder in place of a leading `~`.
+pub(super) fn expanded_path<'a>(args: &'a Arguments<'_>) -> Result<Cow<'a, str>> {
+    let path = given_path(args);
+    let Some(rest) = path.strip_prefix('~') else { return Ok(path.into()) };
+    match home(args)?.exposed().as_str() {
         None | Some("") => Err(args.fail("the environment names no home folder")),
         Some(home) => Ok(crate::functions::path::clean(&format!("{home}/{rest}")).into()),
     }

@@ -13,16 +13,17 @@ use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Type, Value};
 pub(super) use access::read;
+use access::with_home;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        of_path("file", |args| Ok(read_text(args)?.into()))
+        from_home("file", |args| Ok(read_text(args)?.into()))
             .summary("Reads a file of UTF-8 text.")
             .example(r#"file("examples/files/hello.txt")"#, r#""Hello\n""#),
-        of_path("filebase64", filebase64)
+        from_home("filebase64", filebase64)
             .summary("Reads any file, and gives its bytes in Base64.")
             .example(r#"filebase64("examples/files/hello.txt")"#, r#""SGVsbG8K""#),
-        of_path("fileexists", fileexists)
+        from_home("fileexists", fileexists)
             .summary("Tells whether there is a file at a path; a folder there is an error.")
             .example(r#"fileexists("examples/files/missing.txt")"#, "false")
             .returns(Type::Bool),
@@ -32,7 +33,7 @@ pub(super) fn functions() -> Vec<Function> {
             .param(Param::string("pattern"))
             .returns(Type::set(Type::String)),
         template::declare("templatefile", "path", |args| {
-            template::render(args, &read_text(args)?, access::given_path(args))
+            with_home(args, || template::render(args, &read_text(args)?, access::given_path(args)))
         })
         .summary("Renders a file as a template that sees only the given variables.")
         .example(
@@ -42,14 +43,25 @@ pub(super) fn functions() -> Vec<Function> {
         of_path("abspath", abspath)
             .summary("Makes a path absolute; for a relative one, some folder must be allowed to be read.")
             .example(r#"abspath("/srv/www/../logs")"#, r#""/srv/logs""#),
-        of_path("pathexpand", |args| Ok(access::expand_home(args, args.string(0))?.as_ref().into()))
+        from_home("pathexpand", |args| Ok(access::expanded_path(args)?.as_ref().into()))
             .summary("Replaces a leading `~` with the home folder, if the environment may be read.")
             .example(r#"pathexpand("/etc/hosts")"#, r#""/etc/hosts""#),
     ]
 }
 
-fn of_path(name: &str, body: fn(&Arguments<'_>) -> Result<Value>) -> Function {
+fn of_path(
+    name: &str,
+    body: impl Fn(&Arguments<'_>) -> Result<Value> + Send + Sync + 'static,
+) -> Function {
     Function::new(name, body).param(Param::string("path")).returns(Type::String)
+}
+
+/// A function whose path may start with `~`.
+pub(super) fn from_home(
+    name: &str,
+    body: impl Fn(&Arguments<'_>) -> Result<Value> + Send + Sync + 'static,
+) -> Function {
+    of_path(name, move |args| with_home(args, || body(args)))
 }
 
 fn read_text(args: &Arguments<'_>) -> Result<String> {
