@@ -71,7 +71,8 @@ fn tab_completes_names_attributes_functions_and_files_but_no_secret() {
 #[test]
 fn history_outlives_the_session_without_secrets() {
     let folder = tempfile::tempdir().unwrap();
-    let mut terminal = Terminal::open(folder.path(), &[]);
+    let mut terminal = Terminal::open(folder.path(), &["--var", "pw=a", "--sensitive", "var.pw"]);
+    assert_eq!(terminal.enter("var.pw = \"hunter2\""), "");
     assert_eq!(terminal.enter("[40,\r2][0] + 2"), "42");
     assert_eq!(terminal.enter("sensitive (\"hunter2\")"), "(sensitive value)");
     terminal.leave();

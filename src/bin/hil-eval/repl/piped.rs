@@ -11,7 +11,7 @@ use super::unreadable;
 use crate::output;
 
 pub fn run(mut session: Session<'_>) -> Result<ExitCode> {
-    let mut status = ExitCode::SUCCESS;
+    let (mut status, mut line) = (ExitCode::SUCCESS, 1);
     while let Some(bytes) = next_entry(&session)? {
         let text = str::from_utf8(&bytes).map_err(|_| unreadable("it is not UTF-8"));
         match text.and_then(|text| session.enter(without_edges(text))) {
@@ -19,9 +19,11 @@ pub fn run(mut session: Session<'_>) -> Result<ExitCode> {
             Ok(ControlFlow::Break(())) => break,
             Err(error) => {
                 output::fail(&error);
+                output::note(&format!("note: in the entry at <stdin>:{line}"));
                 status = ExitCode::FAILURE;
             }
         }
+        line += bytes.iter().filter(|byte| **byte == b'\n').count();
     }
     Ok(status)
 }

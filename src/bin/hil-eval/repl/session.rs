@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use hil_eval::{Expression, Path, Result, Scope, Value};
+use hil_eval::{Expression, Path, PathStep, Result, Scope, Value};
 
 use super::entry::Entry;
 use super::listings;
@@ -42,6 +42,21 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Whether `text` may spell out a secret: it marks one, or binds a name that a flag marks.
+    pub fn may_hold_secret(&self, text: &str) -> bool {
+        let mut after_word = text.split("sensitive").skip(1);
+        after_word.any(|rest| rest.trim_start().starts_with(['(', '/', '#']))
+            || matches!(Entry::parse(text), Ok(Entry::Bind(name, _)) if self.marks_on(&name).next().is_some())
+    }
+
+    /// The `--sensitive` paths that lie on, around or inside `name`.
+    fn marks_on(&self, name: &Path) -> impl Iterator<Item = &'a Path> {
+        self.flags.sensitive.iter().filter(|pattern| {
+            let mut steps = pattern.iter().zip(name.iter());
+            steps.all(|(wanted, step)| wanted == step || *wanted == PathStep::Wildcard)
+        })
+    }
+
     /// Does what `text` asks for, and prints the result.
     pub fn enter(&mut self, text: &str) -> Result<ControlFlow<()>> {
         let result = match Entry::parse(text)? {
@@ -62,13 +77,17 @@ impl<'a> Session<'a> {
     fn bind(&mut self, name: Path, code: &str) -> Result<()> {
         let expression = Expression::parse_either(code, &self.workspace.options)?;
         let value = self.workspace.evaluate(&expression)?;
-        assign(&mut self.workspace.scope, &name, &value)?;
+        let marks: Vec<&Path> = self.marks_on(&name).collect();
+        assign(&mut self.workspace.scope, &name, &value, marks)?;
         self.bindings.push((name, value));
         Ok(())
     }
 
     /// A failure leaves the session as it was.
     fn load(&mut self, file: PathBuf) -> Result<()> {
+        if file == *"-" {
+            return Err(output::usage("stdin holds the entries, so `:load` needs a file"));
+        }
         let mut files = self.files.clone();
         if !files.contains(&file) {
             files.push(file);
@@ -76,7 +95,7 @@ impl<'a> Session<'a> {
         let mut workspace = Workspace::open(self.flags, &files)?;
         workspace.scope.set_interrupt(Arc::clone(&self.interrupt));
         for (name, value) in &self.bindings {
-            assign(&mut workspace.scope, name, value)?;
+            assign(&mut workspace.scope, name, value, self.marks_on(name))?;
         }
         (self.workspace, self.files) = (workspace, files);
         Ok(())
@@ -84,7 +103,13 @@ impl<'a> Session<'a> {
 }
 
 /// Inserting a map over a map merges the two, so the old value is cleared in between. The first
-/// insert is the one that can fail, and then changes nothing.
-fn assign(scope: &mut Scope, name: &Path, value: &Value) -> Result<()> {
-    [value, &Value::NULL, value].into_iter().try_for_each(|value| scope.insert_at(name, value))
+/// insert is the one that can fail, and then changes nothing. The `marks` hold for the new value too.
+fn assign<'m>(
+    scope: &mut Scope,
+    name: &Path,
+    value: &Value,
+    marks: impl IntoIterator<Item = &'m Path>,
+) -> Result<()> {
+    [value, &Value::NULL, value].into_iter().try_for_each(|value| scope.insert_at(name, value))?;
+    marks.into_iter().try_for_each(|pattern| scope.mark_sensitive(pattern).map(drop))
 }

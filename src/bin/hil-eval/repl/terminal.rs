@@ -77,8 +77,7 @@ fn history_file() -> Option<PathBuf> {
 
 /// Saves at once, so that a session that is killed loses nothing.
 fn remember(editor: &mut Editor<'_>, text: &str, file: Option<&PathBuf>) -> rustyline::Result<()> {
-    let may_hold_secret =
-        text.split("sensitive").skip(1).any(|rest| rest.trim_start().starts_with(['(', '/', '#']));
+    let may_hold_secret = editor.helper().is_some_and(|session| session.may_hold_secret(text));
     if may_hold_secret || !editor.add_history_entry(text)? {
         return Ok(());
     }
