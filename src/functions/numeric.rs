@@ -1,4 +1,4 @@
-//! Numeric functions. All are exact but `log` and `pow`, which work in `f64` as Terraform's do.
+//! Numeric functions. `log` and `pow` work in `f64`, as Terraform's do; all else is exact.
 
 use dashu_int::IBig;
 use dashu_ratio::RBig;
@@ -7,6 +7,9 @@ use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
 use crate::limits::Limit;
 use crate::value::{Number, Quoted, Type, Value};
+
+/// Any higher power of a whole number but -1, 0 and 1 is infinite as a float.
+const EXACT_EXPONENT_MAX: usize = 1023;
 
 pub(super) fn functions() -> Vec<Function> {
     let functions = [
@@ -36,8 +39,8 @@ pub(super) fn functions() -> Vec<Function> {
             .example("log(16, 2)", "4")
             .param(Param::number("number"))
             .param(Param::number("base")),
-        Function::new("pow", |args| in_floats(args, libm::pow))
-            .summary("Raises a number to a power, in 64-bit floating point.")
+        Function::new("pow", power)
+            .summary("Raises a number to a power, in 64-bit floating point; whole powers of whole numbers are exact.")
             .example("pow(2, 10)", "1024")
             .param(Param::number("number"))
             .param(Param::number("power")),
@@ -96,6 +99,31 @@ fn in_floats(args: &Arguments<'_>, operation: fn(f64, f64) -> f64) -> Result<Val
     };
     let result = Number::from_f64(operation(float(0)?, float(1)?));
     result.map(Value::from).ok_or_else(|| args.fail("the result is not a real number"))
+}
+
+/// A large float prints fewer digits than it has, so taking it as printed would make
+/// `pow(2, 63) - 1` wrong.
+fn power(args: &Arguments<'_>) -> Result<Value> {
+    let estimate = in_floats(args, float_power)?;
+    let is_finite = estimate.as_number().is_some_and(Number::is_finite);
+    let exponent = args.number(1).to_i64().and_then(|whole| usize::try_from(whole).ok());
+    match (args.number(0).to_integer(), exponent) {
+        (Some(base), Some(exponent @ ..=EXACT_EXPONENT_MAX)) if is_finite => {
+            Ok(Number::from_ratio(base.pow(exponent).into()).into())
+        }
+        _ => Ok(estimate),
+    }
+}
+
+/// A whole exponent goes by squaring, which rounds as Terraform does: `pow(10, -5)` is `0.00001`.
+fn float_power(base: f64, exponent: f64) -> f64 {
+    let count = exponent.abs() as u32;
+    let squares = std::iter::successors(Some(base), |square| Some(square * square));
+    let factors = (0..u32::BITS).zip(squares).filter(|(bit, _)| count >> bit & 1 == 1);
+    let product: f64 = factors.map(|(_, square)| square).product();
+    let result = if exponent < 0.0 { product.recip() } else { product };
+    let is_sound = f64::from(count) == exponent.abs() && product.is_normal() && result.is_normal();
+    if is_sound { result } else { libm::pow(base, exponent) }
 }
 
 fn parse_integer(args: &Arguments<'_>) -> Result<Value> {
