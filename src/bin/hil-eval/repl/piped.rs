@@ -10,6 +10,11 @@ use super::session::Session;
 use super::unreadable;
 use crate::output;
 
+/// What is open is scanned again with each line, if it is no longer than this.
+const RESCANNED_BYTES_MAX: usize = 1024;
+/// No opener is more than this many times as long as what closes it.
+const OPENER_BYTES_PER_CLOSING_BYTE: usize = 4;
+
 pub fn run(mut session: Session<'_>) -> Result<ExitCode> {
     let (mut status, mut line) = (ExitCode::SUCCESS, 1);
     while let Some(bytes) = next_entry(&session)? {
@@ -33,18 +38,23 @@ fn next_entry(session: &Session<'_>) -> Result<Option<Vec<u8>>> {
     let max_bytes = session.flags.limits().file_bytes;
     let mut input = io::stdin().lock().take(max_bytes.saturating_add(1));
     let (mut entry, mut open) = (Vec::new(), String::new());
+    let mut scanned = 0;
     loop {
-        let start = entry.len();
         if input.read_until(b'\n', &mut entry).map_err(unreadable)? == 0 {
-            return Ok((start > 0).then_some(entry));
+            return Ok((!entry.is_empty()).then_some(entry));
         }
         if input.limit() == 0 {
             return Err(Limit::FileBytes(max_bytes).into());
         }
-        let line = String::from_utf8_lossy(entry.get(start..).unwrap_or_default());
-        open = match start {
-            0 => session.left_open(without_edges(&line)),
-            _ => Expression::left_open(&(open + &line), &session.workspace.options),
+        let lines = entry.get(scanned..).unwrap_or_default();
+        let may_close = lines.len() >= open.len() / OPENER_BYTES_PER_CLOSING_BYTE;
+        if !may_close && open.len() > RESCANNED_BYTES_MAX {
+            continue;
+        }
+        let lines = String::from_utf8_lossy(lines);
+        open = match std::mem::replace(&mut scanned, entry.len()) {
+            0 => session.left_open(without_edges(&lines)),
+            _ => Expression::left_open(&(open + &lines), &session.workspace.options),
         };
         if open.is_empty() {
             return Ok(Some(entry));
