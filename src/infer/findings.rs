@@ -34,7 +34,7 @@ pub struct Skipped {
 }
 
 /// Why a string is [`Skipped`]. It prints as its name in lower case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reason {
     /// Several resources have an equal claim to it.

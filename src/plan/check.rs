@@ -12,6 +12,8 @@ use crate::value::{Path, PathStep, Value};
 
 /// Finding a position is a search, and only the first errors are shown.
 const LOCATED_MAX: usize = 40;
+/// A fault, with its copy of the path, is much larger than an element that has one.
+const FAULTS_MAX: usize = 1000;
 
 fn wrong_call(message: String) -> Error {
     Error::new(ErrorKind::Usage(message.into()))
@@ -203,14 +205,20 @@ impl<'a> Checker<'a> {
         self.report(error, Some(second));
     }
 
+    fn reported(&self) -> usize {
+        self.faults.as_ref().map_or(0, |faults| faults.diagnostics().len())
+    }
+
     fn locate(&self, element: Option<usize>) -> Option<Location> {
-        let reported = self.faults.as_ref().map_or(0, |faults| faults.diagnostics().len());
         let path = self.path.iter().cloned().chain(element.map(PathStep::Index));
-        (reported < LOCATED_MAX).then(|| self.document.location(&path.collect()))?
+        (self.reported() < LOCATED_MAX).then(|| self.document.location(&path.collect()))?
     }
 
     /// No excerpt is shown, since either side may hold the other's secrets.
     fn report(&mut self, error: Error, element: Option<usize>) {
+        if self.reported() >= FAULTS_MAX {
+            return;
+        }
         let steps = self.path.iter().enumerate().map(|(position, step)| match step {
             PathStep::Key(_) if position >= self.public_steps => PathStep::Sensitive,
             step => step.clone(),

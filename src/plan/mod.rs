@@ -42,8 +42,9 @@ mod masked;
 mod json;
 mod text;
 
-mod planner;
 mod result;
+
+mod planner;
 
 pub use edit::{Action, Change, Edit};
 pub use masked::Masked;

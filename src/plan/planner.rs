@@ -70,6 +70,17 @@ impl Planner {
 
     /// `raw` with those of this planner's sets that its own expressions read turned into real sets,
     /// so that nothing computed from one depends on the order it is written in.
+    ///
+    /// ```
+    /// use hil_eval::plan::{Identity, Planner};
+    /// use hil_eval::{RawConfig, Scope};
+    ///
+    /// let raw = RawConfig::new(serde_json::json!({"zones": ["b", "a"], "all": "${join(\"+\", zones)}"}))?;
+    /// let planner = Planner::new().set("zones".parse()?, Identity::Whole);
+    /// let done = planner.prepare(&raw).interpolate(&Scope::new())?;
+    /// assert_eq!(done.config().get(&"all".parse()?), Some("a+b".into()));
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
     pub fn prepare(&self, raw: &RawConfig) -> RawConfig {
         let sets = self.rules.iter().filter(|rule| matches!(rule.effect, Effect::Set(_)));
         let mut read: Vec<&Path> = sets.map(|rule| &rule.pattern).collect();
@@ -96,6 +107,17 @@ impl Planner {
     ///
     /// An unknown has no member to bear a mark, so it gets the attributes that a path names. At an
     /// index or a wildcard, all that lies below is marked.
+    ///
+    /// ```
+    /// use hil_eval::plan::Planner;
+    /// use hil_eval::{Expression, Scope, Value};
+    ///
+    /// let mut scope = Scope::new();
+    /// scope.insert("db", Value::unknown())?;
+    /// Planner::new().sensitive("db.password".parse()?).prepare_scope(&mut scope)?;
+    /// assert!(Expression::parse("db.password")?.evaluate(&scope)?.is_sensitive());
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
     pub fn prepare_scope(&self, scope: &mut Scope) -> Result<()> {
         for pattern in &self.sensitive {
             let (mut names, mut is_inside) = (Path::default(), false);

@@ -181,3 +181,10 @@ fn large_parts_deep_in_lists_are_matched_by_their_data() {
     assert_eq!(paths(&plan(&Planner::new(), &before, &after)), [added]);
     assert!(!plan(&Planner::new(), &before, &before).has_changes());
 }
+
+#[test]
+fn only_the_first_faults_of_a_huge_set_are_kept() {
+    let planner = Planner::new().set(path("v"), keys(&["id"]));
+    let error = try_plan(&planner, &Value::NULL, &Value::tuple(0..5000)).unwrap_err();
+    assert_eq!(error.diagnostics().len(), 1000);
+}
