@@ -1,23 +1,30 @@
 //! A map of names that keeps the order of the file.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::value::Text;
 
+/// Most blocks have no more names than this, and need no table.
+const UNINDEXED_MAX: usize = 16;
+
 pub(crate) struct Ordered<T> {
     entries: Vec<(Text, T)>,
+    /// Empty until there are too many entries to try one by one.
     positions: HashMap<Text, usize>,
 }
 
 impl<T> Default for Ordered<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), positions: HashMap::new() }
+        Self { entries: Vec::new(), positions: HashMap::default() }
     }
 }
 
 impl<T> Ordered<T> {
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.positions.get(name).copied()
+        match self.positions.is_empty() {
+            true => self.entries.iter().position(|(key, _)| key == name),
+            false => self.positions.get(name).copied(),
+        }
     }
 
     pub fn get_mut(&mut self, name: &str) -> Option<&mut T> {
@@ -29,16 +36,23 @@ impl<T> Ordered<T> {
     pub fn insert(&mut self, name: Text, value: T) {
         match self.get_mut(&name) {
             Some(old) => *old = value,
-            None => _ = self.get_or_push(&name, || value),
+            None => _ = self.push(name, value),
         }
     }
 
     pub fn get_or_push(&mut self, name: &Text, new: impl FnOnce() -> T) -> &mut T {
-        let position = *self.positions.entry(name.clone()).or_insert_with(|| {
-            self.entries.push((name.clone(), new()));
-            self.entries.len() - 1
-        });
+        let position = self.position(name).unwrap_or_else(|| self.push(name.clone(), new()));
         &mut self.entries[position].1
+    }
+
+    fn push(&mut self, name: Text, value: T) -> usize {
+        let position = self.entries.len();
+        self.entries.push((name, value));
+        if self.entries.len() > UNINDEXED_MAX {
+            let unindexed = self.entries.iter().enumerate().skip(self.positions.len());
+            self.positions.extend(unindexed.map(|(position, (name, _))| (name.clone(), position)));
+        }
+        position
     }
 
     pub fn into_entries(self) -> Vec<(Text, T)> {

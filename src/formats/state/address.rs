@@ -99,7 +99,7 @@ impl Address {
     }
 
     /// The address without any instance key, which is how dependencies are recorded.
-    #[cfg_attr(not(feature = "infer"), allow(dead_code))]
+    #[cfg(feature = "infer")]
     pub fn block(&self) -> Text {
         self.names().map(|(name, _)| name).collect::<Vec<_>>().join(".").into()
     }
@@ -136,8 +136,19 @@ pub(super) fn module_in(address: Part<'_>) -> Result<Arc<[ModuleInstance]>> {
         .ok_or_else(|| address.fault("expected a module's address, like `module.a[0].module.b`"))
 }
 
+/// The blocks that the instance which `object` describes depends on.
+#[cfg(feature = "infer")]
+pub(super) fn dependencies_of(object: Part<'_>) -> Result<Vec<Text>> {
+    // `terraform show` has names of its own for both fields.
+    let field = if object.get("values").is_some() { "depends_on" } else { "dependencies" };
+    let mut blocks = Vec::new();
+    object.for_each_in(field, |dependency| block_in(dependency).map(|block| blocks.push(block)))?;
+    Ok(blocks)
+}
+
 /// The block that a dependency names. Old versions of Terraform wrote instance keys there.
-pub(super) fn block_in(dependency: Part<'_>) -> Result<Text> {
+#[cfg(feature = "infer")]
+fn block_in(dependency: Part<'_>) -> Result<Text> {
     let text = dependency.text()?;
     if !text.contains('[') {
         return Ok(text.clone());

@@ -12,19 +12,19 @@ pub(crate) use part::{Part, copied, rebuilt};
 
 use super::{Document, Kind, Node};
 use crate::error::{Result, Span};
-use crate::value::Text;
 use address::{Address, InstanceKey};
 use mask::Mask;
 
 /// The current object of one instance of a resource or data source.
-#[cfg_attr(not(feature = "infer"), allow(dead_code))]
 pub(crate) struct Instance {
     pub address: Address,
     /// A map, with its sensitive parts marked.
     pub attributes: Document,
     /// The blocks that it depends on, in the form of [`Address::block`].
-    pub dependencies: Vec<Text>,
+    #[cfg(feature = "infer")]
+    pub dependencies: Vec<crate::value::Text>,
     /// Where it is written.
+    #[cfg(feature = "infer")]
     pub span: Span,
 }
 
@@ -48,14 +48,16 @@ pub(crate) fn instances(document: &Document) -> Result<Vec<Instance>> {
 }
 
 impl Instance {
-    /// `object` is the map that describes the instance, and has its dependencies under that field.
-    fn new(object: Part<'_>, address: Address, attributes: Node, field: &str) -> Result<Self> {
-        let mut dependencies = Vec::new();
-        object.for_each_in(field, |dependency| {
-            address::block_in(dependency).map(|block| dependencies.push(block))
-        })?;
-        let attributes = Document::new(attributes, object.sources().clone());
-        Ok(Self { address, attributes, dependencies, span: object.view.span })
+    /// `object` is the map that describes the instance.
+    fn new(object: Part<'_>, address: Address, attributes: Node) -> Result<Self> {
+        Ok(Self {
+            address,
+            attributes: Document::new(attributes, object.sources().clone()),
+            #[cfg(feature = "infer")]
+            dependencies: address::dependencies_of(object)?,
+            #[cfg(feature = "infer")]
+            span: object.view.span,
+        })
     }
 }
 

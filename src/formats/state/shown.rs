@@ -57,7 +57,7 @@ fn add_resources(module: Part<'_>, instances: &mut Vec<Instance>) -> Result<()> 
             add_marks(&mut mask, mirror.view, &mut Path::default());
         }
         let attributes = marked_attributes(object.optional("values", Part::map)?, &mask, |it| it);
-        Instance::new(object, address, attributes, "depends_on").map(|new| instances.push(new))
+        Instance::new(object, address, attributes).map(|new| instances.push(new))
     })
 }
 

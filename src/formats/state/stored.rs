@@ -55,7 +55,7 @@ fn instance(object: Part<'_>, block: &Address) -> Result<Instance> {
     let flat = object.optional("attributes_flat", Part::map)?;
     let attributes = object.optional("attributes", Part::map)?.or(flat);
     let attributes = marked_attributes(attributes, &mask, |it| typed_value(it).unwrap_or(it));
-    Instance::new(object, address, attributes, "dependencies")
+    Instance::new(object, address, attributes)
 }
 
 /// A step is `{"type": "get_attr", "value": name}` or `{"type": "index", "value": typed key}`. The
