@@ -269,7 +269,7 @@ fn a_long_chain_is_explained_within_a_linear_budget() {
     tree.insert("k0".into(), json!(0));
     let (config, mut scope) = (RawConfig::new(tree).unwrap(), with_late());
     let mut limits = hil_eval::Limits::default();
-    (limits.steps, limits.steps_per_input_byte) = (100 * LENGTH as u64, 0);
+    (limits.steps, limits.steps_per_input_byte) = (200 * LENGTH as u64, 0);
     scope.set_limits(limits);
 
     let keys = staged::waits_for_keys(&config.interpolate(&scope).unwrap(), &scope).unwrap();

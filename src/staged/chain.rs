@@ -1,12 +1,12 @@
 //! The references that lead from a key to what it waits for.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::ops::Bound;
+use std::collections::HashSet;
 
 use super::Cause;
+use super::places::Places;
 use crate::error::Location;
 use crate::references::{Use, Variable};
-use crate::value::{Path, PathStep};
+use crate::value::Path;
 
 /// One reference on the way from a key to what it waits for.
 #[derive(Clone, Debug)]
@@ -44,9 +44,9 @@ pub(super) fn chain(
     causes: &[Cause],
     needed: &[&Path],
 ) -> Vec<Link> {
-    let (own, start): (&[Link], Vec<Path>) = match start {
-        Start::Key(key) => (&[], vec![place_of(key)]),
-        Start::Links(own) => (own, own.iter().map(|link| place_of(&link.reads)).collect()),
+    let (own, start): (&[Link], Vec<&Path>) = match start {
+        Start::Key(key) => (&[], vec![key]),
+        Start::Links(own) => (own, own.iter().map(|link| &link.reads).collect()),
     };
     let all: Vec<&Link> = own.iter().chain(links).collect();
     let by = |path_of: fn(&Link) -> &Path, skipped: usize| {
@@ -57,7 +57,7 @@ pub(super) fn chain(
         Cause::Value(path) => Some(path),
         Cause::Call(_) => None,
     });
-    let ends = paths.chain(needed.iter().copied()).map(place_of).collect();
+    let ends = paths.chain(needed.iter().copied());
     let leads_back = |n: usize| all.get(n).filter(|_| n >= own.len()).map(|link| &link.key);
     let useful: HashSet<usize> =
         by(|link| &link.reads, 0).search(ends, leads_back).into_iter().collect();
@@ -73,42 +73,4 @@ pub(super) enum Start<'a> {
     Key(&'a Path),
     /// The references of an expression.
     Links(&'a [Link]),
-}
-
-/// A path in the one spelling that is compared: without `self`, all keys, and no wildcard.
-fn place_of(path: &Path) -> Path {
-    let path = path.strip_prefix(&[PathStep::from("self")]).unwrap_or(path);
-    path.iter().map_while(PathStep::key).collect()
-}
-
-/// The numbers of links, filed under a path of each.
-struct Places(BTreeMap<Path, Vec<usize>>);
-
-impl Places {
-    fn new<'a>(links: impl Iterator<Item = (&'a Path, usize)>) -> Self {
-        let mut places = BTreeMap::<Path, Vec<usize>>::new();
-        links.for_each(|(path, number)| places.entry(place_of(path)).or_default().push(number));
-        Self(places)
-    }
-
-    /// Breadth first: the links around or inside each place, and then those of where they lead.
-    fn search<'a>(
-        mut self,
-        start: Vec<Path>,
-        next: impl Fn(usize) -> Option<&'a Path>,
-    ) -> Vec<usize> {
-        let (mut found, mut pending) = (Vec::new(), VecDeque::from(start));
-        while let Some(place) = pending.pop_front() {
-            let around =
-                (0..place.len()).map(|length| place.iter().take(length).cloned().collect());
-            let from = self.0.range::<Path, _>((Bound::Included(&place), Bound::Unbounded));
-            let inside = from.map(|(path, _)| path).take_while(|path| path.starts_with(&place));
-            let overlapping: Vec<Path> = around.chain(inside.cloned()).collect();
-            for number in overlapping.iter().filter_map(|path| self.0.remove(path)).flatten() {
-                found.push(number);
-                pending.extend(next(number).map(place_of));
-            }
-        }
-        found
-    }
 }

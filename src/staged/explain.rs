@@ -64,20 +64,21 @@ pub fn explain(
     let (node, used) = find(&session, key)?;
     let whole = session.compute(node)?;
     let value = member_of(&whole, key, used, &session)?;
-    let mut explanation = Explanation::without_chain(key.to_string(), &value);
+    let mut explanation = Explanation::without_chain(key.to_string(), &value, scope)?;
     if explanation.known {
         return Ok(explanation);
     }
 
     // A template matters if one of its unknowns went into the value.
     let ancestry = ancestry(&origins_in(&value));
-    let matters = |node| {
-        let origins = session.read(node).map(|value| origins_in(&value)).unwrap_or_default();
-        origins.iter().any(|origin| ancestry.contains(&origin.id()))
-    };
-    let slots = program.slots.iter().zip(program.keys());
-    let needed: Vec<&Path> =
-        slots.filter(|(slot, _)| matters(&slot.node)).map(|(_, key)| key).collect();
+    let mut needed: Vec<&Path> = Vec::new();
+    for (slot, key) in program.slots.iter().zip(program.keys()) {
+        if let Some(value) = session.read(&slot.node).ok().filter(|it| !it.is_wholly_known()) {
+            budget.spend_walk(&value)?;
+            let matters = origins_in(&value).iter().any(|origin| ancestry.contains(&origin.id()));
+            needed.extend(matters.then_some(key));
+        }
+    }
     let is_needed: HashSet<&Path> = needed.iter().copied().collect();
     let mut links = links_of(&config.variables());
     links.retain(|link| is_needed.contains(&link.key));
@@ -92,7 +93,7 @@ pub fn explain(
     Ok(explanation)
 }
 
-/// Explains `value`, which `expression` gave. There is no residual.
+/// Explains `value`, which `expression` gave in `scope`. There is no residual.
 ///
 /// The chain goes on through `variables`: those of the config or module that the expression read,
 /// if there was one.
@@ -103,23 +104,24 @@ pub fn explain(
 /// let mut scope = Scope::new();
 /// scope.insert("lb", Value::unknown())?;
 /// let expression = Expression::parse("lb.port + 1")?;
-/// let why = staged::explain_value(&expression, &expression.evaluate(&scope)?, &[]);
+/// let why = staged::explain_value(&expression, &expression.evaluate(&scope)?, &scope, &[])?;
 /// assert!(why.to_string().starts_with("lb.port + 1 is not known yet. It waits for:\n  lb.port\n"));
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 pub fn explain_value(
     expression: &Expression,
     value: &Value,
+    scope: &Scope,
     variables: &[Variable],
-) -> Explanation {
+) -> Result<Explanation> {
     let text = expression.text().trim();
     let shown = if crate::syntax::may_mark_secrets(text) { "the expression" } else { text };
-    let mut explanation = Explanation::without_chain(shown.into(), value);
+    let mut explanation = Explanation::without_chain(shown.into(), value, scope)?;
     let (own, links) = (links_of(&expression.variables()), links_of(variables));
     let key = text.parse::<Path>().ok().filter(|key| Expr::reference_to(key) == *expression.ast());
     let start = key.as_ref().map_or(Start::Links(&own), Start::Key);
     explanation.chain = chain(start, &links, &explanation.waits_for, &[]);
-    explanation
+    Ok(explanation)
 }
 
 /// The node that holds `key`, and how many steps lead to it.
@@ -155,9 +157,9 @@ fn member_of(whole: &Value, key: &Path, used: usize, session: &Session<'_>) -> R
 }
 
 impl Explanation {
-    fn without_chain(key: String, value: &Value) -> Self {
-        let (known, waits_for) = (value.is_wholly_known(), waits_for(value));
-        Self { key, known, waits_for, residual: None, chain: Vec::new() }
+    fn without_chain(key: String, value: &Value, scope: &Scope) -> Result<Self> {
+        let (known, waits_for) = (value.is_wholly_known(), waits_for(value, scope)?);
+        Ok(Self { key, known, waits_for, residual: None, chain: Vec::new() })
     }
 }
 

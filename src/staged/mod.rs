@@ -22,6 +22,8 @@
 
 // Each module uses only those above it.
 mod causes;
+pub(crate) mod places;
+
 mod chain;
 mod partial;
 mod report;

@@ -13,7 +13,8 @@ use crate::value::{Origin, Path, PathStep};
 
 /// Each of the [`Interpolated::unknown_keys`], with what it [waits for](super::waits_for).
 ///
-/// The answer can be far larger than the config, so it is held to the limits of `scope`.
+/// `scope` is the one that `done` came from. The answer can be far larger than the config, so it
+/// is held to its limits.
 ///
 /// ```
 /// use hil_eval::{RawConfig, Scope, Value, staged};
@@ -39,6 +40,7 @@ pub fn waits_for_keys(done: &Interpolated, scope: &Scope) -> Result<Vec<(Path, V
 
     let budget = Budget::new(scope, done.tree().sources.end());
     let mut graph = Graph {
+        scope,
         budget: &budget,
         causes: Vec::new(),
         numbers: HashMap::default(),
@@ -122,6 +124,7 @@ fn shared_nodes<'a>(roots: impl Iterator<Item = &'a Origin>) -> Vec<&'a Origin> 
 
 /// Causes go by number, so that sets of them are cheap to merge.
 struct Graph<'a> {
+    scope: &'a Scope,
     budget: &'a Budget<'a>,
     /// Each with its printed form.
     causes: Vec<(String, Cause)>,
@@ -143,8 +146,7 @@ impl Graph<'_> {
                 Some(_) => {}
                 None if origin.is_union() => pending.extend(origin.parents()),
                 None => {
-                    let (causes, steps) = flattened(std::slice::from_ref(origin));
-                    self.budget.spend_steps(steps)?;
+                    let causes = flattened(std::slice::from_ref(origin), self.scope, self.budget)?;
                     numbers.extend(causes.into_iter().map(|cause| self.number_of(cause)));
                 }
             }

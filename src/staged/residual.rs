@@ -125,7 +125,9 @@ impl<'a> Writer<'a> {
             Kind::Marked(_, marked) if self.stage.is_idle(marked) => {
                 return self.node(&marked.inner, is_read);
             }
-            Kind::Spelled(_) => node.kind.clone(),
+            Kind::Spelled(spelled) if !spelled.value.as_str().is_some_and(has_marker) => {
+                node.kind.clone()
+            }
             _ => return self.leaf(node, is_read),
         };
         Ok(Node::new(kind, node.span))
@@ -162,7 +164,7 @@ impl<'a> Writer<'a> {
     fn spell(&self, node: &mut Node, is_read: bool) -> Result<()> {
         let Kind::Value(value) = &node.kind else { return Ok(()) };
         let needs_code = match value {
-            Value::String(text) => Delimiters::Both.occur_in(text),
+            Value::String(text) => has_marker(text),
             Value::Number(number) => !number.is_finite() || is_read && !number.has_finite_decimal(),
             Value::Null(null) => is_read && *null.ty() != Type::Dynamic,
             Value::Sequence(items) => is_read && !items.is_tuple(),
@@ -182,4 +184,8 @@ impl<'a> Writer<'a> {
         }
         outcome
     }
+}
+
+fn has_marker(text: &str) -> bool {
+    Delimiters::Both.occur_in(text)
 }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::content::{Block, Content, Dynamic, Form};
-use super::outside::{entries_of, open_object};
+use super::outside::open_object;
 use super::session::{Frame, Session};
 use crate::error::{Error, Result};
 use crate::eval::{Local, Locals};
-use crate::value::{Path, Text, Type, Unknown, Value};
+use crate::value::{Path, Type, Value};
 
 impl<'a> Session<'a> {
     /// The value of an attribute, or the list of the blocks of one name.
@@ -49,10 +49,15 @@ impl<'a> Session<'a> {
         list: &mut List,
     ) -> Result<()> {
         let iterators = self.evaluate(frame, for_each, locals).and_then(|collection| {
+            self.budget.spend_members(collection.exposed().length_bounds().0)?;
             list.iterators(&collection).map_err(|error| self.sandbox.place(error, for_each))
         });
         for value in &self.kept(iterators, &mut list.failures)?.unwrap_or_default() {
             self.block(frame, content, address, Some(&Local { name, value, outer: locals }), list)?;
+            // A mistake would only repeat.
+            if list.failures.as_ref().is_some_and(|error| !error.diagnostics().is_empty()) {
+                break;
+            }
         }
         Ok(())
     }
@@ -122,7 +127,7 @@ impl List {
             Value::Mapping(entries) => {
                 entries.iter().map(|(key, value)| entry(key.clone().into(), value)).collect()
             }
-            other if other.is_null() || other.ty().is_primitive() => {
+            other if other.is_null() || other.outer_type().is_primitive() => {
                 return Err(Error::invalid(format!(
                     "the `for_each` of a dynamic block must be a collection, not {}",
                     other.noun()
@@ -153,46 +158,4 @@ pub(super) fn iterator(key: Value, value: &Value) -> Value {
 /// An unknown that waits for what `cause` waits for.
 pub(super) fn undecided(cause: &Value) -> Value {
     Value::unknown_from(Type::Dynamic, [cause]).not_null().into()
-}
-
-/// Written blocks with what the state adds to each. A provider may keep blocks in another order,
-/// so one of several is completed only if the state agrees with all that is written in it.
-pub(super) fn completed(written: &Value, recorded: &Value) -> Value {
-    let (Some(blocks), Some(records)) = (written.as_sequence(), recorded.exposed().as_sequence())
-    else {
-        return written.clone();
-    };
-    if blocks.is_empty() {
-        return recorded.clone();
-    }
-    if blocks.len() != records.len() || !blocks.iter().all(|block| block.is_unknown()) {
-        return written.clone();
-    }
-    Value::tuple(blocks.iter().zip(records.iter()).map(|(block, record)| {
-        let (Some(open), Some(known), Some(all)) =
-            (block.as_unknown(), entries_of(block), entries_of(record))
-        else {
-            return block.clone();
-        };
-        let agrees = |(name, value): &(Text, Value)| {
-            !value.is_wholly_known() || all.get(name) == Some(value)
-        };
-        if blocks.len() > 1 && !known.iter().all(agrees) {
-            return block.clone();
-        }
-        let is_sensitive = recorded.is_sensitive() || record.is_sensitive();
-        let added = all
-            .iter()
-            .map(|(name, value)| (name.clone(), value.clone().sensitive_if(is_sensitive)));
-        let kept = known.iter().map(|(name, value)| {
-            (
-                name.clone(),
-                all.get(name).map_or_else(
-                    || value.clone(),
-                    |inner| completed(value, &inner.clone().sensitive_if(is_sensitive)),
-                ),
-            )
-        });
-        Unknown::open_object(added.chain(kept)).with_origin(open.origin().clone()).into()
-    }))
 }

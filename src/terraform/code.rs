@@ -19,6 +19,9 @@ use crate::syntax::ast::Expr;
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Type, Value};
 
+/// Setting out to evaluate an expression takes about as long as this many steps.
+const SETUP_STEPS: u64 = 8;
+
 /// The host's functions, permissions and limits, without its values: those mean something only
 /// at their own addresses, while `var.x` is another thing in each module.
 pub(super) struct Sandbox {
@@ -121,6 +124,7 @@ impl<'a> Session<'a> {
     }
 
     fn run_in(&self, names: &Names<'_, 'a>, ast: &Expr, locals: Locals<'_>) -> Result<Value> {
+        self.budget.spend_steps(SETUP_STEPS)?;
         let scope =
             self.sandbox.wider_scopes.get(&names.frame.folder.path).unwrap_or(&self.sandbox.scope);
         let run = |names: &Names<'_, 'a>| {

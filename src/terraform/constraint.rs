@@ -1,6 +1,6 @@
 //! The types of variables, which unlike plain types may have optional attributes.
 
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result, Severity, Span};
 use crate::eval::Budget;
 use crate::syntax::ast::{Call, Expr, ExprKind};
 use crate::value::{ConversionError, Path, PathStep, Text, Type, Unknown, Value};
@@ -20,7 +20,8 @@ enum Shape {
 struct Attribute {
     name: Text,
     constraint: Constraint,
-    /// What an optional attribute is where it is left out, or null.
+    /// What an optional attribute is where it is left out, or null. It conforms already, so that
+    /// all its uses share it.
     default: Option<Value>,
 }
 
@@ -59,6 +60,7 @@ impl Constraint {
 impl Typist<'_> {
     pub fn parse(&self, expr: &Expr) -> Result<Constraint> {
         self.budget.spend_steps(1)?;
+        self.budget.spend_bytes(size_of::<Attribute>() as u64)?;
         let parsed = match &expr.kind {
             // Terraform 0.11 had the keyword in quotes.
             ExprKind::Reference(word) | ExprKind::Literal(Value::String(word)) => {
@@ -99,13 +101,17 @@ impl Typist<'_> {
         };
         let (ty, default) = match &ty.kind {
             ExprKind::Call(call) if call.name == "optional" => match &*call.arguments {
-                [ty] => (ty, Some(Value::NULL)),
-                [ty, default] => (ty, Some((self.constant)(default)?)),
+                [ty] => (ty, Some((Value::NULL, ty.span))),
+                [ty, default] => (ty, Some(((self.constant)(default)?, default.span))),
                 _ => return Err(not_a_type(ty.span)),
             },
             _ => (ty, None),
         };
-        Ok(Attribute { name: name.clone(), constraint: self.parse(ty)?, default })
+        let constraint = self.parse(ty)?;
+        let conform =
+            |(value, span)| self.conform(&value, &constraint).map_err(|error| error.at(span));
+        let default = default.map(conform).transpose()?;
+        Ok(Attribute { name: name.clone(), constraint, default })
     }
 
     /// `value` with its optional attributes filled in, and converted.
@@ -145,7 +151,7 @@ impl Typist<'_> {
             {
                 self.object(plain, attributes, path)?
             }
-            _ => placeholder(plain, ty),
+            _ => self.placeholder(plain, ty)?,
         };
         self.converted(&filled, ty).map(|converted| converted.sensitive_if(value.is_sensitive()))
     }
@@ -155,6 +161,22 @@ impl Typist<'_> {
         self.budget.spend_walk(value)?;
         let converted = self.budget.spend_converting(|converter| converter.run(value, ty))?;
         self.budget.admit(converted.into_owned())
+    }
+
+    /// A null or an unknown whose own type lacks optional attributes still fits, by losing that type.
+    #[inline(never)]
+    fn placeholder(&self, value: &Value, target: &Type) -> Result<Value> {
+        let source = value.outer_type();
+        let is_alike = source.is_sequence() && target.is_sequence()
+            || source.is_mapping() && target.is_mapping();
+        let is_undecided =
+            value.is_unknown() || matches!(source, Type::Set(_)) && !value.is_wholly_known();
+        self.converted(value, target).or_else(|error| match value {
+            _ if !is_alike || error.severity() != Severity::Ordinary => Err(error),
+            Value::Null(_) => Ok(Value::NULL),
+            _ if is_undecided => Ok(Value::unknown_from(Type::Dynamic, [value]).into()),
+            _ => Err(error),
+        })
     }
 
     fn member(
@@ -196,52 +218,35 @@ impl Typist<'_> {
     }
 
     fn object(&self, object: &Value, attributes: &[Attribute], path: &mut Path) -> Result<Value> {
+        // An entry is a name and a value.
+        self.budget.spend_members(2 * attributes.len())?;
         let mut conformed = Vec::with_capacity(attributes.len());
-        for attribute in attributes {
-            let step = PathStep::from(attribute.name.clone());
-            let Some(value) = attribute.within(object, &step) else {
-                path.push(step);
-                return Err(ConversionError::MissingAttribute.into());
+        for Attribute { name, constraint, default } in attributes {
+            let step = PathStep::from(name.clone());
+            let value = match (attribute_of(object, &step), default) {
+                (Some(given), Some(default)) if given.is_null() => {
+                    default.clone().sensitive_if(given.is_sensitive())
+                }
+                (Some(given), _) => self.member(step, &given, constraint, path)?,
+                (None, Some(default)) => default.clone(),
+                (None, None) => {
+                    path.push(step);
+                    return Err(ConversionError::MissingAttribute.into());
+                }
             };
-            conformed.push((
-                attribute.name.clone(),
-                self.member(step, &value, &attribute.constraint, path)?,
-            ));
+            conformed.push((name.clone(), value));
         }
         Ok(Value::object(conformed))
     }
 }
 
-impl Attribute {
-    #[inline(never)]
-    fn within(&self, object: &Value, step: &PathStep) -> Option<Value> {
-        match (object.member(step), object.as_unknown(), &self.default) {
-            (Some(given), _, Some(default)) if given.is_null() => {
-                Some(default.clone().sensitive_if(given.is_sensitive()))
-            }
-            (Some(given), ..) => Some(given.clone()),
-            (None, Some(open), _) => Some(
-                Unknown::new(Type::Dynamic).with_origin(open.origin().member(step.clone())).into(),
-            ),
-            (None, None, default) => default.clone(),
-        }
-    }
-}
-
-/// A null or an unknown whose own type lacks optional attributes still fits, by losing that type.
+/// An open-ended object has every attribute.
 #[inline(never)]
-fn placeholder(value: &Value, target: &Type) -> Value {
-    let source = value.ty();
-    let is_alike =
-        source.is_sequence() && target.is_sequence() || source.is_mapping() && target.is_mapping();
-    match value {
-        _ if !is_alike || source.converts_to(target) => value.clone(),
-        Value::Null(_) => Value::NULL,
-        _ if !value.is_wholly_known() && (value.is_unknown() || matches!(source, Type::Set(_))) => {
-            Value::unknown_from(Type::Dynamic, [value]).into()
-        }
-        _ => value.clone(),
-    }
+fn attribute_of(object: &Value, step: &PathStep) -> Option<Value> {
+    object.member(step).cloned().or_else(|| {
+        let origin = object.as_unknown()?.origin().member(step.clone());
+        Some(Unknown::new(Type::Dynamic).with_origin(origin).into())
+    })
 }
 
 #[cold]

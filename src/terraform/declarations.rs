@@ -1,7 +1,9 @@
 //! What the files of one folder declare, by the names that references use.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::content::{Code, Content, File, Form, duplicate};
 use crate::error::{Error, Location, Result, Source, suggest};
@@ -27,9 +29,11 @@ const IGNORED_BLOCKS: [&str; 7] =
 /// One folder's module.
 #[derive(Default)]
 pub(super) struct Declarations {
-    pub items: HashMap<Path, Item>,
+    /// In the order of the files.
+    pub items: Vec<Item>,
+    positions: HashMap<Vec<PathStep>, usize>,
     /// The names that can follow each start of an address, in the order of the files.
-    names: HashMap<Path, Arc<[Text]>>,
+    names: HashMap<Vec<PathStep>, Arc<[Text]>>,
     pub files: Vec<Arc<Source>>,
     pub provider_functions: BTreeSet<Text>,
 }
@@ -57,6 +61,8 @@ pub(super) enum ItemKind {
 
 enum Role {
     Setting,
+    /// A block of which only `enabled` is a setting.
+    Lifecycle,
     Content,
     Ignored,
 }
@@ -66,10 +72,10 @@ impl ItemKind {
         let is_block = matches!(member.kind, MemberKind::Block { .. });
         match (self, member.name.text.as_str()) {
             (Self::Variable | Self::Output, _) if is_block => Role::Ignored,
+            (Self::Resource | Self::Call(_), "lifecycle") if is_block => Role::Lifecycle,
             (_, "depends_on")
             | (Self::Resource, "provider" | "lifecycle" | "provisioner" | "connection")
             | (Self::Call(_), "providers" | "version") => Role::Ignored,
-            (Self::Call(_), "lifecycle") if is_block => Role::Ignored,
             (Self::Variable | Self::Output, _) => Role::Setting,
             (_, "count" | "for_each") | (Self::Call(_), "source") if !is_block => Role::Setting,
             _ => Role::Content,
@@ -100,6 +106,9 @@ impl Item {
             ItemKind::Output if !has("value") => "an output needs a `value`",
             ItemKind::Call(_) if !has("source") => "a module call needs a `source`",
             _ if has("count") && has("for_each") => "`count` and `for_each` cannot go together",
+            _ if has("enabled") && (has("count") || has("for_each")) => {
+                "`enabled` cannot go together with `count` or `for_each`"
+            }
             _ => return Ok(()),
         };
         Err(Error::format(problem).located(Some(self.location.clone())).under_key(&self.address))
@@ -108,20 +117,26 @@ impl Item {
 
 impl Declarations {
     pub fn item(&self, address: &[PathStep]) -> Option<&Item> {
-        self.items.get(&Path::from(address))
+        self.items.get(*self.positions.get(address)?)
     }
 
     pub fn names_under(&self, start: &[PathStep]) -> Option<&Arc<[Text]>> {
-        self.names.get(&Path::from(start))
+        self.names.get(start)
     }
 
     /// The items whose addresses begin with `start`, grouped by each part of the address.
-    pub fn items_under(&self, start: &Path) -> Vec<&Item> {
-        match self.names.get(start) {
-            Some(names) => {
-                names.iter().flat_map(|name| self.items_under(&start.join(name.clone()))).collect()
-            }
-            None => self.items.get(start).into_iter().collect(),
+    pub fn items_under(&self, start: &[PathStep]) -> Vec<&Item> {
+        let mut items = Vec::new();
+        self.add_items_under(&mut start.into(), &mut items);
+        items
+    }
+
+    fn add_items_under<'a>(&'a self, start: &mut Path, items: &mut Vec<&'a Item>) {
+        let Some(names) = self.names_under(start) else { return items.extend(self.item(start)) };
+        for name in names.iter() {
+            start.push(name.clone());
+            self.add_items_under(start, items);
+            start.pop();
         }
     }
 }
@@ -130,7 +145,7 @@ impl Declarations {
 #[derive(Default)]
 pub(super) struct Gatherer {
     declarations: Declarations,
-    names: HashMap<Path, Vec<Text>>,
+    names: HashMap<Vec<PathStep>, Vec<Text>>,
     failures: Option<Error>,
 }
 
@@ -140,21 +155,29 @@ impl Gatherer {
     }
 
     /// Override files must come after the others.
-    pub fn add_file(&mut self, source: Arc<Source>, members: Vec<Member>, is_override: bool) {
+    pub fn add_file(
+        &mut self,
+        source: Arc<Source>,
+        members: Vec<Member>,
+        is_override: bool,
+    ) -> Result<()> {
+        let mut failures = None;
         for member in members {
             let added = items_of(File(&source), member).and_then(|items| {
                 items.into_iter().try_for_each(|item| self.add(item, is_override))
             });
-            added.unwrap_or_else(|error| self.fail(guarded(error, &source)));
+            added.unwrap_or_else(|error| guarded(error, &source).add_to(&mut failures));
         }
         self.declarations.files.push(source);
+        failures.map_or(Ok(()), Err)
     }
 
     fn add(&mut self, item: Item, is_override: bool) -> Result<()> {
         for content in [&item.settings, &item.content] {
             find_in_content(content, &mut self.declarations.provider_functions);
         }
-        match (self.declarations.items.get_mut(&item.address), is_override) {
+        let Declarations { items, positions, .. } = &mut self.declarations;
+        match (positions.get(&*item.address).and_then(|at| items.get_mut(*at)), is_override) {
             (Some(base), true) => {
                 let pairs =
                     [(&mut base.settings, item.settings), (&mut base.content, item.content)];
@@ -168,7 +191,7 @@ impl Gatherer {
                 .located(Some(item.location))
                 .under_key(&item.address)),
             (None, false) => {
-                let mut start = item.address.clone();
+                let mut start = item.address.to_vec();
                 while let Some(name) = start.last().and_then(PathStep::key) {
                     start.pop();
                     let siblings = self.names.entry(start.clone()).or_default();
@@ -177,7 +200,8 @@ impl Gatherer {
                         break;
                     }
                 }
-                self.declarations.items.insert(item.address.clone(), item);
+                positions.insert(item.address.to_vec(), items.len());
+                items.push(item);
                 Ok(())
             }
         }
@@ -187,7 +211,7 @@ impl Gatherer {
         let Self { mut declarations, names, mut failures } = self;
         declarations.names =
             names.into_iter().map(|(start, names)| (start, names.into())).collect();
-        for item in declarations.items_under(&Path::default()) {
+        for item in &declarations.items {
             let guard = |error| guarded(error, &item.location.source);
             item.check().unwrap_or_else(|error| guard(error).add_to(&mut failures));
         }
@@ -232,6 +256,11 @@ fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<V
     for member in body {
         match kind.role(&member) {
             Role::Setting => settings.push(member),
+            Role::Lifecycle => {
+                if let MemberKind::Block { body, .. } = member.kind {
+                    settings.extend(body.into_iter().filter(|inner| inner.name.text == "enabled"));
+                }
+            }
             Role::Content => content.push(member),
             Role::Ignored => {}
         }

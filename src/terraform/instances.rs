@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use super::blocks::{completed, iterator, undecided};
+use super::blocks::{iterator, undecided};
 use super::content::{Argument, Form};
 use super::declarations::ItemKind;
 use super::load::Folder;
 use super::outside::{awaited, open_object};
+use super::recorded::{completed, with_marks_of};
 use super::session::{Declared, Frame, Instance, JOB_BYTES, Job, Session};
 use crate::error::{Error, Result, suggest};
 use crate::eval::{Local, Locals};
@@ -16,6 +17,10 @@ impl<'a> Instance<'a> {
     /// The arguments that are attributes too. Those of a module call are not.
     fn written(&self) -> &'a [(Text, Argument)] {
         if self.of.item.kind == ItemKind::Resource { &self.of.item.content } else { &[] }
+    }
+
+    pub fn written_entry(&self, name: &str) -> Option<&'a (Text, Argument)> {
+        self.written().get(self.of.item.content.position(name)?)
     }
 
     /// Calls `evaluate` with `count` or `each` in reach.
@@ -39,9 +44,10 @@ impl<'a> Session<'a> {
         self.check_call(of)?;
         let settings = &of.item.settings;
         let (code, interpret): (_, fn(&Value) -> Result<Value>) =
-            match (settings.code("count"), settings.code("for_each")) {
-                (Some(code), _) => (code, count),
-                (_, Some(code)) => (code, for_each),
+            match ["count", "for_each", "enabled"].map(|name| settings.code(name)) {
+                [Some(code), ..] => (code, count),
+                [_, Some(code), _] => (code, for_each),
+                [.., Some(code)] => (code, enabled),
                 _ => return Ok(Value::NULL),
             };
         let value = self.evaluate(&of.frame, code, None)?;
@@ -54,18 +60,20 @@ impl<'a> Session<'a> {
         expansion.map_err(|error| self.sandbox.place(error, code))
     }
 
-    pub fn all_instances(&self, of: &Declared<'a>) -> Result<Value> {
+    /// The value of a resource or call, given that of each instance.
+    pub fn all_instances(
+        &self,
+        of: &Declared<'a>,
+        value_of: impl Fn(Instance<'a>) -> Result<Value>,
+    ) -> Result<Value> {
         let expansion = self.read(Job::Expansion(of.clone()))?;
         let read = |position| {
-            self.read(Job::Instance(Instance {
-                of: of.clone(),
-                expansion: expansion.clone(),
-                position,
-            }))
+            value_of(Instance { of: of.clone(), expansion: expansion.clone(), position })
         };
         let instances = || self.gather((0..instance_count(&expansion)).map(read));
         match &expansion {
             Value::Null(_) => read(0),
+            Value::Bool(_) => Ok(Value::NULL),
             Value::Number(_) => Ok(Value::tuple(instances()?)),
             Value::Mapping(entries) => {
                 Ok(Value::object(entries.iter().map(|(key, _)| key.clone()).zip(instances()?)))
@@ -78,8 +86,18 @@ impl<'a> Session<'a> {
         if let Some(frame) = self.called_frame(instance)? {
             return self.group(&frame, &Path::from_iter(["output"]));
         }
+        self.with_arguments(instance, address, instance.written().iter())
+    }
+
+    /// An instance with what is known of it from outside, and these of its arguments.
+    pub fn with_arguments(
+        &self,
+        instance: &Instance<'a>,
+        address: &Path,
+        written: impl Iterator<Item = &'a (Text, Argument)>,
+    ) -> Result<Value> {
         let mut known = self.outside.attributes(address);
-        let written = instance.written().iter().map(|entry| {
+        let written = written.map(|entry| {
             self.read(Job::Argument(instance.clone(), entry)).map(|value| (entry.0.clone(), value))
         });
         known.extend(self.gather(written)?.into_iter().filter(|(_, value)| !value.is_null()));
@@ -89,8 +107,7 @@ impl<'a> Session<'a> {
 
     /// One attribute, without the others. Null leaves it to the provider, as leaving it out does.
     pub fn attribute(&self, instance: &Instance<'a>, name: &Text) -> Result<Value> {
-        let item = instance.of.item;
-        if let Some(entry) = item.content.entry(name).filter(|_| item.kind == ItemKind::Resource) {
+        if let Some(entry) = instance.written_entry(name) {
             let value = self.read(Job::Argument(instance.clone(), entry))?;
             if !value.is_null() {
                 return Ok(value);
@@ -117,10 +134,15 @@ impl<'a> Session<'a> {
         let value = instance.with_locals(|locals| {
             self.form(&instance.of.frame, &argument.form, &mut address, locals)
         })?;
-        Ok(match (&argument.form, self.outside.recorded(&owner, name)) {
-            (Form::Blocks(_), Some(recorded)) => completed(&value, recorded),
-            _ => value,
-        })
+        let Some(recorded) = self.outside.recorded(&owner, name) else { return Ok(value) };
+        let value = match &argument.form {
+            Form::Blocks(blocks) => completed(&value, blocks, recorded),
+            Form::Code(_) => value,
+        };
+        if recorded.contains_sensitive() {
+            self.budget.spend_walk(&value)?;
+        }
+        Ok(with_marks_of(&value, recorded))
     }
 
     fn called_folder(&self, of: &Declared<'a>) -> Result<Option<&'a Folder>> {
@@ -181,6 +203,15 @@ fn count(value: &Value) -> Result<Value> {
             Ok(count)
         }
         _ => Err(Error::invalid("`count` must be a whole number from 0 up")),
+    }
+}
+
+fn enabled(value: &Value) -> Result<Value> {
+    match value.exposed().convert(&Type::Bool)? {
+        Value::Bool(true) => Ok(Value::NULL),
+        Value::Bool(false) => Ok(false.into()),
+        Value::Unknown(_) => Ok(Value::unknown_from(Type::Dynamic, [value.exposed()]).into()),
+        _ => Err(Error::invalid("`enabled` must be true or false")),
     }
 }
 

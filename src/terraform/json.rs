@@ -20,6 +20,7 @@ enum Place {
     Variable,
     /// Where every key is an attribute.
     Attributes,
+    Call,
     Resource,
     Dynamic,
 }
@@ -53,11 +54,17 @@ impl Json<'_> {
                     };
                     match word {
                         "variable" => (labels, Place::Variable),
+                        "module" => (labels, Place::Call),
                         _ if labels == 2 => (labels, Place::Resource),
                         _ => (labels, Place::Attributes),
                     }
                 }
                 (Place::Resource, "dynamic") => (1, Place::Dynamic),
+                (Place::Resource | Place::Call, "lifecycle")
+                    if matches!(value.kind, Kind::Mapping(_) | Kind::Sequence(_)) =>
+                {
+                    (0, Place::Attributes)
+                }
                 (Place::Dynamic, "content") => (0, Place::Resource),
                 (_, word) => {
                     let kind = MemberKind::Attribute(self.attribute(place, word, value)?);
@@ -112,8 +119,8 @@ impl Json<'_> {
                 Some(syntax::Entry::Expression)
             }
             (Place::Variable, _) => None,
-            (_, "description") if place == Place::Attributes => {
-                // An output's description is plain text, but a module's argument is a template.
+            (Place::Attributes, "description") => {
+                // An output's description is plain text, but a local of that name is a template.
                 return self
                     .expr(value, Some(syntax::Entry::Template))
                     .or_else(|_| self.expr(value, None));

@@ -63,7 +63,7 @@ impl Queue {
     fn read(&mut self, folder: &Path, limits: &Limits) -> Result<Folder> {
         let path = folder.canonicalize().map_err(|error| unreadable(folder, &error))?;
         let mut declarations = declarations_in(folder, limits)?;
-        for item in declarations.items.values_mut() {
+        for item in &mut declarations.items {
             if let (ItemKind::Call(_), Some(source)) = (item.kind, item.local_source()) {
                 // `..` leads out of where a link points, which only the file system can tell.
                 let (short, real) = (joined(folder, source), joined(&path, source));
@@ -133,12 +133,28 @@ fn declarations_in(folder: &Path, limits: &Limits) -> Result<Declarations> {
     let mut gatherer = Gatherer::default();
     for (is_override, name) in files {
         let read = if name.ends_with(".json") { json_file } else { native_file };
-        match read(&file_in(folder, name), limits) {
-            Ok((source, members)) => gatherer.add_file(source, members, is_override),
-            Err(error) => gatherer.fail(error),
-        }
+        let path = file_in(folder, name);
+        read(&path, limits)
+            .and_then(|(source, members)| gatherer.add_file(source, members, is_override))
+            .unwrap_or_else(|error| gatherer.fail(unless_foreign(error, &path)));
     }
     gatherer.finish()
+}
+
+/// A link named `main.tf` may lead to any file of the user's, which an error must not quote.
+fn unless_foreign(error: Error, path: &Path) -> Error {
+    let Ok(target) = path.canonicalize() else { return error };
+    let name = target.to_string_lossy();
+    match name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.') {
+        Some((_, "tf" | "tofu")) => error,
+        _ => Error::new(ErrorKind::Io(
+            format!(
+                "{} is a link to a file that cannot be read as part of a module",
+                path.display()
+            )
+            .into(),
+        )),
+    }
 }
 
 fn source_of(path: &Path, limits: &Limits) -> Result<Arc<Source>> {

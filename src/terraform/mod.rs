@@ -10,7 +10,10 @@ mod load;
 
 // Evaluating what was read.
 mod constraint;
+mod demand;
 mod outside;
+
+mod recorded;
 
 mod session;
 
@@ -19,6 +22,7 @@ mod blocks;
 mod code;
 mod instances;
 mod names;
+mod supply;
 mod tree;
 mod variables;
 

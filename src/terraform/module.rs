@@ -11,15 +11,16 @@ use super::load::{Folders, variable_files};
 use super::outside::{Input, Inputs, Outside};
 use super::references;
 use super::session::{Job, Session};
-use crate::config::Interpolated;
+use super::supply::code_behind;
+use crate::config::{Interpolated, RawConfig};
 use crate::error::{Error, ErrorKind, Result, suggest};
 use crate::eval::{Budget, Scope};
 use crate::expression::Expression;
 use crate::formats::{Document, Shape, state};
 use crate::options::Options;
 use crate::references::Variable;
-use crate::syntax;
-use crate::value::{Mark, Path, PathStep, Text, Value};
+use crate::syntax::{self, ast::Expr};
+use crate::value::{Mark, Path, Text, Value};
 
 /// A Terraform module, read from its folder with no init, provider or network.
 ///
@@ -62,7 +63,7 @@ impl Module {
         let all = || folders.all().map(|folder| &folder.declarations);
         let files = || all().flat_map(|declarations| &declarations.files);
         let has_secrets = has_marks
-            || all().any(|declarations| declarations.items.values().any(Item::may_be_sensitive))
+            || all().any(|declarations| declarations.items.iter().any(Item::may_be_sensitive))
             || files().any(|file| syntax::may_mark_secrets(&file.text));
         let bytes = files().map(|file| file.text.len() as u64).sum();
         let inputs = Inputs { marks: options.marks.clone(), bytes, ..Inputs::default() };
@@ -152,6 +153,15 @@ impl Module {
 
     /// Evaluates the whole module, into a tree keyed as its values are referred to. A resource
     /// shows what is written or in the state, and a module call its outputs.
+    ///
+    /// ```
+    /// use hil_eval::Scope;
+    /// use hil_eval::terraform::Module;
+    ///
+    /// let done = Module::open("examples/terraform/shop")?.interpolate(&Scope::new())?;
+    /// assert_eq!(done.unknown_keys()[0], "aws_subnet.zone[0].vpc_id");
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
     pub fn interpolate(&self, scope: &Scope) -> Result<Interpolated> {
         let tree = self.in_session(scope, None, |session, _| session.tree())?;
         Interpolated::new(&tree, tree.clone(), None)
@@ -163,46 +173,55 @@ impl Module {
         references::variables(&self.folders.root.declarations)
     }
 
-    /// Adds to `scope` the module's values that `variables` refer to, so that a
-    /// [`RawConfig`](crate::RawConfig) can read them.
-    pub fn supply(&self, variables: &[Variable], scope: &mut Scope) -> Result<()> {
+    /// `scope` with the module's values that `config` refers to, for interpolating that config.
+    ///
+    /// A resource or call has only the attributes that the config reads, so the result suits no
+    /// other config.
+    ///
+    /// ```
+    /// use hil_eval::terraform::Module;
+    /// use hil_eval::{RawConfig, Scope};
+    ///
+    /// let module = Module::open("examples/terraform/shop")?;
+    /// let raw = RawConfig::new(serde_json::json!({"allow": "${aws_vpc.main.cidr_block}"}))?;
+    /// let done = raw.interpolate(&module.scope_for(&raw, &Scope::new())?)?;
+    /// assert_eq!(done.config().get(&"allow".parse()?), Some("10.0.0.0/16".into()));
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    pub fn scope_for(&self, config: &RawConfig, scope: &Scope) -> Result<Scope> {
+        let code: Vec<&Expr> = config.interpolations().map(|template| template.ast).collect();
+        self.supplied(&code, &config.variables(), scope)
+    }
+
+    /// Like [`Module::scope_for`], with just what [`RawConfig::evaluate`] may read for `expression`.
+    pub fn scope_for_expression(
+        &self,
+        config: &RawConfig,
+        expression: &Expression,
+        scope: &Scope,
+    ) -> Result<Scope> {
+        let variables = [config.variables(), expression.variables()].concat();
+        self.supplied(&code_behind(expression, config), &variables, scope)
+    }
+
+    fn supplied(&self, code: &[&Expr], variables: &[Variable], scope: &Scope) -> Result<Scope> {
         let entries = self.in_session(scope, None, |session, _| {
-            let (declarations, mut entries) = (&session.folders.root.declarations, Vec::new());
-            let mut starts: Vec<&[PathStep]> = Vec::new();
-            for path in variables.iter().map(Variable::path) {
-                let mut prefixes = (1..=path.len().min(3)).filter_map(|length| path.get(..length));
-                starts.push(
-                    prefixes.find(|start| declarations.item(start).is_some()).unwrap_or(path),
-                );
-            }
-            starts.sort_unstable();
-            starts.dedup();
-            for root in ["path", "terraform", "tofu"] {
-                let mut users = variables.iter().filter(|variable| !variable.is_in_document());
-                if users.any(|variable| variable.path().first() == Some(&root.into())) {
-                    entries.extend(
-                        session
-                            .built_in(&session.root, root)?
-                            .map(|value| (Path::from_iter([root]), value)),
-                    );
-                }
-            }
-            let items: Vec<_> = starts
-                .into_iter()
-                .flat_map(|start| declarations.items_under(&start.into()))
-                .collect();
-            entries.extend(
-                items.iter().map(|item| item.address.clone()).zip(session.values_of(&items)?),
-            );
-            Ok(entries)
+            Ok([session.built_ins_for(variables)?, session.items_for(code)?].concat())
         })?;
-        entries.iter().try_for_each(|(address, value)| scope.insert_at(address, value))
+        let mut scope = scope.clone();
+        for (address, value) in &entries {
+            // The value already has what the scope gave, and a map would merge with that.
+            [&Value::NULL, value]
+                .into_iter()
+                .try_for_each(|value| scope.insert_at(address, value))?;
+        }
+        Ok(scope)
     }
 
     /// Whether `pattern` matches anything in the module. What fails or is unknown counts as a match.
     pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
         let found = self.in_session(scope, None, |session, _| {
-            let mut items = session.folders.root.declarations.items_under(&Path::default());
+            let mut items = session.folders.root.declarations.items_under(&[]);
             items.retain(|item| pattern.overlaps(&item.address));
             let holds = |(item, value): (&&Item, Value)| {
                 let inside = pattern.get(item.address.len()..).unwrap_or_default();

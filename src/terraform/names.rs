@@ -37,7 +37,7 @@ impl Resolver for Names<'_, '_> {
         {
             return self.resolve(rest).map(|lookup| after(1, lookup));
         }
-        let mut names = Arc::default();
+        let mut names = None;
         for used in 0..=path.len() {
             let (start, rest) = path.split_at(used);
             if let Some(item) = declarations.item(start) {
@@ -45,14 +45,17 @@ impl Resolver for Names<'_, '_> {
                 return self.inside(declared, rest).map(|lookup| after(used, lookup));
             }
             match declarations.names_under(start) {
-                Some(found) => names = found.clone(),
+                Some(found) => names = Some(found),
                 None if used == 0 => {}
                 None => {
                     let given =
                         self.frame.caller.is_none().then(|| self.session.outside.given(start));
                     return Ok(match given.flatten() {
                         Some(value) => Lookup::Found { value, used },
-                        None => Lookup::Missing { matched: used - 1, names },
+                        None => Lookup::Missing {
+                            matched: used - 1,
+                            names: names.cloned().unwrap_or_default(),
+                        },
                     });
                 }
             }
@@ -122,8 +125,8 @@ impl<'a> Names<'_, 'a> {
                 },
             );
         };
-        let (declarations, outputs) = (&frame.folder.declarations, Path::from_iter(["output"]));
-        if let Some(item) = declarations.item(&outputs.join(name.clone())) {
+        let declarations = &frame.folder.declarations;
+        if let Some(item) = declarations.item(&["output".into(), name.clone().into()]) {
             return Ok(Lookup::Found {
                 value: session.read(Job::Whole(Declared { frame, item }))?,
                 used: 1,
@@ -136,7 +139,7 @@ impl<'a> Names<'_, 'a> {
         }
         Ok(Lookup::Missing {
             matched: 0,
-            names: declarations.names_under(&outputs).cloned().unwrap_or_default(),
+            names: declarations.names_under(&["output".into()]).cloned().unwrap_or_default(),
         })
     }
 }
@@ -184,7 +187,8 @@ impl<'a> Session<'a> {
             ]),
             "terraform" | "tofu" => {
                 let selected = self.sandbox.environment_variable("TF_WORKSPACE");
-                Value::object([("workspace", selected.unwrap_or_else(|| "default".into()))])
+                let workspace = selected.unwrap_or_else(|| "default".into());
+                Value::object([("workspace", workspace), ("applying", false.into())])
             }
             _ => return Ok(None),
         };

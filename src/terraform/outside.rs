@@ -1,6 +1,6 @@
 //! What is said of a module's values from outside it: by the scope, by a state, and by marks.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::error::{Location, Result};
 use crate::eval::{Budget, Scope};
@@ -28,6 +28,7 @@ pub(super) struct Outside<'a> {
     pub inputs: &'a Inputs,
     /// With each index of a flat key made a key, so that all its values lie in one tree.
     scope: Scope,
+    is_scope_empty: bool,
 }
 
 impl<'a> Outside<'a> {
@@ -38,12 +39,12 @@ impl<'a> Outside<'a> {
                 scope.insert_at(&keys, value)?;
             }
         }
-        Ok(Self { inputs, scope })
+        Ok(Self { inputs, is_scope_empty: scope.names().is_empty(), scope })
     }
 
     /// What the scope has at `address`. All that is inside an unknown is unknown.
     pub fn given(&self, address: &[PathStep]) -> Option<Value> {
-        let (root, steps) = address.split_at_checked(1)?;
+        let (root, steps) = address.split_at_checked(1).filter(|_| !self.is_scope_empty)?;
         steps.iter().try_fold(self.scope.get(&root.into())?, |value, step| {
             let member = value.exposed().member(step).cloned();
             let unknown = || value.is_unknown().then(|| awaited(address.into()).into());
@@ -109,6 +110,28 @@ pub(super) fn awaited(address: Path) -> Unknown {
 /// The object at `address`, of which only some attributes are known.
 pub(super) fn open_object(address: Path, known: Vec<(Text, Value)>) -> Value {
     Unknown::open_object(known).with_origin(Origin::input(address)).into()
+}
+
+/// An unknown inside the input at `address` goes by its path, which must not spell the keys of a
+/// sensitive map.
+pub(super) fn with_secret_keys_unnamed(value: &Value, address: &mut Path) -> Value {
+    match value {
+        _ if value.is_wholly_known() || !value.contains_sensitive() => value.clone(),
+        Value::Sensitive(_) => {
+            let whole = Origin::input(address.clone()).derived();
+            let is_inside = |path: Path| path.len() > address.len() && path.starts_with(address);
+            value.with_each_origin(&|origin| match origin.path().is_some_and(is_inside) {
+                true => whole.clone(),
+                false => origin.clone(),
+            })
+        }
+        container => container.map_members(|step, member| {
+            address.push(step);
+            let changed = with_secret_keys_unnamed(member, address);
+            address.pop();
+            changed
+        }),
+    }
 }
 
 /// The entries of a map, or the known ones of an open-ended object.

@@ -12,7 +12,7 @@ const BUILT_IN_ROOTS: [&str; 5] = ["count", "each", "path", "terraform", "tofu"]
 pub(super) fn variables(declarations: &Declarations) -> Vec<Variable> {
     let mut finder =
         Finder { declarations, variables: Variables::default(), iterators: Vec::new() };
-    declarations.items_under(&Path::default()).into_iter().for_each(|item| finder.item(item));
+    declarations.items_under(&[]).into_iter().for_each(|item| finder.item(item));
     finder.variables.into_sorted()
 }
 
@@ -29,6 +29,9 @@ impl<'a> Finder<'a> {
         if let (ItemKind::Local | ItemKind::Output, Some(code)) =
             (item.kind, item.settings.code("value"))
         {
+            self.code(code, &key);
+        }
+        if let Some(code) = item.settings.code("enabled") {
             self.code(code, &key);
         }
         if let Some(code) =

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::code::Sandbox;
+use super::constraint::Constraint;
 use super::content::Argument;
 use super::declarations::{Item, ItemKind};
+use super::demand::Demand;
 use super::load::{Folder, Folders};
-use super::outside::Outside;
+use super::outside::{Outside, with_secret_keys_unnamed};
 use crate::error::{Error, Location, Result};
 use crate::eval::{Budget, JobId, Jobs, Worklist};
 use crate::expression::Expression;
@@ -16,6 +18,8 @@ use crate::value::{Path, PathStep, Text, Value};
 
 /// What keeping track of one job counts for in the byte budget, beside its address.
 pub(super) const JOB_BYTES: u64 = 128;
+/// What one fault counts for, with its notes. One mistake can repeat in every instance.
+const FAULT_BYTES: u64 = 4096;
 
 pub(super) struct Session<'a> {
     pub folders: &'a Folders,
@@ -23,6 +27,8 @@ pub(super) struct Session<'a> {
     pub sandbox: &'a Sandbox,
     pub budget: &'a Budget<'a>,
     pub root: Rc<Frame<'a>>,
+    /// The types of variables, by the address in memory of each declaration.
+    pub constraints: RefCell<foldhash::HashMap<usize, Rc<Constraint>>>,
     worklist: Worklist<'a>,
     jobs: RefCell<Vec<Job<'a>>>,
     numbers: RefCell<foldhash::HashMap<Identity, JobId>>,
@@ -61,7 +67,10 @@ pub(super) enum Job<'a> {
     Query(&'a Expression),
     /// All of an item, with every instance.
     Whole(Declared<'a>),
-    /// The `count` as a number, the `for_each` as a map, null for neither, or an unknown.
+    /// A resource or call with every instance, but only the attributes that a config reads.
+    Demanded(Declared<'a>, Rc<Demand>),
+    /// The `count` as a number, the `for_each` as a map, null for one instance, `false` for one
+    /// that is not enabled, or an unknown.
     Expansion(Declared<'a>),
     Instance(Instance<'a>),
     Argument(Instance<'a>, &'a (Text, Argument)),
@@ -109,6 +118,7 @@ impl Job<'_> {
         match self {
             Self::Query(_) => Identity::default(),
             Self::Whole(of) => identity(1, of, of.item, 0),
+            Self::Demanded(of, _) => identity(5, of, of.item, 0),
             Self::Expansion(of) => identity(2, of, of.item, 0),
             Self::Instance(Instance { of, position, .. }) => identity(3, of, of.item, *position),
             Self::Argument(Instance { of, position, .. }, entry) => {
@@ -120,7 +130,9 @@ impl Job<'_> {
     fn site(&self) -> Option<(Path, &Location)> {
         Some(match self {
             Self::Query(_) => return None,
-            Self::Whole(of) | Self::Expansion(of) => (of.address(), &of.item.location),
+            Self::Whole(of) | Self::Demanded(of, _) | Self::Expansion(of) => {
+                (of.address(), &of.item.location)
+            }
             Self::Instance(instance) => (instance.address(), &instance.of.item.location),
             Self::Argument(instance, (name, argument)) => {
                 (instance.address().join(name.clone()), &argument.location)
@@ -143,6 +155,7 @@ impl<'a> Session<'a> {
             sandbox,
             budget,
             root: Rc::new(Frame { folder, address, relative_path, caller: None, depth: 0 }),
+            constraints: RefCell::default(),
             worklist: Worklist::new(budget, 0),
             jobs: RefCell::default(),
             numbers: RefCell::default(),
@@ -218,20 +231,34 @@ impl<'a> Session<'a> {
 
     fn compute(&self, job: &Job<'a>, address: &Path) -> Result<Value> {
         self.budget.spend_steps(address.len() as u64)?;
+        address
+            .iter()
+            .filter_map(PathStep::key)
+            .try_for_each(|key| self.budget.spend_text(&key))?;
         let value = match job {
             Job::Query(query) => return self.answer(query),
             Job::Expansion(of) => return self.expansion(of, address),
             Job::Whole(of) => match of.item.kind {
                 ItemKind::Variable => self.variable(of, address)?,
                 ItemKind::Local | ItemKind::Output => self.named_value(of, address)?,
-                ItemKind::Resource | ItemKind::Call(_) => self.all_instances(of)?,
+                ItemKind::Resource | ItemKind::Call(_) => {
+                    self.all_instances(of, |instance| self.read(Job::Instance(instance)))?
+                }
             },
+            Job::Demanded(of, demand) => {
+                self.all_instances(of, |instance| self.demanded(instance, demand))?
+            }
             Job::Instance(instance) => self.instance(instance, address)?,
             Job::Argument(instance, (name, argument)) => {
                 self.outside.or_computed(address, || self.argument(instance, name, argument))?
             }
         };
-        self.budget.admit(self.outside.marked(address, value, self.budget)?)
+        let mut value = self.outside.marked(address, value, self.budget)?;
+        let is_input = matches!(job, Job::Whole(of) if of.item.kind == ItemKind::Variable && of.frame.caller.is_none());
+        if is_input && value.contains_sensitive() {
+            value = with_secret_keys_unnamed(&value, &mut address.clone());
+        }
+        self.budget.admit(value)
     }
 
     fn named_value(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
@@ -259,6 +286,9 @@ impl Jobs for Session<'_> {
         };
         self.compute(&job, &address).map_err(|error| {
             let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
+            let cost = FAULT_BYTES.saturating_mul(error.diagnostics().len() as u64);
+            let excess = (!self.budget.is_spent()).then(|| self.budget.spend_bytes(cost).err());
+            let error = excess.flatten().into_iter().fold(error, Error::and);
             let error = self.sandbox.place_at(error, location).under_key(&address);
             if is_secret || self.outside.hides(&address) {
                 error.redacted_if(true).without_excerpts()

@@ -1,7 +1,8 @@
 //! A whole module as one document, keyed as its values are referred to.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::content::{Block, Content, Form};
 use super::declarations::{Declarations, Item, ItemKind};
@@ -11,16 +12,20 @@ use crate::error::{Location, Result, Span};
 use crate::formats::{Document, Entry, Format, Kind, Node, Sources};
 use crate::value::{Path, Text, Value};
 
+/// How many written blocks are tried as the source of one value. A miss costs only the order of
+/// its keys, and their positions.
+const CANDIDATES_MAX: usize = 32;
+
 impl Session<'_> {
     pub fn tree(&self) -> Result<Document> {
         let declarations = &*self.folders.root.declarations;
-        let items = declarations.items_under(&Path::default());
+        let items = declarations.items_under(&[]);
         let values = self.values_of(&items)?;
         values.iter().try_for_each(|value| self.budget.spend_bytes(value.extent().bytes))?;
 
         let blank = || Node::scalar(Value::NULL, Span::default());
         let (mut document, mut offsets) =
-            (Document::new(blank(), Sources::default()), HashMap::new());
+            (Document::new(blank(), Sources::default()), HashMap::default());
         for file in &declarations.files {
             offsets.insert(Arc::as_ptr(file).addr(), document.sources.end() as u32);
             document
@@ -109,7 +114,7 @@ impl Tree<'_> {
             let skipped = if is_one_for_one {
                 usize::from(index > 0)
             } else {
-                candidates.iter().position(fits).unwrap_or(0)
+                candidates.iter().take(CANDIDATES_MAX).position(fits).unwrap_or(0)
             };
             candidates = candidates.get(skipped..).unwrap_or_default();
             nodes.push(match candidates.first() {

@@ -1,6 +1,9 @@
 //! The value of an input variable: where it comes from, and what its declaration makes of it.
 
+use std::rc::Rc;
+
 use super::constraint::{Constraint, Typist};
+use super::declarations::Item;
 use super::outside::Input;
 use super::session::{Declared, Session};
 use crate::error::{Error, Location, Result, Severity};
@@ -11,12 +14,7 @@ impl<'a> Session<'a> {
     pub fn variable(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
         let settings = &of.item.settings;
         let typist = Typist { budget: self.budget, constant: &|ast| self.constant(ast) };
-        let constraint = match settings.code("type") {
-            Some(code) => {
-                typist.parse(&code.ast).map_err(|error| self.sandbox.place(error, code))?
-            }
-            None => Constraint::ANY,
-        };
+        let constraint = self.constraint(of.item, &typist)?;
         let is_nullable = self.flag(of.item, "nullable")?.unwrap_or(true);
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
 
@@ -55,6 +53,22 @@ impl<'a> Session<'a> {
                 .without_excerpts(),
             None => error,
         })
+    }
+
+    /// The type of a variable. It is read once, however many instances its module has.
+    fn constraint(&self, item: &Item, typist: &Typist<'_>) -> Result<Rc<Constraint>> {
+        let identity = std::ptr::from_ref(item).addr();
+        if let Some(known) = self.constraints.borrow().get(&identity) {
+            return Ok(known.clone());
+        }
+        let constraint = Rc::new(match item.settings.code("type") {
+            Some(code) => {
+                typist.parse(&code.ast).map_err(|error| self.sandbox.place(error, code))?
+            }
+            None => Constraint::ANY,
+        });
+        self.constraints.borrow_mut().insert(identity, constraint.clone());
+        Ok(constraint)
     }
 
     /// What the caller, or for the root module the user, gives. `source` is set to where.

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::slice;
 
 use clap::ValueEnum;
 use hil_eval::staged::{self, Explanation};
-use hil_eval::{Document, Expression, Format, Path, PathStep, RawConfig, Result};
+use hil_eval::terraform::Module;
+use hil_eval::{Document, Expression, Format, Path, PathStep, RawConfig, Result, Value};
 
 use crate::flags::ScopeFlags;
 use crate::output;
@@ -51,25 +53,45 @@ pub fn why(workspace: &Workspace, text: &str) -> Result<String> {
 
 /// One explanation for each document that has `key`, or else one of `text` as an expression.
 fn explain(workspace: &Workspace, text: &str, key: Option<Path>) -> Result<Vec<Explanation>> {
-    let Workspace { scope, options, configs, .. } = workspace;
     if let Some(key) = key.filter(|key| !key.contains(&PathStep::Wildcard)) {
-        let having: Vec<&RawConfig> =
-            configs.iter().filter(|config| has_key(config, &key)).collect();
-        if !having.is_empty() {
-            return all(having
-                .into_iter()
-                .map(|config| staged::explain(config, &key, scope, options)));
+        let mut having = workspace.configs.iter().filter(|config| has_key(config, &key)).peekable();
+        if having.peek().is_some() {
+            return all(having.map(|config| explain_key(workspace, config, &key)));
         }
     }
-    let expression = Expression::parse_either(text, options)?;
+    let expression = Expression::parse_either(text, &workspace.options)?;
     let value = workspace.evaluate(&expression)?;
-    // With nothing but a scope there are no references to follow.
-    let variables = if value.is_wholly_known() {
-        Vec::new()
-    } else {
-        workspace.variables().unwrap_or_default()
+    Ok(vec![explain_value(workspace, &workspace.configs, &expression, &value)?])
+}
+
+fn explain_key(workspace: &Workspace, config: &RawConfig, key: &Path) -> Result<Explanation> {
+    let reference = workspace.whole_module().and_then(|_| Expression::parse(&key.to_string()));
+    let Ok(reference) = reference else {
+        return staged::explain(config, key, &*workspace.scope_for(config)?, &workspace.options);
     };
-    Ok(vec![staged::explain_value(&expression, &value, &variables)])
+    let scope = workspace.scope_for_expression(config, &reference)?;
+    let mut explanation = staged::explain(config, key, &scope, &workspace.options)?;
+    // The chain goes on inside the module.
+    if let Ok(value) = config.evaluate(&reference, &scope) {
+        explanation.chain =
+            explain_value(workspace, slice::from_ref(config), &reference, &value)?.chain;
+    }
+    Ok(explanation)
+}
+
+/// The chain follows the references of `configs` and of the module.
+fn explain_value(
+    workspace: &Workspace,
+    configs: &[RawConfig],
+    expression: &Expression,
+    value: &Value,
+) -> Result<Explanation> {
+    let mut variables = Vec::new();
+    if !value.is_wholly_known() {
+        variables.extend(configs.iter().flat_map(RawConfig::variables));
+        variables.extend(workspace.whole_module().into_iter().flat_map(Module::variables));
+    }
+    staged::explain_value(expression, value, &workspace.scope, &variables)
 }
 
 /// Whether `key` is written in `config`, or lies inside the value of a template.

@@ -91,11 +91,13 @@ fn deliver(flags: &ScopeFlags, texts: &[String], format: Format) -> Result<()> {
 }
 
 fn residuals(workspace: &Workspace, format: Format) -> Result<Vec<String>> {
-    let Workspace { scope, options, configs, .. } = workspace;
+    let Workspace { options, configs, .. } = workspace;
     if configs.is_empty() {
         return Err(output::usage("`--residual` needs at least one FILE"));
     }
-    all(configs.iter().map(|config| staged::residual(config, scope, options)?.to_text(format)))
+    all(configs.iter().map(|config| {
+        staged::residual(config, &*workspace.scope_for(config)?, options)?.to_text(format)
+    }))
 }
 
 fn report(done: &Interpolated, scope: &Scope) -> Result<String> {

@@ -1,5 +1,6 @@
 //! From the flags and files of a call to a scope and the configs that it works on.
 
+use std::borrow::Cow;
 use std::path::{Path as FilePath, PathBuf};
 
 use hil_eval::terraform::Module;
@@ -16,18 +17,33 @@ pub struct Workspace {
     pub options: Options,
     /// The merged layers: one config, or one for each document of a multi-document file.
     pub configs: Vec<RawConfig>,
-    /// The scope already has those of its values that the configs refer to.
     module: Option<Module>,
 }
 
 impl Workspace {
     pub fn open(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Self> {
-        Self::open_beside(flags, files, |_| false, |_| ())
+        Self::read(flags, files, |_| false, |_| ())
     }
 
     /// For a call with data of its own, where a pattern may match instead. `adjust` sees the
-    /// scope before anything is evaluated.
+    /// scope before anything is evaluated. Beside one config, a module's values join the scope, so
+    /// that the caller can mark them too.
     pub fn open_beside(
+        flags: &ScopeFlags,
+        files: &[PathBuf],
+        matches_elsewhere: impl Fn(&Path) -> bool,
+        adjust: impl FnOnce(&mut Scope),
+    ) -> Result<Self> {
+        let mut workspace = Self::read(flags, files, matches_elsewhere, adjust)?;
+        if let [config] = workspace.configs.as_slice()
+            && let Some(module) = workspace.module.take()
+        {
+            workspace.scope = module.scope_for(config, &workspace.scope)?;
+        }
+        Ok(workspace)
+    }
+
+    fn read(
         flags: &ScopeFlags,
         files: &[PathBuf],
         matches_elsewhere: impl Fn(&Path) -> bool,
@@ -58,20 +74,40 @@ impl Workspace {
         for pattern in &flags.sensitive {
             unmatched.extend((!scope.mark_sensitive(pattern)?).then_some(("--sensitive", pattern)));
         }
-        unmatched.retain(|(_, pattern)| !matches_elsewhere(pattern));
-        if let Some(module) = &module {
-            unmatched.retain(|(_, pattern)| !module.matches(pattern, &scope));
-            configs.iter().try_for_each(|config| module.supply(&config.variables(), &mut scope))?;
-        }
-        match unmatched
-            .into_iter()
-            .find(|(_, pattern)| !configs.iter().any(|config| config.matches(pattern, &scope)))
+        let workspace = Self { scope, options, configs, module };
+        match unmatched.into_iter().find(|(_, it)| !matches_elsewhere(it) && !workspace.matches(it))
         {
             Some((flag, pattern)) => {
                 Err(usage(format!("`{flag} {pattern}` matches nothing in the scope or the files")))
             }
-            None => Ok(Self { scope, options, configs, module }),
+            None => Ok(workspace),
         }
+    }
+
+    /// What cannot be evaluated counts as a match, and fails when it is asked for.
+    fn matches(&self, pattern: &Path) -> bool {
+        let is_in = |config: &RawConfig| {
+            let scope = self.scope_for(config).unwrap_or(Cow::Borrowed(&self.scope));
+            config.matches(pattern, &scope)
+        };
+        self.module.as_ref().is_some_and(|module| module.matches(pattern, &self.scope))
+            || self.configs.iter().any(is_in)
+    }
+
+    /// The scope, with what `config` reads from the module.
+    pub fn scope_for(&self, config: &RawConfig) -> Result<Cow<'_, Scope>> {
+        let Some(module) = &self.module else { return Ok(Cow::Borrowed(&self.scope)) };
+        module.scope_for(config, &self.scope).map(Cow::Owned)
+    }
+
+    /// The scope, with what `expression` reads from the module, itself or through `config`.
+    pub fn scope_for_expression(
+        &self,
+        config: &RawConfig,
+        expression: &Expression,
+    ) -> Result<Cow<'_, Scope>> {
+        let Some(module) = &self.module else { return Ok(Cow::Borrowed(&self.scope)) };
+        module.scope_for_expression(config, expression, &self.scope).map(Cow::Owned)
     }
 
     /// The format of the first file.
@@ -83,11 +119,8 @@ impl Workspace {
         match (self.configs.as_slice(), &self.module) {
             ([], None) => expression.evaluate(&self.scope),
             ([], Some(module)) => module.evaluate(expression, &self.scope),
-            ([config], None) => config.evaluate(expression, &self.scope),
-            ([config], Some(module)) => {
-                let mut scope = self.scope.clone();
-                module.supply(&expression.variables(), &mut scope)?;
-                config.evaluate(expression, &scope)
+            ([config], _) => {
+                config.evaluate(expression, &*self.scope_for_expression(config, expression)?)
             }
             _ => Err(usage("an expression can refer to one document, but the file holds several")),
         }
@@ -97,7 +130,7 @@ impl Workspace {
         if self.configs.is_empty() {
             return Ok(vec![self.whole_module()?.interpolate(&self.scope)?]);
         }
-        all(self.configs.iter().map(|config| config.interpolate(&self.scope)))
+        all(self.configs.iter().map(|config| config.interpolate(&*self.scope_for(config)?)))
     }
 
     /// The references of each config in turn.

@@ -9,7 +9,7 @@ use super::quote::{object_of, tuple_of};
 use super::{Folder, Loops, is_settled};
 use crate::config::{Reached, Session};
 use crate::error::{Error, ErrorKind, Result, Severity};
-use crate::eval::{Evaluator, Lookup, Resolver};
+use crate::eval::{Evaluator, Lookup, Resolver, Scope};
 use crate::formats::{Kind, Marked, Node, SlotId, Template};
 use crate::functions::BUILTINS;
 use crate::options::Options;
@@ -21,6 +21,8 @@ use crate::value::{Mark, Path, PathStep};
 /// One partial evaluation of a document.
 pub(in crate::staged) struct Stage<'a> {
     pub session: Session<'a>,
+    /// The session's scope, with the impure functions left for later.
+    deferring_scope: Scope,
     delimiters: Delimiters,
     /// `$<` is text only by the name of the source, which the staged file need not share.
     pub(super) hides_angles: bool,
@@ -41,7 +43,9 @@ impl<'a> Stage<'a> {
         let covered = session.program.slots.iter().filter(|slot| slot.place.is_covered);
         let covered_roots = covered.filter_map(|slot| slot.template()).flat_map(roots_of).collect();
         let (read, depth) = Default::default();
-        Self { session, delimiters, hides_angles, covered_roots, read, depth }
+        let mut deferring_scope = session.scope.clone();
+        deferring_scope.defer_impure_functions();
+        Self { session, deferring_scope, delimiters, hides_angles, covered_roots, read, depth }
     }
 
     /// Code for the value of `node`.
@@ -115,15 +119,19 @@ impl<'a> Stage<'a> {
     #[inline(never)]
     fn template(&self, slot: SlotId, template: &'a Template, node: &Node) -> Result<Expr> {
         let Session { program, scope, budget, .. } = self.session;
-        let evaluator = || Evaluator::new(&template.ast, scope, &BUILTINS, budget);
         let resolver = Reader { stage: self, slot };
+        let evaluator = |scope| Evaluator::new(&template.ast, scope, &BUILTINS, budget);
+        let in_document = |scope| {
+            let folder = program.document.sources.folder_at(node.span);
+            evaluator(scope).with_resolver(&resolver).in_folder(folder)
+        };
         let folder = Box::new(Folder {
             stage: self,
             slot,
-            evaluator: evaluator()
-                .with_resolver(&resolver)
-                .in_folder(program.document.sources.folder_at(node.span)),
-            scope_only: evaluator(),
+            evaluator: in_document(scope),
+            deferring: in_document(&self.deferring_scope),
+            is_in_kept_loop: Cell::new(false),
+            scope_only: evaluator(scope),
             roots: roots_of(template).collect(),
         });
         folder.fold(&template.ast, Loops::default()).and_then(|partial| folder.code(partial))

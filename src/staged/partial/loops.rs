@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::quote::object_of;
-use super::{Binding, Folder, LoopVariable, Loops, Outcome, Partial, in_turn};
+use super::{Binding, FOLD_STEPS, Folder, LoopVariable, Loops, Outcome, Partial, in_turn};
 use crate::error::Result;
 use crate::eval::Local;
 use crate::references::for_each_reference;
@@ -145,10 +145,13 @@ impl Folder<'_, '_> {
         if let Some(value) = outcome.settled() {
             return Ok(Partial::known(value.clone()));
         }
-        let key = for_.key_name.as_deref().map(|name| self.kept_variable(name, loops));
+        let key =
+            for_.key_name.as_deref().map(|name| self.kept_variable(name, loops)).transpose()?;
         let loops = Loops { variables: key.as_ref().or(loops.variables), ..loops };
-        let value = self.kept_variable(&for_.value_name, loops);
+        let value = self.kept_variable(&for_.value_name, loops)?;
+        let was_in_kept_loop = self.is_in_kept_loop.replace(true);
         let body = self.fold_all(for_.body(), Loops { variables: Some(&value), ..loops })?;
+        self.is_in_kept_loop.set(was_in_kept_loop);
         let code = self.loop_code(for_, [key.as_ref(), Some(&value)], collection, body)?;
         Ok(Partial::left(outcome, code))
     }
@@ -173,7 +176,7 @@ impl Folder<'_, '_> {
 
     /// Folding moves references into the body, so the variable takes a name that none starts with.
     #[inline(never)]
-    fn kept_variable<'l>(&self, name: &'l str, loops: Loops<'l>) -> LoopVariable<'l> {
+    fn kept_variable<'l>(&self, name: &'l str, loops: Loops<'l>) -> Result<LoopVariable<'l>> {
         let is_taken = |name: &str| {
             self.roots.contains(name)
                 || self.stage.covered_roots.contains(name)
@@ -181,10 +184,14 @@ impl Folder<'_, '_> {
                     .each()
                     .any(|outer| matches!(&outer.binding, Binding::Kept(kept) if kept == name))
         };
-        let numbered = (2..).map(|number: u64| format!("{name}_{number}"));
-        let free = [name.into()].into_iter().chain(numbered).find(|name| !is_taken(name));
-        let binding = Binding::Kept(free.unwrap_or_default().into());
-        LoopVariable { name, binding, outer: loops.variables }
+        let (mut free, mut number) = (String::from(name), 1_u64);
+        while is_taken(&free) {
+            self.stage.session.budget.spend_steps(FOLD_STEPS)?;
+            self.stage.session.budget.spend_text(name)?;
+            number += 1;
+            free = format!("{name}_{number}");
+        }
+        Ok(LoopVariable { name, binding: Binding::Kept(free.into()), outer: loops.variables })
     }
 
     #[inline(never)]

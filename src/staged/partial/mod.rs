@@ -12,14 +12,20 @@ mod quote;
 mod reference;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 pub(super) use document::Stage;
 pub(super) use late::late_scope;
 
 use crate::error::{Result, Severity};
 use crate::eval::{Evaluator, Locals};
-use crate::syntax::ast::{Expr, ExprKind, UnaryOperator};
+use crate::syntax::ast::{Expr, ExprKind, StepKind, UnaryOperator};
 use crate::value::{Path, Text, Value};
+
+/// Folding a node takes about as long as this many steps of evaluation.
+const FOLD_STEPS: u64 = 8;
+/// The memory of one node of code and of its outcome, beside its names.
+const CODE_BYTES: u64 = 128;
 
 /// Whether `value` may be written into a staged file.
 pub(super) fn is_settled(value: &Value) -> bool {
@@ -131,6 +137,9 @@ struct Folder<'f, 'a> {
     stage: &'f Stage<'a>,
     slot: u32,
     evaluator: Evaluator<'f>,
+    /// For the body of a loop that stays, where `uuid()` must give each element its own.
+    deferring: Evaluator<'f>,
+    is_in_kept_loop: Cell<bool>,
     /// An evaluator that does not see the document.
     scope_only: Evaluator<'f>,
     /// The first names of the template's references.
@@ -139,7 +148,7 @@ struct Folder<'f, 'a> {
 
 impl Folder<'_, '_> {
     fn fold(&self, expr: &Expr, loops: Loops<'_>) -> Result<Partial> {
-        self.stage.session.budget.spend_steps(1)?;
+        self.pay_for(expr)?;
         match &expr.kind {
             ExprKind::Literal(value) => Ok(Partial::known(value.clone())),
             ExprKind::Reference(_) | ExprKind::Access(_) => self.access(expr, loops),
@@ -152,6 +161,29 @@ impl Folder<'_, '_> {
             ExprKind::For(for_) => self.for_loop(expr, for_, loops),
             ExprKind::Template(parts) => self.template(self.fold_all(parts.iter(), loops)?),
         }
+    }
+
+    /// An unrolled loop may write the names in `expr` again for each element.
+    #[inline(never)]
+    fn pay_for(&self, expr: &Expr) -> Result<()> {
+        let attribute =
+            |kind: &StepKind| if let StepKind::Attribute(name) = kind { name.len() } else { 1 };
+        let run =
+            |expr: &Expr| if let ExprKind::Reference(run) = &expr.kind { run.len() } else { 0 };
+        let name_bytes = match &expr.kind {
+            ExprKind::Access(access) => {
+                run(&access.base)
+                    + access.steps.iter().map(|step| attribute(&step.kind)).sum::<usize>()
+            }
+            ExprKind::Call(call) => call.name.len(),
+            ExprKind::Object(items) => items.iter().map(|item| run(&item.key)).sum(),
+            ExprKind::For(for_) => {
+                for_.value_name.len() + for_.key_name.as_deref().map_or(0, str::len)
+            }
+            _ => run(expr),
+        };
+        self.stage.session.budget.spend_steps(FOLD_STEPS)?;
+        self.stage.session.budget.spend_bytes(name_bytes as u64)
     }
 
     fn fold_all<'e>(
@@ -169,7 +201,8 @@ impl Folder<'_, '_> {
     /// A failure that `try` lets through, such as a file that may not be read, could be none at
     /// the later stage.
     fn evaluate(&self, expr: &Expr, loops: Loops<'_>) -> Result<Outcome> {
-        Ok(match self.evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
+        let evaluator = if self.is_in_kept_loop.get() { &self.deferring } else { &self.evaluator };
+        Ok(match evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
             Ok(value) => Outcome::Value(value),
             Err(error) if error.severity() == Severity::Ordinary => Outcome::Fails,
             Err(_) => Outcome::Value(Value::unknown()),
@@ -203,7 +236,7 @@ impl Folder<'_, '_> {
     }
 
     fn code(&self, partial: Partial) -> Result<Expr> {
-        self.stage.session.budget.spend_members(1)?;
+        self.stage.session.budget.spend_bytes(CODE_BYTES)?;
         let Parts { outcome, code, .. } = *partial.0;
         code.map_or_else(|| self.stage.quote(outcome.value().unwrap_or(&Value::NULL)), Ok)
     }
