@@ -60,9 +60,9 @@ impl Sandbox {
         Ok(Self { scope, wider_scopes, is_guarded: is_guarded || host.has_sensitive() })
     }
 
-    /// An environment variable, if it is set and the host lets it be read.
+    /// An environment variable, with its mark, if it is set and the host lets it be read.
     pub fn environment_variable(&self, name: &str) -> Option<Value> {
-        self.scope.host().environment.read(name).ok().flatten()
+        self.scope.host().variable(name).ok().flatten()
     }
 
     /// Turns the spans of an error in `code` into locations.

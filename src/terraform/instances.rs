@@ -120,7 +120,7 @@ impl<'a> Session<'a> {
         let value = self.outside.or_computed(&address, || {
             Ok(recorded.unwrap_or_else(|| awaited(address.clone()).into()))
         })?;
-        self.outside.marked(&address, value, self.budget)
+        self.outside.marked(&instance.of.frame.address, &address, value, self.budget)
     }
 
     pub fn argument(
@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
         })?;
         let Some(recorded) = self.outside.recorded(&owner, name) else { return Ok(value) };
         let value = match &argument.form {
-            Form::Blocks(blocks) => completed(&value, blocks, recorded),
+            Form::Blocks(blocks) => completed(&value, blocks, recorded, self.budget)?,
             Form::Code(_) => value,
         };
         if recorded.contains_sensitive() {

@@ -135,7 +135,13 @@ impl<'a> Names<'_, 'a> {
         if self.sees_inside_calls && declarations.names_under(&[name.clone().into()]).is_some() {
             // Each call on the way takes a few frames of the stack.
             session.budget.limits.check_nesting(path.len())?;
-            return Names { frame: &frame, ..*self }.resolve(path);
+            let is_secret = session.outside.hides_all(&frame.address.join(name.clone()));
+            return Ok(match (Names { frame: &frame, ..*self }).resolve(path)? {
+                Lookup::Found { value, used } => {
+                    Lookup::Found { value: value.sensitive_if(is_secret), used }
+                }
+                missing => missing,
+            });
         }
         Ok(Lookup::Missing {
             matched: 0,

@@ -82,10 +82,20 @@ impl<'a> Outside<'a> {
     }
 
     /// Puts the marks that lie at, around or inside `address` on its value.
-    pub fn marked(&self, address: &Path, mut value: Value, budget: &Budget<'_>) -> Result<Value> {
-        for (mark, pattern) in
-            self.inputs.marks.iter().filter(|(_, pattern)| pattern.overlaps(address))
-        {
+    ///
+    /// `module` is the instance of the module that reads the value. A mark on that, or on its
+    /// outputs, leaves its insides alone, where `for_each` would refuse them.
+    pub fn marked(
+        &self,
+        module: &Path,
+        address: &Path,
+        mut value: Value,
+        budget: &Budget<'_>,
+    ) -> Result<Value> {
+        let reaches = |pattern: &Path| {
+            pattern.overlaps(address) && (module.is_empty() || pattern.len() > module.len() + 1)
+        };
+        for (mark, pattern) in self.inputs.marks.iter().filter(|(_, pattern)| reaches(pattern)) {
             let around = (*mark == Mark::Sensitive).then_some(&[][..]);
             if let Some(inside) = pattern.get(address.len()..).or(around) {
                 budget.spend_walk(&value)?;
@@ -95,10 +105,19 @@ impl<'a> Outside<'a> {
         Ok(value)
     }
 
+    /// Whether all of the value at `address` is marked sensitive.
+    pub fn hides_all(&self, address: &Path) -> bool {
+        self.secrets_on(address).any(|pattern| pattern.len() <= address.len())
+    }
+
     /// Whether any part of the value at `address` is marked sensitive.
     pub fn hides(&self, address: &Path) -> bool {
-        let mut marks = self.inputs.marks.iter();
-        marks.any(|(mark, pattern)| *mark == Mark::Sensitive && pattern.overlaps(address))
+        self.secrets_on(address).next().is_some()
+    }
+
+    fn secrets_on(&self, address: &Path) -> impl Iterator<Item = &Path> {
+        let secrets = self.inputs.marks.iter().filter(|(mark, _)| *mark == Mark::Sensitive);
+        secrets.map(|(_, pattern)| pattern).filter(|pattern| pattern.overlaps(address))
     }
 }
 

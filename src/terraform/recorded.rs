@@ -4,6 +4,8 @@ use foldhash::HashMap;
 
 use super::content::{Block, Form};
 use super::outside::entries_of;
+use crate::error::Result;
+use crate::eval::Budget;
 use crate::value::{PathStep, Text, Unknown, Value};
 
 /// The names of the blocks that are written inside some blocks, and so on down.
@@ -11,12 +13,14 @@ use crate::value::{PathStep, Text, Unknown, Value};
 struct Nesting<'a>(HashMap<&'a str, Nesting<'a>>);
 
 impl<'a> Nesting<'a> {
-    fn add(&mut self, blocks: &'a [Block]) {
+    fn add(&mut self, blocks: &'a [Block], budget: &Budget<'_>) -> Result<()> {
         for (name, argument) in blocks.iter().flat_map(|block| block.content.iter()) {
+            budget.spend_steps(1)?;
             if let Form::Blocks(inner) = &argument.form {
-                self.0.entry(name).or_default().add(inner);
+                self.0.entry(name).or_default().add(inner, budget)?;
             }
         }
+        budget.spend_steps(blocks.len() as u64)
     }
 
     fn list(&self, written: &Value, recorded: &Value) -> Value {
@@ -59,10 +63,15 @@ impl<'a> Nesting<'a> {
 
 /// `written`, which `blocks` gave, with the attributes that the state adds to each block. The marks
 /// around those are left to [`with_marks_of`].
-pub(super) fn completed(written: &Value, blocks: &[Block], recorded: &Value) -> Value {
+pub(super) fn completed(
+    written: &Value,
+    blocks: &[Block],
+    recorded: &Value,
+    budget: &Budget<'_>,
+) -> Result<Value> {
     let mut nesting = Nesting::default();
-    nesting.add(blocks);
-    nesting.list(written, recorded)
+    nesting.add(blocks, budget)?;
+    Ok(nesting.list(written, recorded))
 }
 
 /// `value`, with each part marked that the state marks. That is how a provider's secrets are known.

@@ -79,7 +79,13 @@ pub(super) enum Job<'a> {
 /// The kind of a job, the addresses in memory of its frame and its subject, and its position.
 type Identity = (u8, usize, usize, usize);
 
-impl Declared<'_> {
+impl<'a> Declared<'a> {
+    /// The instance of the module whose code refers to it: for an output, the caller's.
+    fn reader(&self) -> &Frame<'a> {
+        let call = self.frame.caller.as_ref().filter(|_| self.item.kind == ItemKind::Output);
+        call.map_or(&self.frame, |call| &call.of.frame)
+    }
+
     /// As the root module would refer to it.
     pub fn address(&self) -> Path {
         let is_result = self.item.kind == ItemKind::Output && self.frame.caller.is_some();
@@ -235,30 +241,34 @@ impl<'a> Session<'a> {
             .iter()
             .filter_map(PathStep::key)
             .try_for_each(|key| self.budget.spend_text(&key))?;
-        let value = match job {
+        let (of, value) = match job {
             Job::Query(query) => return self.answer(query),
             Job::Expansion(of) => return self.expansion(of, address),
-            Job::Whole(of) => match of.item.kind {
-                ItemKind::Variable => self.variable(of, address)?,
-                ItemKind::Local | ItemKind::Output => self.named_value(of, address)?,
-                ItemKind::Resource | ItemKind::Call(_) => {
-                    self.all_instances(of, |instance| self.read(Job::Instance(instance)))?
-                }
-            },
+            Job::Whole(of) => (of, self.whole(of, address)?),
             Job::Demanded(of, demand) => {
-                self.all_instances(of, |instance| self.demanded(instance, demand))?
+                (of, self.all_instances(of, |instance| self.demanded(instance, demand))?)
             }
-            Job::Instance(instance) => self.instance(instance, address)?,
+            Job::Instance(instance) => (&instance.of, self.instance(instance, address)?),
             Job::Argument(instance, (name, argument)) => {
-                self.outside.or_computed(address, || self.argument(instance, name, argument))?
+                let compute = || self.argument(instance, name, argument);
+                (&instance.of, self.outside.or_computed(address, compute)?)
             }
         };
-        let mut value = self.outside.marked(address, value, self.budget)?;
-        let is_input = matches!(job, Job::Whole(of) if of.item.kind == ItemKind::Variable && of.frame.caller.is_none());
-        if is_input && value.contains_sensitive() {
-            value = with_secret_keys_unnamed(&value, &mut address.clone());
+        let value = self.outside.marked(&of.reader().address, address, value, self.budget)?;
+        self.budget.admit(match (of.item.kind, &of.frame.caller) {
+            (ItemKind::Variable, None) => with_secret_keys_unnamed(&value, &mut address.clone()),
+            _ => value,
+        })
+    }
+
+    fn whole(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
+        match of.item.kind {
+            ItemKind::Variable => self.variable(of, address),
+            ItemKind::Local | ItemKind::Output => self.named_value(of, address),
+            ItemKind::Resource | ItemKind::Call(_) => {
+                self.all_instances(of, |instance| self.read(Job::Instance(instance)))
+            }
         }
-        self.budget.admit(value)
     }
 
     fn named_value(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {

@@ -86,23 +86,24 @@ impl<'a> Session<'a> {
                 .with_locals(|locals| self.evaluate(&call.of.frame, code, locals))
                 .map(Some);
         }
-        let from_environment = || {
-            let text = self.sandbox.environment_variable(&format!("TF_VAR_{name}"))?;
-            Some(Input::Text(text.as_str()?.into()))
-        };
-        Ok(match self.outside.inputs.variables.get(&name).cloned().or_else(from_environment) {
-            None => None,
+        let of_text =
+            |text: &str| match ty.is_primitive() || of.item.settings.code("type").is_none() {
+                true => Ok(text.into()),
+                false => self.value_of_text(text, ty),
+            };
+        match self.outside.inputs.variables.get(&name) {
             Some(Input::Value(value, location)) => {
-                *source = location;
-                Some(value)
+                source.clone_from(location);
+                Ok(Some(value.clone()))
             }
-            Some(Input::Text(text))
-                if ty.is_primitive() || of.item.settings.code("type").is_none() =>
-            {
-                Some(text.into())
+            Some(Input::Text(text)) => of_text(text).map(Some),
+            None => {
+                let set = self.sandbox.environment_variable(&format!("TF_VAR_{name}"));
+                let is_secret = set.as_ref().is_some_and(Value::is_sensitive);
+                let text = set.as_ref().and_then(|set| set.exposed().as_str());
+                text.map(|text| Ok(of_text(text)?.sensitive_if(is_secret))).transpose()
             }
-            Some(Input::Text(text)) => Some(self.value_of_text(&text, ty)?),
-        })
+        }
     }
 
     /// The text may be a secret, so no part of its own errors is shown.
