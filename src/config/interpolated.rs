@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::layers::merge_top_level;
-use super::prune::{collect_unknown_paths, inlined, pruned};
+use super::prune::{Left, collect_unknown_paths, inlined, pruned};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Document;
 use crate::value::{Path, Text, Value};
@@ -40,10 +40,12 @@ impl Interpolated {
     pub(crate) fn new(tree: &Document, raw: Document, key: Option<Text>) -> Result<Self> {
         let tree = inlined(tree)?;
         let mut unknown_keys = Vec::new();
-        let known = pruned(&tree.root, &mut Path::default(), false, &mut unknown_keys);
-        unknown_keys.extend(known.is_none().then(Path::default));
-        let config =
-            known.map_or_else(|| tree.clone(), |root| Document::new(root, tree.sources.clone()));
+        let left = pruned(&tree.root, &mut Path::default(), false, &mut unknown_keys);
+        unknown_keys.extend(matches!(left, Left::Nothing).then(Path::default));
+        let config = match left {
+            Left::Part(root) => Document::new(root, tree.sources.clone()),
+            Left::All | Left::Nothing => tree.clone(),
+        };
         Ok(Self { tree, config, unknown_keys: sorted(unknown_keys), raw, key })
     }
 

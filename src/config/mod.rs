@@ -9,7 +9,9 @@ mod parse;
 mod program;
 mod prune;
 mod raw;
+mod roots;
 mod session;
+mod slots;
 mod stored;
 
 pub use interpolated::Interpolated;

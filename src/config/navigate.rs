@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::roots::SELF;
 use crate::error::Result;
 use crate::formats::{Entry, Kind, Node, SlotId};
+use crate::syntax::ast::names_in;
 use crate::value::{PathStep, Text};
 
 /// Up to this many entries, a map is searched without an index.
 const UNINDEXED_MAX: usize = 8;
-
-/// The name of the document's root in a reference.
-const SELF: &str = "self";
 
 pub(crate) struct Navigator<'a> {
     root: &'a Node,
@@ -42,17 +41,15 @@ impl<'a> Navigator<'a> {
         Self { root, indexes: RefCell::default() }
     }
 
-    /// Whether a reference that starts with `name` may read the document.
-    #[inline]
-    pub fn has_root(&self, name: &str) -> bool {
-        match &self.root.kind {
-            _ if name == SELF => true,
-            Kind::Mapping(entries) => {
-                !matches!(self.entry(entries, name, &|_, _| Ok(true)), Ok(None))
-            }
-            Kind::Secret(_) | Kind::Marked(..) => true,
-            _ => false,
+    /// The scalar or template that a run of names leads to through written maps and keys alone.
+    /// That is most references, and needs no path.
+    pub fn leaf_at(&self, run: &str) -> Option<&'a Node> {
+        let mut node = self.root;
+        for (name, _) in names_in(run, 0) {
+            let Kind::Mapping(entries) = &node.kind else { return None };
+            node = self.written(entries, name)?;
         }
+        matches!(node.kind, Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..)).then_some(node)
     }
 
     /// Follows `path` as the template in the slot `from` sees it, past written keys only.
@@ -67,8 +64,10 @@ impl<'a> Navigator<'a> {
         is_key: KeyTest<'_>,
     ) -> Result<Reached<'a>> {
         let (mut node, mut is_secret) = (self.root, false);
-        let has_own_self = || matches!(&self.root.kind, Kind::Mapping(entries) if matches!(self.entry(entries, SELF, &|_, _| Ok(false)), Ok(Some(_))));
-        let mut used = usize::from(path.first() == Some(&SELF.into()) && !has_own_self());
+        let has_own_self = || matches!(&self.root.kind, Kind::Mapping(entries) if self.written(entries, SELF).is_some());
+        let mut used = usize::from(
+            matches!(path.first(), Some(PathStep::Key(root)) if root == SELF) && !has_own_self(),
+        );
         loop {
             let member = match (&node.kind, path.get(used)) {
                 (Kind::Secret(inner), _) => {
@@ -112,24 +111,24 @@ impl<'a> Navigator<'a> {
     }
 
     #[inline]
+    fn written(&self, entries: &'a [Entry], key: &str) -> Option<&'a Node> {
+        if entries.len() > UNINDEXED_MAX {
+            return self.index(entries).written.get(key).copied();
+        }
+        let is_it = |entry: &&Entry| entry.key.key_text() == key && slot_of_key(entry).is_none();
+        entries.iter().find(is_it).map(|entry| &entry.value)
+    }
+
     fn entry(
         &self,
         entries: &'a [Entry],
         key: &str,
         is_key: KeyTest<'_>,
     ) -> Result<Option<&'a Node>> {
-        if entries.len() <= UNINDEXED_MAX
-            && entries.iter().all(|entry| slot_of_key(entry).is_none())
-        {
-            return Ok(entries
-                .iter()
-                .find(|entry| entry.key.key_text() == key)
-                .map(|entry| &entry.value));
-        }
-        let index = self.index(entries);
-        if let Some(value) = index.written.get(key) {
+        if let Some(value) = self.written(entries, key) {
             return Ok(Some(value));
         }
+        let index = self.index(entries);
         for (slot, value) in &index.computed {
             if is_key(*slot, key)? {
                 return Ok(Some(value));

@@ -1,12 +1,10 @@
 //! Finding the templates in a tree, and placing their errors in the files.
 
-use std::sync::Arc;
-
 use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
-use crate::formats::{Document, Kind, Node, Sources, Template, TemplateText};
+use crate::formats::{Kind, Node, Sources, Template, TemplateText};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
-use crate::value::{Path, PathStep, Text, Value};
+use crate::value::{Path, Text, Value};
 
 /// A template's text and where it stands, which is all that its errors need.
 pub(crate) struct Site<'a> {
@@ -46,127 +44,99 @@ impl Site<'_> {
     }
 }
 
-struct Failure {
-    error: Error,
-    text: Text,
-    span: Span,
-    /// From the inside out.
-    steps: Vec<PathStep>,
-    /// How much of the key leads to a marked part, if it lies in one.
-    secret_depth: Option<usize>,
-}
-
-struct Parser<'a> {
+/// Parses the strings of one document.
+pub(super) struct Parser<'a> {
     options: &'a Options,
-    sources: &'a Sources,
+    sources: Sources,
     delimiters: Delimiters,
-    depth: usize,
-    failures: Vec<Failure>,
 }
 
-/// Replaces each string that has markers with its template. All syntax errors come at once.
-pub(super) fn parse_templates(document: &mut Document, options: &Options) -> Result<()> {
-    let input = document.sources.first();
-    let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
-    let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
-    let mut parser =
-        Parser { options, sources: &document.sources, delimiters, depth: 0, failures: Vec::new() };
-    parser.node(&mut document.root, None);
-    if parser.failures.is_empty() {
-        return Ok(());
+impl<'a> Parser<'a> {
+    pub fn new(sources: &Sources, options: &'a Options) -> Self {
+        let input = sources.first();
+        let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
+        let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
+        Self { options, sources: sources.clone(), delimiters }
     }
 
-    let is_guarded = options.secrets().next().is_some() || document.sources.may_mark_secrets();
-    let errors =
-        parser.failures.into_iter().map(|Failure { error, text, span, steps, secret_depth }| {
-            let key: Path = steps.into_iter().rev().collect();
-            let by_option = options
-                .secrets()
-                .filter(|pattern| pattern.len() <= key.len() && pattern.overlaps(&key));
-            let secret_depth = by_option.map(|pattern| pattern.len()).chain(secret_depth).min();
-            let key = &Path::from(key.get(..secret_depth.unwrap_or(key.len())).unwrap_or_default());
-            let text = text.as_str();
-            let site = Site {
-                text,
-                entry: Entry::Template,
-                delimiters,
-                span,
-                key,
-                is_secret: secret_depth.is_some(),
-            };
-            site.place(error, &document.sources, is_guarded || syntax::may_mark_secrets(text))
-        });
-    errors.reduce(Error::and).map_or(Ok(()), Err)
-}
-
-impl Parser<'_> {
+    /// The text of `node`, if it is a string that must be parsed.
     #[inline]
-    fn member(&mut self, node: &mut Node, secret_depth: Option<usize>) {
-        self.depth += 1;
-        self.node(node, secret_depth);
-        self.depth -= 1;
-    }
-
-    /// Adds a step to the paths of the failures after the first `known`.
-    #[inline]
-    fn name_failures(&mut self, known: usize, step: impl FnOnce() -> PathStep) {
-        if let Some(new @ [_, ..]) = self.failures.get_mut(known..) {
-            let step = step();
-            new.iter_mut().for_each(|failure| failure.steps.push(step.clone()));
+    pub fn unparsed<'n>(&self, node: &'n Node) -> Option<&'n Text> {
+        match &node.kind {
+            Kind::Value(Value::String(text)) if self.delimiters.occur_in(text) => Some(text),
+            _ => None,
         }
     }
 
-    fn node(&mut self, node: &mut Node, secret_depth: Option<usize>) {
-        match &mut node.kind {
-            Kind::Value(Value::String(text)) if self.delimiters.occur_in(text) => {
-                let parsed =
-                    syntax::parse(text, Entry::Template, self.delimiters, &self.options.limits);
-                let text = std::mem::take(text);
-                match parsed {
-                    Ok(ast) => {
-                        node.kind = Kind::Template(
-                            0,
-                            Arc::new(Template {
-                                text: TemplateText::new(text, node.span, self.sources),
-                                ast,
-                                entry: Entry::Template,
-                                delimiters: self.delimiters,
-                            }),
-                        )
-                    }
-                    Err(error) => self.failures.push(Failure {
-                        error,
-                        text,
-                        span: node.span,
-                        steps: Vec::new(),
-                        secret_depth,
-                    }),
-                }
-            }
-            Kind::Value(_) => {}
+    pub fn template(&self, text: &Text, span: Span) -> Result<Template> {
+        let (entry, delimiters) = (Entry::Template, self.delimiters);
+        let ast = syntax::parse(text, entry, delimiters, &self.options.limits)?;
+        Ok(Template { text: TemplateText::new(text, span, &self.sources), ast, entry, delimiters })
+    }
+
+    /// Fails with the errors of all the strings under `root` that are still unparsed.
+    #[cold]
+    pub fn check(&self, root: &Node) -> Result<()> {
+        let is_guarded = self.options.secrets().next().is_some() || self.sources.may_mark_secrets();
+        let mut check = Check { parser: self, is_guarded, key: Path::default(), failures: None };
+        check.node(root, None);
+        check.failures.map_or(Ok(()), Err)
+    }
+}
+
+struct Check<'a> {
+    parser: &'a Parser<'a>,
+    is_guarded: bool,
+    key: Path,
+    failures: Option<Error>,
+}
+
+impl Check<'_> {
+    /// `secret_depth` is how much of the key leads to a marked part, if `node` lies in one.
+    fn node(&mut self, node: &Node, secret_depth: Option<usize>) {
+        match &node.kind {
+            Kind::Value(_) => self.string(node, secret_depth),
+            Kind::Spelled(_) | Kind::Template(..) => {}
             Kind::Sequence(items) => {
-                for (index, item) in Arc::make_mut(items).iter_mut().enumerate() {
-                    let known = self.failures.len();
-                    self.member(item, secret_depth);
-                    self.name_failures(known, || index.into());
+                for (index, item) in items.iter().enumerate() {
+                    self.key.push(index);
+                    self.node(item, secret_depth);
+                    self.key.pop();
                 }
             }
             Kind::Mapping(entries) => {
-                for entry in Arc::make_mut(entries) {
-                    let known = self.failures.len();
-                    let key =
-                        self.delimiters.occur_in(entry.key.key_text()).then(|| entry.key.key());
-                    if key.is_some() {
-                        self.member(&mut entry.key, secret_depth);
-                    }
-                    self.member(&mut entry.value, secret_depth);
-                    self.name_failures(known, || key.unwrap_or_else(|| entry.key.key()).into());
+                for entry in entries.iter() {
+                    self.key.push(entry.key.key());
+                    self.string(&entry.key, secret_depth);
+                    self.node(&entry.value, secret_depth);
+                    self.key.pop();
                 }
             }
-            Kind::Secret(inner) => {
-                self.node(Arc::make_mut(inner), secret_depth.or(Some(self.depth)))
+            Kind::Secret(inner) => self.node(inner, secret_depth.or(Some(self.key.len()))),
+            Kind::Marked(_, marked) => self.node(&marked.inner, secret_depth),
+            Kind::Layered(_, layers) => {
+                layers.iter().for_each(|layer| self.node(layer, secret_depth))
             }
-            _ => node.for_each_child_mut(|child| self.node(child, secret_depth)),
         }
+    }
+
+    #[inline(never)]
+    fn string(&mut self, node: &Node, secret_depth: Option<usize>) {
+        let Self { parser, key, .. } = self;
+        let Some(text) = parser.unparsed(node) else { return };
+        let Err(error) = parser.template(text, node.span) else { return };
+        let patterns = parser.options.secrets();
+        let by_option = patterns.filter(|found| found.len() <= key.len() && found.overlaps(key));
+        let secret_depth = by_option.map(|pattern| pattern.len()).chain(secret_depth).min();
+        let site = Site {
+            text,
+            entry: Entry::Template,
+            delimiters: parser.delimiters,
+            span: node.span,
+            key: &key.get(..secret_depth.unwrap_or(key.len())).unwrap_or_default().into(),
+            is_secret: secret_depth.is_some(),
+        };
+        let is_guarded = self.is_guarded || syntax::may_mark_secrets(text);
+        site.place(error, &parser.sources, is_guarded).add_to(&mut self.failures);
     }
 }

@@ -58,48 +58,83 @@ fn inline(node: &mut Node, fills: &[Value], sources: &Sources, failures: &mut Op
     }
 }
 
-/// Removes each unknown with the nearest map entry around it, and lists those entries. `None` if
-/// there is an unknown with no entry around it.
+/// What is left of a node, or of an entry, without its unknowns.
+pub(super) enum Left<T> {
+    All,
+    Part(T),
+    Nothing,
+}
+
+impl<T> Left<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Left<U> {
+        match self {
+            Self::All => Left::All,
+            Self::Part(part) => Left::Part(change(part)),
+            Self::Nothing => Left::Nothing,
+        }
+    }
+}
+
+/// Removes each unknown with the nearest map entry around it, and lists those entries. Nothing is
+/// left if there is an unknown with no entry around it.
 pub(super) fn pruned(
     node: &Node,
     path: &mut Path,
     is_secret: bool,
     removed: &mut Vec<Path>,
-) -> Option<Node> {
+) -> Left<Node> {
     let kind = match &node.kind {
         Kind::Value(value) if !value.is_wholly_known() => {
-            return pruned(&Node::opened(value, node.span)?, path, is_secret, removed);
+            let opened = Node::opened(value, node.span);
+            return opened.map_or(Left::Nothing, |node| pruned(&node, path, is_secret, removed));
         }
         Kind::Secret(inner) => return pruned(inner, path, true, removed).map(Node::secret),
         Kind::Sequence(items) => {
-            let listed = removed.len();
-            let kept = items.iter().enumerate().map(|(index, item)| {
+            let (listed, mut is_lost) = (removed.len(), false);
+            let kept = rebuilt(items, |index, item| {
                 path.push(index);
-                let kept = pruned(item, path, is_secret, removed);
+                let left = pruned(item, path, is_secret, removed);
                 path.pop();
-                kept
+                is_lost |= matches!(left, Left::Nothing);
+                left
             });
-            let Some(kept) = kept.collect() else {
+            if is_lost {
                 removed.truncate(listed);
-                return None;
+                return Left::Nothing;
+            }
+            kept.map(Kind::Sequence)
+        }
+        Kind::Mapping(entries) => rebuilt(entries, |_, Entry { key, value }| {
+            path.push(if is_secret { PathStep::Sensitive } else { key.key().into() });
+            let left = match &key.kind {
+                Kind::Spelled(spelled) if spelled.value.is_unknown() => Left::Nothing,
+                _ => pruned(value, path, is_secret, removed),
             };
-            Kind::Sequence(kept)
-        }
-        Kind::Mapping(entries) => {
-            let kept = entries.iter().filter_map(|Entry { key, value }| {
-                path.push(if is_secret { PathStep::Sensitive } else { key.key().into() });
-                let is_key_known =
-                    !matches!(&key.kind, Kind::Spelled(spelled) if spelled.value.is_unknown());
-                let kept = is_key_known.then(|| pruned(value, path, is_secret, removed)).flatten();
-                removed.extend(kept.is_none().then(|| path.clone()));
-                path.pop();
-                kept.map(|value| Entry { key: key.clone(), value })
-            });
-            Kind::Mapping(kept.collect())
-        }
-        other => other.clone(),
+            removed.extend(matches!(left, Left::Nothing).then(|| path.clone()));
+            path.pop();
+            left.map(|value| Entry { key: key.clone(), value })
+        })
+        .map(Kind::Mapping),
+        _ => Left::All,
     };
-    Some(Node::new(kind, node.span))
+    kind.map(|kind| Node::new(kind, node.span))
+}
+
+/// What is left of each member. They are copied only if one of them changes.
+fn rebuilt<T: Clone>(
+    members: &[T],
+    mut left_of: impl FnMut(usize, &T) -> Left<T>,
+) -> Left<Arc<[T]>> {
+    let mut kept: Option<Vec<T>> = None;
+    for (index, member) in members.iter().enumerate() {
+        let before = || members.iter().take(index).cloned().collect();
+        match left_of(index, member) {
+            Left::All => kept.iter_mut().for_each(|kept| kept.push(member.clone())),
+            Left::Part(part) => kept.get_or_insert_with(before).push(part),
+            Left::Nothing => _ = kept.get_or_insert_with(before),
+        }
+    }
+    kept.map_or(Left::All, |kept| Left::Part(kept.into()))
 }
 
 /// Lists the path of each unknown, and of each entry whose key is unknown.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::layers::{merge_deeply, merge_top_level};
 use super::marks::mark_at;
 use super::navigate::{Navigator, Reached};
-use super::parse::parse_templates;
+
 use super::prune::inlined;
 use super::{Interpolated, Program, Session};
 use crate::error::{Error, Location, Result};
@@ -77,23 +77,23 @@ impl RawConfig {
         options: &Options,
     ) -> Result<Self> {
         let mut failures = None;
-        let mut merged: Option<Document> = None;
+        let mut programs = Vec::new();
         for layer in layers {
-            let mut layer = if layer.fills.is_some() { inlined(&layer)? } else { layer };
-            parse_templates(&mut layer, options)
-                .unwrap_or_else(|error| error.add_to(&mut failures));
-            merged = Some(match merged {
-                Some(lower) => merge_deeply(lower, layer)?,
-                None => layer,
-            });
+            let layer = if layer.fills.is_some() { inlined(&layer)? } else { layer };
+            match Program::parse(layer, options) {
+                Ok(program) => programs.push(program),
+                Err(error) => error.add_to(&mut failures),
+            }
         }
         failures.map_or(Ok(()), Err)?;
-        let mut document = merged.unwrap_or_else(|| {
-            Document::new(
-                Node::new(Kind::Mapping([].into()), Default::default()),
-                Sources::default(),
-            )
-        });
+        let is_complete = programs.len() == 1 && options.marks.is_empty();
+        if let Some(program) = programs.pop_if(|_| is_complete) {
+            return Ok(Self { program: Arc::new(program), key: None });
+        }
+        let mut layers = programs.into_iter().map(|program| program.document);
+        let merged = layers.next().map(|first| layers.try_fold(first, merge_deeply)).transpose()?;
+        let mut document =
+            merged.unwrap_or_else(|| Document::new(Node::blank(), Sources::default()));
         // Secrets first, while the tree is still as it was written.
         for wanted in [Mark::Sensitive, Mark::Set] {
             let patterns = options.marks.iter().filter(|(mark, _)| *mark == wanted);
@@ -113,8 +113,8 @@ impl RawConfig {
         let program = &*self.program;
         let budget = Budget::new(scope, program.input_bytes);
         let fills = Session::new(program, scope, &budget, None).fills()?;
-        let is_plain = !program.has_computed_keys
-            && !program.has_unknown_literals
+        let is_plain = !program.census.has_computed_keys
+            && !program.census.has_literals_beyond_json
             && fills.iter().all(Value::is_wholly_known);
         let tree = Document { fills: Some(Arc::new(fills)), ..program.document.clone() };
         if is_plain {

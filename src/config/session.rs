@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Program;
 use super::navigate::{Navigator, Reached};
-use super::program::Slot;
+use super::slots::Slot;
 use crate::error::{Error, Location, Result, Severity};
 use crate::eval::{Budget, Evaluator, JobId, Jobs, Lookup, Resolver, Scope, Worklist};
 use crate::expression::Expression;
@@ -121,13 +121,18 @@ impl<'a> Session<'a> {
     /// Adds the jobs that lie at the written paths of the references in `ast`.
     fn inputs_of_expr(&self, ast: &Expr, job: JobId, inputs: &mut Vec<JobId>) {
         for_each_reference(ast, &mut |reference| {
-            if self.navigator.has_root(reference.root())
-                && let Some(Reached::Node { node, .. }) = self
-                    .navigator
-                    .follow_written(&reference.literal_path(), self.slot_id(Some(job)))
-            {
-                inputs.extend(self.job_of(node));
+            if !self.program.roots.may_answer(reference) {
+                return;
             }
+            let by_path = || {
+                let from = self.slot_id(Some(job));
+                match self.navigator.follow_written(&reference.literal_path(), from)? {
+                    Reached::Node { node, .. } => Some(node),
+                    Reached::Missing { .. } => None,
+                }
+            };
+            let node = self.navigator.leaf_at(reference.run).or_else(by_path);
+            inputs.extend(node.and_then(|node| self.job_of(node)));
         });
     }
 
@@ -196,7 +201,7 @@ impl<'a> Session<'a> {
         if matches!(node.kind, Kind::Sequence(_)) {
             return self.budget.admit(Value::tuple(items));
         }
-        if self.program.has_computed_keys {
+        if self.program.census.has_computed_keys {
             let known = entries.iter().zip(&pairs).filter(|(_, (key, _))| !key.is_unknown());
             let keys: Vec<_> = known
                 .map(|(entry, (key, _))| Entry {
@@ -278,7 +283,11 @@ impl Jobs for Session<'_> {
 impl Resolver for Session<'_> {
     fn has_root(&self, root: &str) -> bool {
         let slot = self.worklist.current().and_then(|job| self.program.slots.get(job));
-        slot.is_none_or(|slot| slot.reads_document) && self.navigator.has_root(root)
+        slot.is_none_or(|slot| slot.reads_document) && self.program.roots.contains(root)
+    }
+
+    fn peek(&self, run: &str) -> Option<Result<Value>> {
+        self.navigator.leaf_at(run).map(|node| self.read(node))
     }
 
     fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::sync::LazyLock;
 
 use super::{Budget, Functions, Resolver, Scope};
 use crate::error::{Error, Result, Severity, Span};
@@ -24,7 +25,8 @@ pub(crate) struct Local<'v> {
 pub(crate) struct Evaluator<'a> {
     pub scope: &'a Scope,
     pub budget: &'a Budget<'a>,
-    pub builtins: &'a Functions,
+    /// Built at the first call.
+    pub builtins: &'a LazyLock<Functions>,
     /// Answers the references that the scope does not.
     pub(super) resolver: Option<&'a dyn Resolver>,
     /// In a template that a function renders, the only variables there are.
@@ -41,7 +43,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(
         root: &'a Expr,
         scope: &'a Scope,
-        builtins: &'a Functions,
+        builtins: &'a LazyLock<Functions>,
         budget: &'a Budget<'a>,
     ) -> Self {
         Self {

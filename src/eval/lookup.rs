@@ -19,6 +19,11 @@ pub(crate) trait Resolver {
     /// Whether `root` may be the first name of a path that it has.
     fn has_root(&self, root: &str) -> bool;
 
+    /// The answer to a run of names, where that is quick to find and the whole of it is used.
+    fn peek(&self, _run: &str) -> Option<Result<Value>> {
+        None
+    }
+
     /// Reads as little as it must to answer `path`.
     fn resolve(&self, path: &[PathStep]) -> Result<Lookup>;
 }
@@ -93,11 +98,13 @@ impl Evaluator<'_> {
     fn search<'v>(&'v self, reference: Reference<'v>, locals: Locals<'v>) -> Evaluated<'v> {
         self.budget.spend_steps((reference.run.len() / 4 + reference.steps.len()) as u64)?;
         let local = find_local(reference.root(), locals);
-        if local.is_none()
-            && self.only_variables.is_none()
-            && let Some((value, rest, is_splat)) = self.flat_key(reference)
-        {
-            return self.after_flat_key(value, rest, is_splat, locals);
+        if local.is_none() && self.only_variables.is_none() {
+            if let Some((value, rest, is_splat)) = self.flat_key(reference) {
+                return self.after_flat_key(value, rest, is_splat, locals);
+            }
+            if let Some(answer) = self.only_in_resolver(reference) {
+                return answer.map(Cow::Owned);
+            }
         }
         let keys = self.keys(reference, locals)?;
         for step in keys.path.iter() {
@@ -120,6 +127,15 @@ impl Evaluator<'_> {
             None => value,
         };
         self.steps(value, keys.rest, locals)
+    }
+
+    /// The common case of a document that refers to itself: names that the scope has no part of.
+    fn only_in_resolver(&self, reference: Reference<'_>) -> Option<Result<Value>> {
+        let root = reference.root();
+        if !reference.steps.is_empty() || root == "self" || self.scope.binding(root).is_some() {
+            return None;
+        }
+        self.resolver?.peek(reference.run)
     }
 
     fn keys<'v>(&'v self, reference: Reference<'v>, locals: Locals<'v>) -> Result<Keys<'v>> {

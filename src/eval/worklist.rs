@@ -39,7 +39,7 @@ enum State {
     Done(Value),
     /// With the position of the outermost active job that it failed by asking for. Until that one
     /// fails too, there may be no cycle after all.
-    Failed(Error, Option<usize>),
+    Failed(Error, Option<u32>),
 }
 
 pub(crate) struct Worklist<'a> {
@@ -99,7 +99,7 @@ impl<'a> Worklist<'a> {
         match self.state(job) {
             State::Done(value) => Ok(value),
             State::Failed(error, asked) => {
-                asked.into_iter().for_each(note_asked);
+                asked.into_iter().for_each(|position| note_asked(position as usize));
                 Err(Error::because_of(job, error.severity()))
             }
             State::Active(position) => {
@@ -202,7 +202,7 @@ impl<'a> Worklist<'a> {
         let is_cyclic =
             outcome.as_ref().is_err_and(|error| error.severity() == Severity::Uncatchable);
         let asked = self.outermost_asked.get().filter(|_| is_cyclic);
-        let waits_on = asked.filter(|asked| *asked < position);
+        let waits_on = asked.filter(|asked| *asked < position).map(|asked| asked as u32);
         self.set(job, outcome.map_or_else(|error| State::Failed(error, waits_on), State::Done));
         if waits_on.is_some() {
             return self.provisional.borrow_mut().push(job);

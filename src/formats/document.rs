@@ -27,7 +27,8 @@ use crate::value::{Capture, Path, Value};
 pub struct Document {
     pub(crate) root: Node,
     pub(crate) sources: Sources,
-    /// The values of the slots. Interpolating shares the tree and adds these, instead of copying it.
+    /// The values of the slots. Interpolating shares the tree and adds these, instead of copying it,
+    /// if all is known, no key is computed, and JSON can hold every literal.
     pub(crate) fills: Option<Arc<Vec<Value>>>,
 }
 
@@ -116,7 +117,11 @@ impl Document {
                 outcome = out.write_all(text.as_bytes());
             }
         };
-        if format == Format::Json && json::can_hold(self.view()) {
+        let fits_json = || match &self.fills {
+            Some(fills) => fills.iter().all(json::can_hold),
+            None => json::can_hold_all(self.view()),
+        };
+        if format == Format::Json && fits_json() {
             json::stream(self.view(), &mut sink)?;
         } else {
             sink(&self.to_text(format)?);
@@ -127,7 +132,7 @@ impl Document {
     }
 
     pub(crate) fn view(&self) -> View<'_> {
-        View::of_root(&self.root, self.fills.as_deref().map(Vec::as_slice))
+        View::of_root(&self.root, self.fills.as_deref().map_or(&[], Vec::as_slice))
     }
 
     pub(crate) fn view_at(&self, path: &Path) -> Option<View<'_>> {

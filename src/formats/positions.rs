@@ -33,6 +33,13 @@ struct AlignedString {
     alignment: Alignment,
 }
 
+impl Input {
+    /// `span`, counted from the start of this text.
+    pub fn own(&self, span: Span) -> Span {
+        Span { start: span.start - self.start, end: span.end - self.start }
+    }
+}
+
 impl Sources {
     pub fn one(source: Arc<Source>, format: Format, folder: Option<PathBuf>) -> Self {
         Self(vec![Input { start: 0, source, format, folder, latest_string: Arc::default() }])
@@ -75,10 +82,7 @@ impl Sources {
 
     pub fn locate(&self, span: Span) -> Option<Location> {
         let input = self.input_at(span)?;
-        Some(Location::new(
-            &input.source,
-            Span { start: span.start - input.start, end: span.end - input.start },
-        ))
+        Some(Location::new(&input.source, input.own(span)))
     }
 
     /// Where the part `inner` of a string is, given that the string at `span` decodes to `text`.

@@ -3,12 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Format, Sources, json};
-use crate::error::{Location, Source, Span};
+use crate::error::{Source, Span};
 use crate::limits::Limits;
 use crate::value::{Text, Value};
-
-/// Text up to this long takes no memory of its own.
-const INLINE_BYTES: usize = 23;
 
 pub(crate) enum TemplateText {
     Kept(Value),
@@ -18,17 +15,17 @@ pub(crate) enum TemplateText {
 
 impl TemplateText {
     /// For the string `text`, which stands at `span` of `sources`.
-    pub fn new(text: Text, span: Span, sources: &Sources) -> Self {
-        let is_json = sources.input_at(span).is_some_and(|input| input.format == Format::Json);
+    pub fn new(text: &Text, span: Span, sources: &Sources) -> Self {
+        let input = sources.input_at(span).filter(|input| input.format == Format::Json);
+        let in_file = input.map(|input| (&input.source, input.own(span)));
         // A computed string has the span of its template, so the file must really spell this one.
-        let spells_it = |place: &Location| json::spells(place.span.of(&place.source.text), &text);
-        match (is_json && text.len() > INLINE_BYTES)
-            .then(|| sources.locate(span))
-            .flatten()
-            .filter(spells_it)
-        {
-            Some(Location { source, span }) => Self::InJson(source, span, OnceLock::new()),
-            None => Self::Kept(text.into()),
+        match in_file {
+            Some((source, span))
+                if text.len() > Text::INLINE_BYTES && json::spells(span.of(&source.text), text) =>
+            {
+                Self::InJson(source.clone(), span, OnceLock::new())
+            }
+            _ => Self::Kept(text.clone().into()),
         }
     }
 

@@ -1,5 +1,7 @@
 //! One way to read a document's data, whether a part was written or computed.
 
+use std::slice;
+
 use super::{Entry, Format, Kind, Node, Spelled};
 use crate::error::{self, ErrorKind, Span};
 use crate::value::{Mark, PathStep, Text, Value};
@@ -8,7 +10,8 @@ use crate::value::{Mark, PathStep, Text, Value};
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     target: Target<'a>,
-    fills: Option<&'a [Value]>,
+    /// Empty for a document that is not interpolated.
+    fills: &'a [Value],
     /// Inside a computed value, that of its template.
     pub span: Span,
     /// Whether this part, or one around it, is marked.
@@ -47,6 +50,7 @@ pub(crate) struct Key<'a> {
 
 impl Key<'_> {
     /// Fails for a key that is not known yet, which no format can write.
+    #[inline]
     pub fn require_known(&self) -> error::Result<()> {
         if self.is_unknown {
             return Err(error::Error::new(ErrorKind::Unknown).at(self.span).inside(self.step()));
@@ -61,45 +65,48 @@ impl Key<'_> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn of_root(root: &'a Node, fills: Option<&'a [Value]>) -> Self {
+    pub(super) fn of_root(root: &'a Node, fills: &'a [Value]) -> Self {
         Self { fills, ..Self::of_value(const { &Value::NULL }) }.of_node(root)
     }
 
     pub fn of_value(value: &'a Value) -> Self {
         Self {
             target: Target::Value(value.exposed()),
-            fills: None,
+            fills: &[],
             span: Span::default(),
             is_sensitive: value.is_sensitive(),
             spelling: None,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_node(self, node: &'a Node) -> Self {
+        let view = Self { span: node.span, spelling: None, ..self };
         match &node.kind {
-            Kind::Value(value) => Self { span: node.span, ..self.of_member(value) },
-            _ => self.of_other_node(node),
+            Kind::Value(value) => view.of_member(value),
+            Kind::Sequence(items) => Self { target: Target::Items(items), ..view },
+            Kind::Mapping(entries) => Self { target: Target::Entries(entries), ..view },
+            Kind::Template(slot, _) if let Some(value) = self.fills.get(*slot as usize) => {
+                view.of_member(value)
+            }
+            _ => view.of_rare_node(node),
         }
     }
 
-    fn of_other_node(self, mut node: &'a Node) -> Self {
-        let mut view = Self { span: node.span, spelling: None, ..self };
-        let fill = |slot: u32| self.fills.and_then(|fills| fills.get(slot as usize));
+    #[inline(never)]
+    fn of_rare_node(self, mut node: &'a Node) -> Self {
+        let mut view = self;
         loop {
             node = match &node.kind {
-                Kind::Value(value) => return view.of_member(value),
                 Kind::Spelled(spelled) => {
                     return Self { spelling: Some(spelled), ..view.of_member(&spelled.value) };
                 }
-                Kind::Sequence(items) => return Self { target: Target::Items(items), ..view },
-                Kind::Mapping(entries) => return Self { target: Target::Entries(entries), ..view },
-                Kind::Template(slot, template) => {
-                    return view.of_member(fill(*slot).unwrap_or_else(|| template.text.value()));
-                }
-                Kind::Marked(slot, _) if let Some(value) = fill(*slot) => {
+                Kind::Template(slot, _) | Kind::Marked(slot, _)
+                    if let Some(value) = self.fills.get(*slot as usize) =>
+                {
                     return view.of_member(value);
                 }
+                Kind::Template(_, template) => return view.of_member(template.text.value()),
                 Kind::Marked(_, marked) => {
                     view.is_sensitive |= marked.mark == Mark::Sensitive;
                     &marked.inner
@@ -109,6 +116,7 @@ impl<'a> View<'a> {
                     view.is_sensitive = true;
                     inner
                 }
+                _ => return Self { span: self.span, ..view.of_node(node) },
             };
         }
     }
@@ -147,10 +155,7 @@ impl<'a> View<'a> {
             Target::Value(Value::Sequence(values)) => (&[], values),
             _ => (&[], &[]),
         };
-        nodes
-            .iter()
-            .map(move |node| self.of_node(node))
-            .chain(values.iter().map(move |value| self.of_member(value)))
+        Items { parent: self, written: nodes.iter(), computed: values.iter() }
     }
 
     /// The entries of a mapping, in the document's order; none for any other shape.
@@ -160,23 +165,7 @@ impl<'a> View<'a> {
             Target::Value(Value::Mapping(entries)) => (&[], entries),
             _ => (&[], &[]),
         };
-        let key = move |text, span, spelling: Option<&'a Spelled>| Key {
-            text,
-            span,
-            spelling,
-            is_unknown: spelling.is_some_and(|spelled| spelled.value.is_unknown()),
-            is_sensitive: self.is_sensitive,
-        };
-        let written = written.iter().map(move |entry| {
-            let spelling =
-                if let Kind::Spelled(spelled) = &entry.key.kind { Some(&**spelled) } else { None };
-            (key(entry.key.key_text(), entry.key.span, spelling), self.of_node(&entry.value))
-        });
-        written.chain(
-            computed
-                .iter()
-                .map(move |(text, value)| (key(text, self.span, None), self.of_member(value))),
-        )
+        Entries { parent: self, written: written.iter(), computed: computed.iter() }
     }
 
     /// The member at `step`.
@@ -210,4 +199,60 @@ impl<'a> View<'a> {
         };
         value.sensitive_if(self.is_sensitive)
     }
+}
+
+// Writers spend most of their time in these two, so they are types whose steps can be inlined.
+
+struct Items<'a> {
+    parent: View<'a>,
+    written: slice::Iter<'a, Node>,
+    computed: slice::Iter<'a, Value>,
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = View<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        match self.written.next() {
+            Some(node) => Some(self.parent.of_node(node)),
+            None => self.computed.next().map(|value| self.parent.of_member(value)),
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        exactly(self.written.len() + self.computed.len())
+    }
+}
+
+struct Entries<'a> {
+    parent: View<'a>,
+    written: slice::Iter<'a, Entry>,
+    computed: slice::Iter<'a, (Text, Value)>,
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = (Key<'a>, View<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let View { span, is_sensitive, .. } = self.parent;
+        let plain = |text| Key { text, span, is_unknown: false, is_sensitive, spelling: None };
+        let Some(Entry { key, value }) = self.written.next() else {
+            let (text, value) = self.computed.next()?;
+            return Some((plain(text), self.parent.of_member(value)));
+        };
+        let spelling = if let Kind::Spelled(spelled) = &key.kind { Some(&**spelled) } else { None };
+        let is_unknown = spelling.is_some_and(|spelled| spelled.value.is_unknown());
+        let key = Key { span: key.span, is_unknown, spelling, ..plain(key.key_text()) };
+        Some((key, self.parent.of_node(value)))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        exactly(self.written.len() + self.computed.len())
+    }
+}
+
+fn exactly(count: usize) -> (usize, Option<usize>) {
+    (count, Some(count))
 }

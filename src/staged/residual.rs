@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
             written.push(Entry { key: self.node(key, false)?, value: self.node(value, is_read)? });
         }
         let program = self.stage.session.program;
-        match program.has_computed_keys.then(|| first_repeat(&written)).flatten() {
+        match program.census.has_computed_keys.then(|| first_repeat(&written)).flatten() {
             Some((first, second)) => {
                 let sources = &program.document.sources;
                 Err(sources

@@ -13,7 +13,7 @@ use super::ast::{
 use super::template::Piece;
 use crate::error::{Error, Result, Span};
 use crate::limits::Limits;
-use crate::value::{Number, Text, Value};
+use crate::value::{Dotted, Number, Text, Value};
 
 /// A finished expression that waits to become part of a larger one.
 pub(super) struct Operand {
@@ -76,6 +76,7 @@ impl<'s> Builder<'s> {
     }
 
     /// The grammar puts an operand on the stack for each that an action takes.
+    #[inline]
     pub(super) fn pop(&mut self) -> Operand {
         self.operands
             .pop()
@@ -92,11 +93,13 @@ impl<'s> Builder<'s> {
         (taken.collect(), depth)
     }
 
+    #[inline]
     fn leaf(&mut self, kind: ExprKind, span: Span) {
         self.operands.push(Operand::new(kind, span, 0));
     }
 
     /// Pushes an expression whose deepest child has the depth `below`.
+    #[inline]
     pub(super) fn branch(&mut self, kind: ExprKind, span: Span, below: u16) -> Result<()> {
         self.operands.push(Operand::new(kind, span, one_deeper(below, self.limits, span)?));
         Ok(())
@@ -108,18 +111,19 @@ impl<'s> Builder<'s> {
 
     pub fn reference(&mut self, span: Span) -> Result<()> {
         let run = span.of(self.text);
-        let (root, root_span) = names_in(run, span.start).next().unwrap_or((run, span));
-        match root {
-            "true" | "false" => self.literal(root == "true", root_span),
-            "null" => self.literal(Value::NULL, root_span),
-            _ => self.leaf(ExprKind::Reference(run.into()), span),
-        }
-        match self.operands.last() {
-            Some(keyword) if keyword.outer != span => {
-                self.attributes(Span { start: root_span.end + 1, ..span })
+        let starts_with = |word: &str| Dotted::new(run).after(word).is_some();
+        let (keyword, value) = match run.as_bytes().first() {
+            Some(b't') if starts_with("true") => ("true", true.into()),
+            Some(b'f') if starts_with("false") => ("false", false.into()),
+            Some(b'n') if starts_with("null") => ("null", Value::NULL),
+            _ => {
+                self.leaf(ExprKind::Reference(run.into()), span);
+                return Ok(());
             }
-            _ => Ok(()),
-        }
+        };
+        let end = span.start + keyword.len() as u32;
+        self.leaf(ExprKind::Literal(value), Span { end, ..span });
+        self.attributes(Span { start: span.end.min(end + 1), ..span })
     }
 
     pub fn number(&mut self, span: Span) -> Result<()> {
@@ -154,6 +158,12 @@ impl<'s> Builder<'s> {
     }
 
     pub fn chain(&mut self, count: usize) -> Result<()> {
+        if count == 2 {
+            let (right, left) = (self.pop(), self.pop());
+            let (span, below) = (left.outer.to(right.outer), left.depth.max(right.depth));
+            let rest = Box::new([(right.operator, right.expr)]);
+            return self.branch(ExprKind::Chain(Box::new(left.expr), rest), span, below);
+        }
         let mut operands = self.operands.drain(self.operands.len() - count..).peekable();
         let folded =
             operands.next().map(|first| fold(first, &mut operands, 0, self.limits)).transpose()?;
@@ -313,29 +323,25 @@ fn one_deeper(below: u16, limits: &Limits, span: Span) -> Result<u16> {
     Ok(below + 1)
 }
 
-/// Precedence climbing. What binds tighter on the left stays in the same flat chain.
+/// Precedence climbing, with at least one operand to follow `first`. What binds tighter on the left stays in the same flat chain.
 fn fold(
     first: Operand,
     operands: &mut Peekable<impl Iterator<Item = Operand>>,
     looser: u8,
     limits: &Limits,
 ) -> Result<Operand> {
-    let mut rest = Vec::new();
+    let mut rest = SmallVec::<[(Operator, Expr); 4]>::new();
     let (mut span, mut below) = (first.outer, first.depth);
-    while let Some(next) = operands.next_if(|next| next.operator.precedence() > looser) {
-        let operator = next.operator;
-        let right = fold(next, operands, operator.precedence(), limits)?;
-        (span, below) = (span.to(right.outer), below.max(right.depth));
-        if rest.is_empty() {
-            rest.reserve_exact(1);
+    while let Some(mut right) = operands.next_if(|next| next.operator.precedence() > looser) {
+        let operator = right.operator;
+        if operands.peek().is_some_and(|next| next.operator.precedence() > operator.precedence()) {
+            right = fold(right, operands, operator.precedence(), limits)?;
         }
+        (span, below) = (span.to(right.outer), below.max(right.depth));
         rest.push((operator, right.expr));
     }
-    if rest.is_empty() {
-        return Ok(first);
-    }
     Ok(Operand::new(
-        ExprKind::Chain(Box::new(first.expr), rest.into()),
+        ExprKind::Chain(Box::new(first.expr), rest.into_boxed_slice()),
         span,
         one_deeper(below, limits, span)?,
     ))

@@ -124,7 +124,7 @@ fn found(token: Token, text: &str) -> String {
         Token::Name | Token::DottedNames => "a name".into(),
         Token::Number | Token::DottedIndex => "a number".into(),
         Token::PlainString | Token::OpenQuote | Token::OpenHeredoc => "a string".into(),
-        Token::Text | Token::Escape(_) | Token::MarkedNames => "text".into(),
+        Token::Text | Token::Escape | Token::MarkedNames => "text".into(),
         Token::CloseText => "the end of the string".into(),
         Token::Newline => "a line break".into(),
         _ => format!("`{text}`"),

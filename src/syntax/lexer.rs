@@ -44,6 +44,8 @@ pub(super) struct Lexer<'s> {
     /// The open modes other than markers, which add no level of their own.
     depth: usize,
     previous: Token,
+    /// What ended the text that was handed out last. The position is past it.
+    after_text: Option<(TextPiece, Span)>,
     /// Whether the open `$<…>` has had a `>` that counted as an operator.
     pub saw_spaced_greater: bool,
     /// Each `>` that closed a marker but may have been meant as an operator, with the longer reading.
@@ -69,6 +71,7 @@ impl<'s> Lexer<'s> {
             outer_modes: smallvec![],
             depth: 0,
             previous: Token::Newline,
+            after_text: None,
             saw_spaced_greater: false,
             doubtful_closers: Vec::new(),
         }
@@ -79,10 +82,16 @@ impl<'s> Lexer<'s> {
         (!self.outer_modes.is_empty()).then_some(self.mode)
     }
 
+    pub fn is_done(&self) -> bool {
+        self.position == self.text.len() && self.after_text.is_none()
+    }
+
+    #[inline]
     fn rest(&self) -> &'s str {
         self.text.get(self.position..).unwrap_or_default()
     }
 
+    #[inline]
     fn enter(&mut self, mode: Mode, opener: Span) -> Result<()> {
         self.outer_modes.push(std::mem::replace(&mut self.mode, (mode, opener)));
         self.depth += usize::from(!matches!(mode, Mode::BraceMarker | Mode::AngleMarker));
@@ -97,8 +106,28 @@ impl<'s> Lexer<'s> {
         }
     }
 
+    #[inline(never)]
+    fn next_in_code(&mut self) -> Option<Result<Spanned>> {
+        let next = self.code();
+        self.hand_out(next)
+    }
+
+    #[inline(never)]
+    fn next_in_text(&mut self) -> Option<Result<Spanned>> {
+        let next = self.template();
+        self.hand_out(next)
+    }
+
+    #[inline(always)]
+    fn hand_out(&mut self, next: Result<Option<(Token, Span)>>) -> Option<Result<Spanned>> {
+        Some(next.transpose()?.map(|(token, span)| {
+            self.previous = token;
+            (span.start, token, span.end)
+        }))
+    }
+
     /// The next token of code as logos sees it, past comments.
-    #[inline]
+    #[inline(always)]
     fn raw_code(&mut self) -> Result<Option<(Token, Span)>> {
         loop {
             let mut tokens = Token::lexer(self.rest());
@@ -117,7 +146,7 @@ impl<'s> Lexer<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn code(&mut self) -> Result<Option<(Token, Span)>> {
         while let Some((token, span)) = self.raw_code()? {
             match (token, self.mode.0) {
@@ -180,6 +209,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// `>` is an operator only with white space before it, and a space and more text after it.
+    #[inline(never)]
     fn greater_in_angle_marker(&mut self, operator: Token, span: Span) -> (Token, Span) {
         let is_after_space =
             |at: usize| Span::new(0, at).of(self.text).ends_with(char::is_whitespace);
@@ -206,8 +236,11 @@ impl<'s> Lexer<'s> {
     }
 
     /// A run of plain text, or else the marker, escape or end that comes next.
-    #[inline]
+    #[inline(always)]
     fn template(&mut self) -> Result<Option<(Token, Span)>> {
+        if let Some((piece, span)) = self.after_text.take() {
+            return self.special_piece(piece, span).map(Some);
+        }
         let start = self.position;
         let (brace, angle) = (self.delimiters.has_brace(), self.delimiters.has_angle());
         let is_quoted = self.mode.0 == Mode::Quoted;
@@ -232,16 +265,18 @@ impl<'s> Lexer<'s> {
                             || starts_with_keyword(pieces.remainder()))
                 }
             };
+            self.position = span.end as usize;
             if is_special && pending.is_some() {
+                self.after_text = Some((piece, span));
                 return Ok(pending);
             }
-            self.position = span.end as usize;
             if is_special {
                 return self.special_piece(piece, span).map(Some);
             }
         }
     }
 
+    #[inline(always)]
     fn special_piece(&mut self, piece: TextPiece, span: Span) -> Result<(Token, Span)> {
         match piece {
             TextPiece::OpenBrace => {
@@ -278,16 +313,17 @@ impl<'s> Lexer<'s> {
             .then(|| Span::new(self.position, self.position + line.len()))
     }
 
+    #[inline(never)]
     fn escape(&mut self, backslash: Span) -> Result<(Token, Span)> {
-        let mut escapes = Escape::lexer(self.rest());
-        let Some(Ok(Escape::Character(character))) = escapes.next() else {
+        let Some((_, length)) = Escape::at_start_of(self.rest()) else {
             return Err(Error::syntax("this is not a valid escape", backslash)
                 .with_help(r#"the escapes are \n, \r, \t, \", \\, \uXXXX and \UXXXXXXXX"#));
         };
-        self.position += escapes.span().end;
-        Ok((Token::Escape(character), Span::new(backslash.start as usize, self.position)))
+        self.position += length;
+        Ok((Token::Escape, Span::new(backslash.start as usize, self.position)))
     }
 
+    #[inline(never)]
     fn directive(&mut self, opener: Span) -> Result<(Token, Span)> {
         self.enter(Mode::BraceMarker, opener)?;
         let keyword = self.code()?.map_or(opener, |(_, span)| span);
@@ -302,16 +338,13 @@ impl<'s> Lexer<'s> {
 impl Iterator for Lexer<'_> {
     type Item = Result<Spanned>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let next = match self.mode.0 {
-            Mode::Document | Mode::Quoted | Mode::Heredoc(_) => self.template(),
-            _ => self.code(),
-        };
-        let spanned = next.transpose()?.map(|(token, span)| {
-            self.previous = token;
-            (span.start, token, span.end)
-        });
-        Some(spanned)
+        match self.mode.0 {
+            _ if self.is_done() => None,
+            Mode::Document | Mode::Quoted | Mode::Heredoc(_) => self.next_in_text(),
+            _ => self.next_in_code(),
+        }
     }
 }
 
@@ -332,12 +365,14 @@ fn starts_with_keyword(code: &str) -> bool {
     word.and_then(directive_token).is_some()
 }
 
+#[inline(never)]
 fn heredoc_word(text: &str, opener: Span) -> Span {
     let line = opener.of(text).trim_end();
     let end = opener.start as usize + line.len();
     Span::new(end - line.trim_start_matches(['<', '-']).len(), end)
 }
 
+#[cold]
 fn stray_character(text: &str, span: Span) -> Error {
     let character =
         text.get(span.start as usize..).and_then(|rest| rest.chars().next()).unwrap_or(' ');

@@ -15,8 +15,14 @@ mod token;
 mod unclosed;
 
 lalrpop_util::lalrpop_mod!(
+    /// The grammar as tables, for input of any depth.
     #[allow(clippy::all, clippy::restriction, unreachable_pub)]
     language
+);
+lalrpop_util::lalrpop_mod!(
+    /// The same grammar as recursive functions, which are faster but take native stack.
+    #[allow(clippy::all, clippy::restriction, dead_code, unreachable_pub)]
+    ascent
 );
 
 use ast::Expr;
@@ -28,6 +34,9 @@ pub(crate) use unclosed::openers;
 use crate::error::{Error, Result, Span};
 use crate::limits::{Limit, Limits};
 use crate::value::scan;
+
+/// The recursive parser takes up to a frame for each token, and gets no more than these.
+const SHORT_TEMPLATE_TOKENS: usize = 64;
 
 /// Which markers interpolate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -55,13 +64,15 @@ impl Delimiters {
     /// Whether `text` may hold a marker or the escape of one. If not, it needs no parsing.
     #[inline]
     pub(crate) fn occur_in(self, text: &str) -> bool {
-        let from_sign =
-            scan::first_marker_sign(text.as_bytes()).and_then(|at| text.as_bytes().get(at..));
-        from_sign.unwrap_or_default().array_windows().any(|pair| match pair {
-            b"${" | b"%{" => self.has_brace(),
-            b"$<" => self.has_angle(),
-            _ => false,
-        })
+        let mut rest = text.as_bytes();
+        while let Some(at) = scan::first_marker_sign(rest) {
+            rest = match rest.get(at..).unwrap_or_default() {
+                [_, b'{', ..] if self.has_brace() => return true,
+                [b'$', b'<', ..] if self.has_angle() => return true,
+                from_sign => from_sign.get(1..).unwrap_or_default(),
+            };
+        }
+        false
     }
 }
 
@@ -84,12 +95,27 @@ pub(crate) fn parse(
     if text.len() as u64 >= Span::MAX_TEXT_BYTES {
         return Err(Error::new(Limit::FileBytes(Span::MAX_TEXT_BYTES)));
     }
+    if entry == Entry::Template
+        && let Some(parsed) = short_template(text, delimiters, limits)
+    {
+        return Ok(parsed);
+    }
     let mut lexer = Lexer::new(text, entry, delimiters, limits);
     let parsed = run(&mut lexer, text, entry, limits);
     if lexer.doubtful_closers.is_empty() {
         return parsed;
     }
     check_closers(&lexer, text, delimiters, limits).and(parsed)
+}
+
+/// Most templates are short and valid. For any other, the tables start over.
+#[inline(never)]
+fn short_template(text: &str, delimiters: Delimiters, limits: &Limits) -> Option<Expr> {
+    let mut lexer = Lexer::new(text, Entry::Template, delimiters, limits);
+    let mut builder = Builder::new(text, limits);
+    let tokens = lexer.by_ref().take(SHORT_TEMPLATE_TOKENS);
+    ascent::TemplateParser::new().parse(&mut builder, tokens).ok()?;
+    (lexer.is_done() && lexer.doubtful_closers.is_empty()).then(|| builder.pop().expr)
 }
 
 /// Fails if a `>` that closed a marker makes sense as an operator too.

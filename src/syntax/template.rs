@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use super::ast::{Expr, ExprKind};
 use super::builder::{Builder, ForShape, LoopNames, Operand};
+use super::token::Escape;
 use crate::error::{Result, Span};
 use crate::value::Value;
 
@@ -67,8 +68,10 @@ impl<'s> Builder<'s> {
         }
     }
 
-    pub fn escape(&mut self, character: char, span: Span) {
-        self.push_text(character.to_string().into(), span);
+    pub fn escape(&mut self, span: Span) {
+        let after_backslash = Span { start: span.start + 1, ..span }.of(self.text);
+        let character = Escape::at_start_of(after_backslash).map(|(character, _)| character);
+        self.push_text(character.into_iter().collect(), span);
     }
 
     fn push_text(&mut self, text: Cow<'s, str>, span: Span) {
@@ -89,6 +92,7 @@ impl<'s> Builder<'s> {
     }
 
     /// The marker's expression, if it has one, stays on the stack of operands.
+    #[inline]
     pub fn marker(&mut self, kind: PieceKind, open: Span, close: Span) {
         let is_tilde = |at: u32| self.text.as_bytes().get(at as usize) == Some(&b'~');
         let strips_before = open.end > open.start + 2 && is_tilde(open.start + 2);
@@ -128,8 +132,34 @@ impl<'s> Builder<'s> {
             matches!(piece.kind, PieceKind::Value | PieceKind::If | PieceKind::For(_))
         };
         let base = self.operands.len() - pieces.iter().filter(has_expr).count();
-        let mut exprs =
-            self.operands.drain(base..).rev().collect::<smallvec::SmallVec<[Operand; 6]>>();
+        if pieces.iter().all(|piece| matches!(piece.kind, PieceKind::Text | PieceKind::Value)) {
+            self.without_directives(first, base, span)
+        } else {
+            self.with_directives(first, base, span)
+        }
+    }
+
+    /// The expressions of the pieces are the operands from `base` on.
+    fn without_directives(&mut self, first: usize, base: usize, span: Span) -> Result<()> {
+        let mut parts = Vec::with_capacity(self.pieces.len() - first);
+        let mut below = 0;
+        let mut operands = self.operands.drain(base..);
+        for piece in self.pieces.get(first..).unwrap_or_default() {
+            if let PieceKind::Text = piece.kind {
+                let kind = ExprKind::Literal(Value::from(&*piece.text));
+                parts.push(Expr { kind, span: piece.span });
+            } else if let Some(operand) = operands.next() {
+                below = below.max(operand.depth);
+                parts.push(operand.expr);
+            }
+        }
+        drop(operands);
+        self.pieces.truncate(first);
+        self.joined(parts.into(), below, span)
+    }
+
+    fn with_directives(&mut self, first: usize, base: usize, span: Span) -> Result<()> {
+        let mut exprs = self.operands.drain(base..).rev().collect::<Vec<Operand>>();
         let mut parts = base;
         let mut open: Vec<Open> = Vec::new();
         for index in first..self.pieces.len() {
@@ -175,6 +205,10 @@ impl<'s> Builder<'s> {
     /// Replaces the operands from `first` on with one that joins them as text.
     fn join(&mut self, first: usize, span: Span) -> Result<()> {
         let (parts, below) = self.take(self.operands.len() - first);
+        self.joined(parts, below, span)
+    }
+
+    fn joined(&mut self, parts: Box<[Expr]>, below: u16, span: Span) -> Result<()> {
         let parts = merge_text(parts);
         match &*parts {
             [] => self.literal("", span),

@@ -90,7 +90,7 @@ pub(crate) enum Token {
     Text,
     /// `${a.b}`, the most common marker by far, which needs no change of mode.
     MarkedNames,
-    Escape(char),
+    Escape,
     /// The closing quote, or a heredoc's last line.
     CloseText,
     OpenMarker,
@@ -146,6 +146,15 @@ pub(super) enum Escape {
     #[token("\\", |_| '\\')]
     #[regex("u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}", |lexer| code_point(lexer.slice()))]
     Character(char),
+}
+
+impl Escape {
+    /// The character that `text` starts with the escape of, and the length of that.
+    pub fn at_start_of(text: &str) -> Option<(char, usize)> {
+        let mut escapes = Self::lexer(text);
+        let Self::Character(character) = escapes.next()?.ok()?;
+        Some((character, escapes.span().end))
+    }
 }
 
 fn code_point(escape: &str) -> Option<char> {

@@ -109,7 +109,7 @@ pub(super) fn code_behind<'a>(expression: &'a Expression, config: &'a RawConfig)
         paths
     };
     // A computed key may turn out to be any that is looked for.
-    let reached = if config.program.has_computed_keys {
+    let reached = if config.program.census.has_computed_keys {
         (0..templates.len()).collect()
     } else {
         let reads: Vec<_> = templates.iter().map(|template| paths_in(template.ast)).collect();

@@ -18,6 +18,9 @@ thread_local! {
 pub struct Text(SmolStr);
 
 impl Text {
+    /// Text up to this long takes no memory of its own.
+    pub(crate) const INLINE_BYTES: usize = 23;
+
     /// The text that `write` appends to an empty buffer. The buffer is the thread's own, so the
     /// result is the only allocation, and a short one needs none.
     #[inline]
@@ -62,7 +65,12 @@ impl AsRef<str> for Text {
 impl From<&str> for Text {
     #[inline]
     fn from(text: &str) -> Self {
-        Self(SmolStr::new(text))
+        // Built where it is needed, a short text is not copied again on its way out of a call.
+        if text.len() <= Self::INLINE_BYTES {
+            Self(SmolStr::new_inline(text))
+        } else {
+            Self(SmolStr::new(text))
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! An attribute's expression as nodes: data where it is data, and a template where it must wait.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::Ordered;
 use crate::error::{Error, Result, Severity, Span};
@@ -72,7 +72,9 @@ impl Expressions<'_> {
     #[inline(never)]
     fn computed(&self, expr: &Expr, span: Span) -> Result<Node> {
         if is_constant(expr) {
-            match Evaluator::new(expr, self.scope, &Functions::default(), self.budget).run() {
+            match Evaluator::new(expr, self.scope, &LazyLock::new(Functions::default), self.budget)
+                .run()
+            {
                 Ok(value) => return Ok(self.literal(value, span)),
                 Err(error) if error.severity() >= Severity::Fatal => return Err(error),
                 // It fails again if it is read, with its key and among the other errors.

@@ -4,4 +4,4 @@ mod read;
 mod write;
 
 pub(crate) use read::{read, read_value, spells};
-pub(crate) use write::{can_hold, stream, write, write_compact};
+pub(crate) use write::{can_hold, can_hold_all, stream, write, write_compact};

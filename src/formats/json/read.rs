@@ -1,7 +1,7 @@
 //! Reading JSON. hifijson finds the tokens; depth, positions and duplicates are ours.
 
+use hifijson::escape::Lex as _;
 use hifijson::num::Lex as _;
-use hifijson::str::LexAlloc as _;
 use hifijson::token::Lex as _;
 use hifijson::{Read as _, SliceLexer};
 
@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Result, Span};
 use crate::formats::hint::with_likely_cause;
 use crate::formats::{Document, Entry, Format, Kind, Node, Sources, first_repeat};
 use crate::limits::Limits;
-use crate::value::{Number, Quoted, Value, scan};
+use crate::value::{Number, Quoted, Text, Value, scan};
 
 /// Reads a file. One with nothing in it is a blank document.
 pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
@@ -92,11 +92,17 @@ impl<'a> Parser<'a> {
         if self.peek().is_some() { Err(self.expected("the end of the text")) } else { Ok(root) }
     }
 
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Result<Node> {
-        let first = self.peek();
+        match self.peek() {
+            Some(b'"') => self.string(),
+            first => self.other_value(first, depth),
+        }
+    }
+
+    fn other_value(&mut self, first: Option<u8>, depth: usize) -> Result<Node> {
         let start = self.position();
         let kind = match first {
-            Some(b'"') => return self.string(),
             Some(b'-' | b'0'..=b'9') => return self.number(),
             Some(b'[') => self.sequence(depth + 1)?,
             Some(b'{') => self.mapping(depth + 1)?,
@@ -124,13 +130,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes what follows a member, and tells whether another comes.
-    #[inline]
+    #[inline(always)]
     fn has_more(&mut self, closer: u8) -> Result<bool> {
         if !self.take(b',') {
             return if self.take(closer) {
                 Ok(false)
             } else {
-                Err(self.expected(&format!("`,` or `{}`", char::from(closer))))
+                Err(self.expected(if closer == b']' { "`,` or `]`" } else { "`,` or `}`" }))
             };
         }
         let comma = self.since(self.position() - 1);
@@ -177,14 +183,11 @@ impl<'a> Parser<'a> {
         Ok(Kind::Mapping(entries))
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<Node> {
         let start = self.position();
         self.lexer.take_next();
-        // The text is known to be UTF-8, so a string without escapes needs no second check.
-        let rest = self.lexer.as_slice();
-        self.skip(scan::first_json_special(rest).unwrap_or(rest.len()));
-        if self.lexer.take_next() == Some(b'"') {
+        if self.past_plain_text() == Some(b'"') {
             return Ok(Node::scalar(
                 Span::new(start + 1, self.position() - 1).of(self.text),
                 self.since(start),
@@ -193,10 +196,11 @@ impl<'a> Parser<'a> {
         self.escaped_string(start)
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, start: usize) -> Result<Node> {
         self.rewind_to(start + 1);
-        let error = match self.lexer.str_string() {
-            Ok(text) => return Ok(Node::scalar(&*text, self.since(start))),
+        let error = match Text::build(|text| self.unescape_into(text)) {
+            Ok(text) => return Ok(Node::scalar(text, self.since(start))),
             Err(error) => error,
         };
         let here = Span::new(self.position().saturating_sub(1), self.position());
@@ -220,8 +224,34 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Takes the rest of a string, with its closing quote.
+    fn unescape_into(&mut self, text: &mut String) -> Result<(), hifijson::str::Error> {
+        use hifijson::str::Error::{Control, Eof, Escape};
+        loop {
+            let start = self.position();
+            match self.past_plain_text() {
+                special @ Some(b'"' | b'\\') => {
+                    text.push_str(Span::new(start, self.position() - 1).of(self.text));
+                    if special == Some(b'"') {
+                        return Ok(());
+                    }
+                }
+                special => return Err(special.map_or(Eof, |_| Control)),
+            }
+            let kind = self.lexer.take_next().ok_or(Escape(hifijson::escape::Error::Eof))?;
+            text.push(self.lexer.escape(kind).map_err(Escape)?);
+        }
+    }
+
+    /// Takes a string's plain text, and then the byte that ends it. The text is known to be UTF-8.
+    #[inline(always)]
+    fn past_plain_text(&mut self) -> Option<u8> {
+        let rest = self.lexer.as_slice();
+        self.skip(scan::first_json_special(rest).unwrap_or(rest.len()));
+        self.lexer.take_next()
+    }
+
     fn lossy_string(&mut self, start: usize) -> Result<Node> {
-        use hifijson::escape::Lex as _;
         use hifijson::str::LexWrite as _;
         self.rewind_to(start + 1);
         let plain = |bytes: &mut &[u8], units: &mut Vec<u16>| {
@@ -244,6 +274,7 @@ impl<'a> Parser<'a> {
         self.lexer = SliceLexer::new(self.text.as_bytes().get(position..).unwrap_or_default());
     }
 
+    #[inline(never)]
     fn number(&mut self) -> Result<Node> {
         let start = self.position();
         self.lexer.strip_prefix(b"-");

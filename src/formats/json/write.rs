@@ -13,7 +13,7 @@ pub(crate) fn write(view: View<'_>) -> Result<String> {
     writer.value(view).map(|()| writer.out + "\n")
 }
 
-/// The text of [`write`], handed to `sink` in pieces. Check [`can_hold`] first.
+/// The text of [`write`], handed to `sink` in pieces. Check [`can_hold_all`] first.
 pub(crate) fn stream(view: View<'_>, sink: &mut dyn FnMut(&str)) -> Result<()> {
     let mut writer =
         Writer { out: String::new(), line_start: Some("\n".into()), sink: Some(&mut *sink) };
@@ -28,13 +28,25 @@ pub(crate) fn write_compact(value: &Value) -> Result<String> {
     writer.value(View::of_value(value)).map(|()| writer.out)
 }
 
-/// Whether writing will succeed.
-pub(crate) fn can_hold(view: View<'_>) -> bool {
+/// Whether writing `value` will succeed.
+#[inline]
+pub(crate) fn can_hold(value: &Value) -> bool {
+    match value.exposed() {
+        Value::Number(number) => number.is_finite(),
+        Value::Unknown(_) => false,
+        Value::Sequence(_) | Value::Mapping(_) => value.exposed().members().all(can_hold),
+        _ => true,
+    }
+}
+
+/// Whether writing `view` will succeed.
+pub(crate) fn can_hold_all(view: View<'_>) -> bool {
     match view.shape() {
-        Shape::Scalar(Value::Number(number)) => number.is_finite(),
-        Shape::Scalar(scalar) => !scalar.is_unknown(),
-        Shape::Sequence(_) => view.items().all(can_hold),
-        Shape::Mapping(_) => view.entries().all(|(key, value)| !key.is_unknown && can_hold(value)),
+        Shape::Scalar(scalar) => can_hold(scalar),
+        Shape::Sequence(_) => view.items().all(can_hold_all),
+        Shape::Mapping(_) => {
+            view.entries().all(|(key, value)| !key.is_unknown && can_hold_all(value))
+        }
     }
 }
 
@@ -46,28 +58,42 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
+    #[inline(always)]
     fn value(&mut self, view: View<'_>) -> Result<()> {
+        match view.shape() {
+            Shape::Scalar(Value::String(text)) => {
+                append_json_string(&mut self.out, text);
+                Ok(())
+            }
+            _ => self.other_value(&view),
+        }
+    }
+
+    fn other_value(&mut self, view: &View<'_>) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view),
             Shape::Sequence(0) => self.out.push_str("[]"),
             Shape::Mapping(0) => self.out.push_str("{}"),
             Shape::Sequence(_) => {
                 self.open('[');
-                view.items().enumerate().try_for_each(|(index, item)| {
+                for (index, item) in view.items().enumerate() {
                     self.next_member(index);
-                    self.value(item).map_err(|error| error.inside(index))
-                })?;
+                    self.value(item).map_err(|error| error.inside(index))?;
+                }
                 self.close(']');
             }
             Shape::Mapping(_) => {
                 self.open('{');
-                view.entries().enumerate().try_for_each(|(index, (key, value))| {
+                for (index, (key, value)) in view.entries().enumerate() {
                     self.next_member(index);
                     append_json_string(&mut self.out, key.text);
-                    self.out.push_str(if self.line_start.is_some() { ": " } else { ":" });
+                    self.out.push(':');
+                    if self.line_start.is_some() {
+                        self.out.push(' ');
+                    }
                     key.require_known()?;
-                    self.value(value).map_err(|error| error.inside(key.step()))
-                })?;
+                    self.value(value).map_err(|error| error.inside(key.step()))?;
+                }
                 self.close('}');
             }
         }
@@ -75,9 +101,8 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn scalar(&mut self, scalar: &Value, view: View<'_>) -> Result<()> {
+    fn scalar(&mut self, scalar: &Value, view: &View<'_>) -> Result<()> {
         match (scalar, view.spelling_in(Format::Json)) {
-            (Value::String(text), _) => append_json_string(&mut self.out, text),
             (_, Some(spelling)) => self.out.push_str(spelling),
             (Value::Null(_), _) => self.out.push_str("null"),
             (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),

@@ -12,12 +12,9 @@ pub(crate) fn is_printable(character: char) -> bool {
 
 /// Whether some reader would take this unquoted text for a null, a bool, a number or a date.
 pub(super) fn looks_typed(text: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "<<", "=", ".inf", ".nan",
-    ];
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
     let word = if unsigned.starts_with('.') { unsigned } else { text };
-    if word.len() <= "false".len() && WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)) {
+    if is_typed_word(word) {
         return true;
     }
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || b"_.,:+-eE".contains(byte);
@@ -33,6 +30,16 @@ pub(super) fn looks_typed(text: &str) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_typed_word(word: &str) -> bool {
+    let mut lower = [0; "false".len()];
+    lower.iter_mut().zip(word.bytes()).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+    matches!(
+        lower.get(..word.len()),
+        Some(b"y" | b"n" | b"yes" | b"no" | b"on" | b"off" | b"true" | b"false")
+            | Some(b"null" | b"~" | b"<<" | b"=" | b".inf" | b".nan")
+    )
 }
 
 fn can_be_plain(text: &str) -> bool {
@@ -57,6 +64,13 @@ pub(super) fn suits_a_block(text: &str) -> bool {
 
 /// Appends text on one line, with the lightest quotes that do.
 pub(super) fn append_string(out: &mut String, text: &str) {
+    let is_word_byte = |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-'..=b'/' | b'_');
+    // Most text is one word, which a single pass without branches can tell.
+    let is_word = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().fold(true, |is_word, byte| is_word & is_word_byte(byte));
+    if is_word && !looks_typed(text) {
+        return out.push_str(text);
+    }
     let needs_escapes = !text.chars().all(is_printable);
     if !needs_escapes && can_be_plain(text) {
         out.push_str(text);

@@ -36,6 +36,9 @@ impl Decimal {
 
     /// Rounded to so many places after the point.
     pub fn with_places(ratio: &RBig, places: usize) -> Self {
+        if ratio.denominator().is_one() {
+            return Self::new(&ratio.numerator().unsigned_abs().to_string(), 0);
+        }
         Self::rounded(ratio, places as isize)
     }
 

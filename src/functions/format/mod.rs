@@ -8,7 +8,7 @@ use super::members::is_undecided_sequence;
 use super::{graphemes, json};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
-use crate::value::{Extent, Type, Unknown, Value};
+use crate::value::{Extent, Text, Type, Unknown, Value};
 use verb::{Piece, Style, Verb};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -72,8 +72,15 @@ fn format_list(args: &Arguments<'_>) -> Result<Value> {
 }
 
 /// The first argument with its verbs filled in, from the value that stands for each other one.
-fn fill_in<'v>(args: &Arguments<'_>, value_at: impl Fn(usize) -> &'v Value) -> Result<String> {
-    let mut out = String::new();
+fn fill_in<'v>(args: &Arguments<'_>, value_at: impl Fn(usize) -> &'v Value) -> Result<Text> {
+    Text::build(|out| append_all(out, args, value_at))
+}
+
+fn append_all<'v>(
+    out: &mut String,
+    args: &Arguments<'_>,
+    value_at: impl Fn(usize) -> &'v Value,
+) -> Result<()> {
     let mut last_used = 0;
     for piece in verb::pieces(args.string(0)) {
         match piece.map_err(|fault| args.invalid(0, fault.problem).with_detail(fault.verb))? {
@@ -85,14 +92,14 @@ fn fill_in<'v>(args: &Arguments<'_>, value_at: impl Fn(usize) -> &'v Value) -> R
                 last_used = last_used.max(verb.position);
                 let value = value_at(verb.position);
                 pay_for(args, &verb, value.extent(), out.len())?;
-                append(&mut out, args, &verb, value)?;
+                append(out, args, &verb, value)?;
             }
         }
     }
     if last_used + 1 < args.len() {
         return Err(args.invalid(last_used + 1, "no verb of the format uses it"));
     }
-    Ok(out)
+    Ok(())
 }
 
 /// A verb can pad without bound, and any number of verbs can repeat one value.

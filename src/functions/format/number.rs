@@ -1,5 +1,6 @@
 //! The verbs for numbers, with Go's rules for signs and padding.
 
+use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use dashu_int::ops::UnsignedAbs;
@@ -11,6 +12,8 @@ use crate::eval::Arguments;
 use crate::value::Number;
 
 const DEFAULT_PRECISION: usize = 6;
+/// `%v` writes a smaller whole number with all its digits.
+const SCIENTIFIC_MIN: u64 = 10u64.pow(DEFAULT_PRECISION as u32);
 
 /// Where the padding goes that brings a number to the verb's width.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,14 +30,22 @@ pub(super) fn append_integer(
     number: &Number,
     radix: u8,
 ) -> Result<()> {
-    let integer = number.to_integer();
-    let integer = integer.ok_or_else(|| args.invalid(verb.position, "expected a whole number"))?;
-    if integer.is_zero() && verb.precision == Some(0) {
+    if number.to_i64() == Some(0) && verb.precision == Some(0) {
         return Ok(());
     }
-    args.spend_steps(number.heap_bits() as u64 / 8)?;
-    let digits = integer.unsigned_abs().in_radix(radix).to_string();
-    let digits = "0".repeat(verb.precision.unwrap_or(0).saturating_sub(digits.len())) + &digits;
+    let mut small = itoa::Buffer::new();
+    let mut digits: Cow<'_, str> = match (number.to_i64(), radix) {
+        (Some(whole), 10) => small.format(whole.unsigned_abs()).into(),
+        _ => {
+            let not_whole = || args.invalid(verb.position, "expected a whole number");
+            let integer = number.to_integer().ok_or_else(not_whole)?;
+            args.spend_steps(number.heap_bits() as u64 / 8)?;
+            integer.unsigned_abs().in_radix(radix).to_string().into()
+        }
+    };
+    if let Some(zeros @ 1..) = verb.precision.and_then(|least| least.checked_sub(digits.len())) {
+        digits = ("0".repeat(zeros) + &digits).into();
+    }
     let prefix = match (verb.flags.alternate, radix) {
         (true, 2) => "0b",
         (true, 8) => "0",
@@ -50,8 +61,8 @@ pub(super) fn append_integer(
     };
     let start = out.len();
     append_padded(out, verb, &[sign(verb, number), prefix], &digits, padding);
-    if verb.is_upper_case {
-        out[start..].make_ascii_uppercase();
+    if let Some(written) = out.get_mut(start..).filter(|_| verb.is_upper_case) {
+        written.make_ascii_uppercase();
     }
     Ok(())
 }
@@ -90,7 +101,9 @@ pub(super) fn append_float(
 
 /// What `%v` gives: `%g`, whatever the flags and precision.
 pub(super) fn shortest(args: &Arguments<'_>, number: &Number) -> Result<String> {
-    if !number.is_finite() {
+    if !number.is_finite()
+        || number.to_i64().is_some_and(|whole| whole.unsigned_abs() < SCIENTIFIC_MIN)
+    {
         return Ok(number.to_string());
     }
     pay_for_digits(args, number, 0)?;

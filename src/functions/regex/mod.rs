@@ -31,8 +31,10 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn first_match(args: &Arguments<'_>) -> Result<Value> {
     let pattern = Pattern::compile(args, 0, args.string(0))?;
-    let ty = match_type(args, &pattern)?;
-    let Some(text) = args.value(1).as_str() else { return Ok(args.unknown(ty).into()) };
+    check_group_names(args, &pattern)?;
+    let Some(text) = args.value(1).as_str() else {
+        return Ok(args.unknown(match_type(&pattern)).into());
+    };
     let mut search = Search::new(args, &pattern, text)?;
     let groups = search.next_match()?.ok_or_else(|| {
         args.invalid(1, "the pattern matches no part of it")
@@ -43,7 +45,8 @@ fn first_match(args: &Arguments<'_>) -> Result<Value> {
 
 fn all_matches(args: &Arguments<'_>) -> Result<Value> {
     let pattern = Pattern::compile(args, 0, args.string(0))?;
-    let ty = match_type(args, &pattern)?;
+    check_group_names(args, &pattern)?;
+    let ty = match_type(&pattern);
     let Some(text) = args.value(1).as_str() else { return Ok(args.unknown(Type::list(ty)).into()) };
     let mut search = Search::new(args, &pattern, text)?;
     let (mut matches, mut bytes) = (Vec::new(), 0);
@@ -74,16 +77,20 @@ pub(super) fn replace(args: &Arguments<'_>, pattern: &str) -> Result<Value> {
     Ok(out.into())
 }
 
-/// A string without groups, a tuple with unnamed ones, and an object with named ones.
-fn match_type(args: &Arguments<'_>, pattern: &Pattern) -> Result<Type> {
+fn check_group_names(args: &Arguments<'_>, pattern: &Pattern) -> Result<()> {
     let names = pattern.group_names();
-    match names.iter().flatten().count() {
-        _ if names.is_empty() => Ok(Type::String),
-        0 => Ok(Type::tuple(names.iter().map(|_| Type::String))),
-        named if named == names.len() => {
-            Ok(Type::object(names.iter().flatten().map(|name| (name.clone(), Type::String))))
-        }
-        _ => Err(args.invalid(0, "either all of its groups have names, or none")),
+    if names.iter().any(Option::is_some) && names.iter().any(Option::is_none) {
+        return Err(args.invalid(0, "either all of its groups have names, or none"));
+    }
+    Ok(())
+}
+
+/// A string without groups, a tuple with unnamed ones, and an object with named ones.
+fn match_type(pattern: &Pattern) -> Type {
+    match pattern.group_names() {
+        [] => Type::String,
+        names @ [None, ..] => Type::tuple(names.iter().map(|_| Type::String)),
+        names => Type::object(names.iter().flatten().map(|name| (name.clone(), Type::String))),
     }
 }
 
@@ -96,7 +103,8 @@ fn match_value(
     bytes: &mut u64,
 ) -> Result<Value> {
     let mut captured = |index| {
-        let value = group(text, groups, index).map_or(Value::null_of(Type::String), Value::from);
+        let value =
+            group(text, groups, index).map_or_else(|| Value::null_of(Type::String), Value::from);
         *bytes += value.extent().bytes;
         args.check_bytes(*bytes).map(|()| value)
     };
@@ -104,7 +112,10 @@ fn match_value(
     if names.is_empty() {
         return captured(0);
     }
-    let values = (1..=names.len()).map(captured).collect::<Result<Vec<_>>>()?;
+    let mut values = Vec::with_capacity(names.len());
+    for index in 1..=names.len() {
+        values.push(captured(index)?);
+    }
     Ok(match names.first() {
         Some(Some(_)) => Value::object(names.iter().flatten().cloned().zip(values)),
         _ => Value::tuple(values),

@@ -67,7 +67,7 @@ impl<'s> Search<'s> {
         let Some(automaton) = self.pattern.automaton(self.args)? else { return Ok(end) };
         let states = self.states.get_or_insert_with(|| automaton.create_cache());
         let mut state = automaton.start_state_forward(states, &Input::new(text).range(from..)).ok();
-        let dead_end = text[from..].bytes().position(|byte| {
+        let dead_end = text.get(from..).unwrap_or_default().bytes().position(|byte| {
             state = state.and_then(|state| automaton.next_state(states, state, byte).ok());
             state.is_some_and(|state| state.is_dead())
         });

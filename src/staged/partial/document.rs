@@ -222,7 +222,7 @@ impl Reader<'_, '_> {
 
 impl Resolver for Reader<'_, '_> {
     fn has_root(&self, root: &str) -> bool {
-        self.stage.session.navigator.has_root(root)
+        self.stage.session.program.roots.contains(root)
     }
 
     fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {

@@ -1,0 +1,152 @@
+//! Numbering the computed parts of a tree.
+//!
+//! A large tree is far bigger than the processor's caches, so this one walk also parses each
+//! template and notes all that later steps would otherwise walk the tree to learn.
+
+use std::sync::Arc;
+
+use super::parse::Parser;
+use super::roots::Roots;
+use crate::error::Span;
+use crate::formats::{Entry, Kind, Node, SlotId, Template, json};
+use crate::references::for_each_reference;
+use crate::value::{Mark, Value};
+
+pub(crate) struct Slot {
+    /// A `Template` or a `Marked`.
+    pub node: Node,
+    pub place: Place,
+    /// Whether it may read the document, and so has inputs to compute first.
+    pub reads_document: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub depth: u16,
+    pub is_key: bool,
+    pub is_secret: bool,
+    /// The value of an entry whose key is the nearest key slot before it.
+    pub is_under_computed_key: bool,
+    /// In a layer below, or inside another slot, so that the output does not show it directly.
+    pub is_covered: bool,
+}
+
+impl Slot {
+    pub fn template(&self) -> Option<&Template> {
+        if let Kind::Template(_, template) = &self.node.kind { Some(template) } else { None }
+    }
+}
+
+/// What a tree holds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Census {
+    pub bytes_from_no_file: u64,
+    pub has_computed_keys: bool,
+    /// An infinity, or an unknown that the host put straight into the tree.
+    pub has_literals_beyond_json: bool,
+    pub has_secrets: bool,
+    /// The strings that have them are left as they were.
+    pub has_syntax_errors: bool,
+}
+
+/// The slots of `root`, in the order of the document.
+pub(super) fn number(
+    root: &mut Node,
+    roots: &Roots,
+    parser: Option<&Parser<'_>>,
+) -> (Vec<Slot>, Census) {
+    let mut walk = Walk { roots, parser, slots: Vec::new(), census: Census::default() };
+    walk.node(root, Place::default());
+    (walk.slots, walk.census)
+}
+
+struct Walk<'a> {
+    roots: &'a Roots,
+    parser: Option<&'a Parser<'a>>,
+    slots: Vec<Slot>,
+    census: Census,
+}
+
+impl Walk<'_> {
+    #[inline(always)]
+    fn node(&mut self, node: &mut Node, place: Place) {
+        let is_plain_string = matches!(node.kind, Kind::Value(Value::String(_)))
+            && node.span != Span::default()
+            && self.parser.is_none_or(|parser| parser.unparsed(node).is_none());
+        if !is_plain_string {
+            self.other_node(node, place);
+        }
+    }
+
+    fn other_node(&mut self, node: &mut Node, place: Place) {
+        let next = self.slots.len() as SlotId;
+        let deeper =
+            Place { depth: place.depth.saturating_add(1), is_under_computed_key: false, ..place };
+        match &mut node.kind {
+            Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..) => self.leaf(node, place),
+            Kind::Sequence(items) => {
+                Arc::make_mut(items).iter_mut().for_each(|item| self.node(item, deeper))
+            }
+            Kind::Mapping(entries) => {
+                for Entry { key, value } in Arc::make_mut(entries) {
+                    self.node(key, Place { is_key: true, ..deeper });
+                    let is_under_computed_key = matches!(key.kind, Kind::Template(..));
+                    self.node(value, Place { is_under_computed_key, ..deeper });
+                }
+            }
+            Kind::Secret(inner) => {
+                self.census.has_secrets = true;
+                self.other_node(Arc::make_mut(inner), Place { is_secret: true, ..place });
+            }
+            Kind::Marked(slot, marked) => {
+                *slot = next;
+                self.census.has_secrets |= marked.mark == Mark::Sensitive;
+                // The slot comes before those inside it, but can share the node only after them.
+                self.slots.push(Slot { node: Node::blank(), place, reads_document: true });
+                let inner = &mut Arc::make_mut(marked).inner;
+                self.other_node(inner, Place { is_covered: true, ..place });
+                if let Some(slot) = self.slots.get_mut(next as usize) {
+                    slot.node = node.clone();
+                }
+            }
+            Kind::Layered(slots, layers) => {
+                let [top, below] = Arc::make_mut(layers);
+                self.other_node(top, place);
+                self.other_node(below, Place { is_covered: true, ..place });
+                *slots = next..self.slots.len() as SlotId;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn leaf(&mut self, node: &mut Node, place: Place) {
+        let parse = |parser: &Parser<'_>| Some(parser.template(parser.unparsed(node)?, node.span));
+        match self.parser.and_then(parse) {
+            Some(Ok(template)) => node.kind = Kind::Template(0, Arc::new(template)),
+            Some(Err(_)) => self.census.has_syntax_errors = true,
+            None => {}
+        }
+        let is_from_no_file = node.span == Span::default();
+        let literal = match &mut node.kind {
+            Kind::Value(value) => &*value,
+            Kind::Spelled(spelled) => &spelled.value,
+            Kind::Template(slot, template) => {
+                *slot = self.slots.len() as SlotId;
+                if is_from_no_file {
+                    self.census.bytes_from_no_file += template.text().len() as u64;
+                }
+                self.census.has_computed_keys |= place.is_key;
+                let mut reads_document = false;
+                for_each_reference(&template.ast, &mut |reference| {
+                    reads_document |= self.roots.may_answer(reference)
+                });
+                return self.slots.push(Slot { node: node.clone(), place, reads_document });
+            }
+            _ => return,
+        };
+        if is_from_no_file {
+            self.census.bytes_from_no_file += literal.extent().bytes;
+        }
+        self.census.has_literals_beyond_json |= !json::can_hold(literal);
+    }
+}
