@@ -328,7 +328,9 @@ fn what_cannot_be_written_names_its_key() {
 fn aliases_count_as_if_they_were_written_out() {
     let mut limits = Limits::default();
     (limits.nesting, limits.bytes, limits.bytes_per_input_byte) = (4, 500, 0);
-    let outcome = |text: &str| Reader::new().limits(limits).text("a.yaml", text);
+    let outcome = |text: &str| {
+        Reader::new().options(&hil_eval::Options::new().limits(limits)).text("a.yaml", text)
+    };
     let limit = |text: &str| outcome(text).unwrap_err().kind().clone();
 
     assert!(outcome("a: &a [[1]]\nb: [*a]\n").is_ok());

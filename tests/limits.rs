@@ -157,7 +157,9 @@ fn each_limit_can_be_set_and_try_catches_none() {
     assert_eq!(limit_of(evaluate("1e20 * 1e20")), Limit::NumberBits(100));
     assert_eq!(limit_of(evaluate("tonumber(\"1e40\")")), Limit::NumberBits(100));
     assert_eq!(
-        limit_of(Reader::new().limits(limits).stream("a.json", &b"[1, 2]"[..])),
+        limit_of(
+            Reader::new().options(&Options::new().limits(limits)).stream("a.json", &b"[1, 2]"[..])
+        ),
         Limit::FileBytes(4)
     );
 }

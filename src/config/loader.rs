@@ -171,10 +171,7 @@ impl Loader {
     }
 
     fn reader(&self) -> Reader {
-        let reader = Reader::new().limits(*self.scope.limits());
-        #[cfg(feature = "hcl")]
-        let reader = self.options.delimiters.into_iter().fold(reader, Reader::delimiters);
-        reader
+        Reader::new().options(&self.options)
     }
 
     fn with_layer(mut self, layer: Layer) -> Self {

@@ -1,7 +1,7 @@
 //! Finding the templates in a tree, and placing their errors in the files.
 
 use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
-use crate::formats::{Kind, Node, Sources, Template, TemplateText};
+use crate::formats::{Document, Kind, Node, Sources, Template, TemplateText};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Path, Text, Value};
@@ -48,15 +48,17 @@ impl Site<'_> {
 pub(super) struct Parser<'a> {
     options: &'a Options,
     sources: Sources,
+    is_as_read: bool,
     delimiters: Delimiters,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(sources: &Sources, options: &'a Options) -> Self {
+    pub fn new(document: &Document, options: &'a Options) -> Self {
+        let Document { sources, is_as_read, .. } = document;
         let input = sources.first();
         let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
         let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
-        Self { options, sources: sources.clone(), delimiters }
+        Self { options, sources: sources.clone(), is_as_read: *is_as_read, delimiters }
     }
 
     /// The text of `node`, if it is a string that must be parsed.
@@ -71,7 +73,11 @@ impl<'a> Parser<'a> {
     pub fn template(&self, text: &Text, span: Span) -> Result<Template> {
         let (entry, delimiters) = (Entry::Template, self.delimiters);
         let ast = syntax::parse(text, entry, delimiters, &self.options.limits)?;
-        Ok(Template { text: TemplateText::new(text, span, &self.sources), ast, entry, delimiters })
+        let text = match self.is_as_read {
+            true => TemplateText::new(text, span, &self.sources),
+            false => TemplateText::Kept(text.clone().into()),
+        };
+        Ok(Template { text, ast, entry, delimiters })
     }
 
     /// Fails with the errors of all the strings under `root` that are still unparsed.

@@ -32,7 +32,7 @@ impl Program {
 
     /// Replaces each string that has markers with its template. All syntax errors come at once.
     pub fn parse(document: Document, options: &Options) -> Result<Self> {
-        let parser = Parser::new(&document.sources, options);
+        let parser = Parser::new(&document, options);
         let program = Self::numbered(document, Some(&parser));
         if program.census.has_syntax_errors {
             parser.check(&program.document.root)?;

@@ -92,7 +92,7 @@ impl Evaluator<'_> {
             Value::Mapping(entries) => {
                 entries.get(name).map(Cow::Borrowed).ok_or_else(|| no_such_key(entries, name))
             }
-            Value::Sensitive(secret) => marked(self.attribute(secret.expose(), name)),
+            Value::Sensitive(secret) => marked(self.attribute(secret.exposed(), name)),
             Value::Unknown(unknown)
                 if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic =>
             {
@@ -141,7 +141,7 @@ impl Evaluator<'_> {
                     .ok_or_else(|| no_such_index(container, index))
             }
             (_, Value::Sensitive(secret)) if !container.is_wholly_known() => {
-                self.index_by_secret(container, secret.expose()).map(Cow::Owned)
+                self.index_by_secret(container, secret.exposed()).map(Cow::Owned)
             }
             (Value::Sensitive(_), _) | (_, Value::Sensitive(_)) => {
                 marked(self.index(container.exposed(), key.exposed()))
@@ -208,7 +208,7 @@ impl Evaluator<'_> {
         let applied_type = |ty: &Type| apply(&Unknown::new(ty.clone()).into());
         let splatted = match source {
             Value::Sensitive(secret) => {
-                return marked(self.splat(secret.expose(), each, locals).map(Cow::Owned))
+                return marked(self.splat(secret.exposed(), each, locals).map(Cow::Owned))
                     .map(Cow::into_owned);
             }
             Value::Null(null) if null.ty().is_sequence() => {

@@ -250,7 +250,7 @@ fn answers(value: &Value, rest: &[PathStep]) -> bool {
 fn with_origins(value: &Value, path: &mut Path) -> Option<Value> {
     match value {
         Value::String(text) if text == UNKNOWN_SENTINEL => with_origins(&Value::unknown(), path),
-        Value::Sensitive(marked) => with_origins(marked.expose(), path).map(Value::sensitive),
+        Value::Sensitive(marked) => with_origins(marked.exposed(), path).map(Value::sensitive),
         Value::Unknown(unknown) => {
             let known = unknown
                 .known_attributes()

@@ -30,11 +30,13 @@ pub struct Document {
     /// The values of the slots. Interpolating shares the tree and adds these, instead of copying it,
     /// if all is known, no key is computed, and JSON can hold every literal.
     pub(crate) fills: Option<Arc<Vec<Value>>>,
+    /// Whether each string stands in the sources at its span. A computed one has its template's.
+    pub(crate) is_as_read: bool,
 }
 
 impl Document {
     pub(crate) fn new(root: Node, sources: Sources) -> Self {
-        Self { root, sources, fills: None }
+        Self { root, sources, fills: None, is_as_read: false }
     }
 
     /// A document of any `Serialize` data, with its keys in the order that they are given.
@@ -141,6 +143,7 @@ impl Document {
 
     /// Takes over the sources of `other`, and gives its tree with positions to match.
     pub(crate) fn adopt(&mut self, other: Document) -> Result<Node> {
+        self.is_as_read &= other.is_as_read;
         let (offset, mut root) = (self.sources.append(&other.sources)?, other.root);
         if offset > 0 {
             root.shift(offset);

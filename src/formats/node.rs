@@ -153,7 +153,7 @@ impl Node {
     pub fn opened(value: &Value, span: Span) -> Option<Self> {
         let member = |value: &Value| Self::scalar(value.clone(), span);
         let kind = match value {
-            Value::Sensitive(secret) => Kind::Secret(Arc::new(member(secret.expose()))),
+            Value::Sensitive(secret) => Kind::Secret(Arc::new(member(secret.exposed()))),
             Value::Sequence(items) => Kind::Sequence(items.iter().map(member).collect()),
             Value::Mapping(entries) => Kind::Mapping(
                 entries

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Document, Format, Sources, decode, json};
 use crate::error::{Error, ErrorKind, Result, Source, Span};
-use crate::limits::{Limit, Limits};
+use crate::limits::Limit;
+use crate::options::Options;
 use crate::syntax::may_mark_secrets;
 
 /// Reads [`Document`]s. A YAML file may hold several; any other gives exactly one.
@@ -20,9 +21,7 @@ use crate::syntax::may_mark_secrets;
 #[derive(Clone, Debug, Default)]
 pub struct Reader {
     format: Option<Format>,
-    limits: Limits,
-    #[cfg(feature = "hcl")]
-    delimiters: Option<crate::syntax::Delimiters>,
+    options: Options,
 }
 
 impl Reader {
@@ -37,18 +36,11 @@ impl Reader {
         Self { format: Some(format), ..self }
     }
 
-    /// Reads within these limits.
+    /// Reads within the limits of `options`, and HCL's strings with its markers. If it marks
+    /// anything as sensitive, errors quote nothing from the text.
     #[must_use]
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
-    }
-
-    /// Reads HCL's strings with these markers in place of `${…}`. Other formats take theirs
-    /// later, from the [`Options`](crate::Options).
-    #[cfg(feature = "hcl")]
-    #[must_use]
-    pub fn delimiters(self, delimiters: crate::syntax::Delimiters) -> Self {
-        Self { delimiters: Some(delimiters), ..self }
+    pub fn options(self, options: &Options) -> Self {
+        Self { options: options.clone(), ..self }
     }
 
     /// Reads a file.
@@ -59,7 +51,7 @@ impl Reader {
         let format = self.format_of(&name)?;
         self.documents(
             &name,
-            decode::read_text(file, &name, size, &self.limits)?,
+            decode::read_text(file, &name, size, &self.options.limits)?,
             format,
             path.parent().map(PathBuf::from),
         )
@@ -68,12 +60,12 @@ impl Reader {
     /// Reads a stream to its end. Errors call it `name`.
     pub fn stream(&self, name: &str, input: impl Read) -> Result<Vec<Document>> {
         let format = self.format_of(name)?;
-        self.documents(name, decode::read_text(input, name, 0, &self.limits)?, format, None)
+        self.documents(name, decode::read_text(input, name, 0, &self.options.limits)?, format, None)
     }
 
     /// Reads text. Errors call it `name`.
     pub fn text(&self, name: &str, text: &str) -> Result<Vec<Document>> {
-        let max_bytes = self.limits.file_bytes.min(Span::MAX_TEXT_BYTES - 1);
+        let max_bytes = self.options.limits.file_bytes.min(Span::MAX_TEXT_BYTES - 1);
         if text.len() as u64 > max_bytes {
             return Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(name));
         }
@@ -103,28 +95,36 @@ impl Reader {
     ) -> Result<Vec<Document>> {
         let source = Source::new(name, text);
         let sources = Sources::one(source.clone(), format, folder);
+        let limits = &self.options.limits;
         let roots = match format {
-            Format::Json => json::read(&source.text, &sources, &self.limits).map(|root| vec![root]),
+            Format::Json => json::read(&source.text, &sources, limits).map(|root| vec![root]),
             #[cfg(feature = "yaml")]
-            Format::Yaml => super::yaml::read(&source.text, &sources, &self.limits),
+            Format::Yaml => super::yaml::read(&source.text, &sources, limits),
             #[cfg(feature = "toml")]
             Format::Toml => {
-                super::toml::read(&source.text, &sources, &self.limits).map(|root| vec![root])
+                super::toml::read(&source.text, &sources, limits).map(|root| vec![root])
             }
             Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
-                let delimiters = self.delimiters.unwrap_or(format.default_delimiters(name));
-                super::hcl::read(&source.text, &sources, delimiters, &self.limits)
-                    .map(|root| vec![root])
+                let delimiters = self.options.delimiters.unwrap_or(format.default_delimiters(name));
+                super::hcl::read(&source.text, &sources, delimiters, limits).map(|root| vec![root])
             }
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
             other => return Err(super::document::unsupported(other)),
         };
         let roots = roots.map_err(|error| {
             let error = error.in_source(&source);
-            if may_mark_secrets(&source.text) { error.without_excerpts() } else { error }
+            let has_secrets = self.options.secrets().next().is_some();
+            if has_secrets || may_mark_secrets(&source.text) {
+                error.without_excerpts().redacted_if(has_secrets)
+            } else {
+                error
+            }
         })?;
-        Ok(roots.into_iter().map(|root| Document::new(root, sources.clone())).collect())
+        Ok(roots
+            .into_iter()
+            .map(|root| Document { is_as_read: true, ..Document::new(root, sources.clone()) })
+            .collect())
     }
 }

@@ -14,16 +14,11 @@ pub(crate) enum TemplateText {
 }
 
 impl TemplateText {
-    /// For the string `text`, which stands at `span` of `sources`.
+    /// For the string `text`, which is written at `span` of `sources`.
     pub fn new(text: &Text, span: Span, sources: &Sources) -> Self {
-        let input = sources.input_at(span).filter(|input| input.format == Format::Json);
-        let in_file = input.map(|input| (&input.source, input.own(span)));
-        // A computed string has the span of its template, so the file must really spell this one.
-        match in_file {
-            Some((source, span))
-                if text.len() > Text::INLINE_BYTES && json::spells(span.of(&source.text), text) =>
-            {
-                Self::InJson(source.clone(), span, OnceLock::new())
+        match sources.input_at(span) {
+            Some(input) if input.format == Format::Json && text.len() > Text::INLINE_BYTES => {
+                Self::InJson(input.source.clone(), input.own(span), OnceLock::new())
             }
             _ => Self::Kept(text.clone().into()),
         }

@@ -10,6 +10,7 @@ use super::json::Json;
 use crate::error::{Error, ErrorKind, Result, Source};
 use crate::formats::{Document, Format, Reader, decode};
 use crate::limits::Limits;
+use crate::options::Options;
 use crate::syntax::Delimiters;
 use crate::syntax::body::{self, Member};
 
@@ -173,7 +174,7 @@ fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>
 
 fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)> {
     let source = source_of(path, limits)?;
-    let reader = Reader::new().format(Format::Json).limits(*limits);
+    let reader = Reader::new().format(Format::Json).options(&Options::new().limits(*limits));
     let document = reader.text(&source.name, &source.text).and_then(Document::only);
     match document.and_then(|document| Json { file: File(&source), limits }.members(&document.root))
     {
@@ -188,7 +189,7 @@ pub(super) fn variable_files(folder: &Path, limits: &Limits) -> Result<Vec<Docum
     let is_main = |name: &str| name.trim_end_matches(".json") == "terraform.tfvars";
     names.retain(|name| is_main(name) || name.trim_end_matches(".json").ends_with(".auto.tfvars"));
     names.sort_by_key(|name| !is_main(name));
-    let reader = Reader::new().limits(*limits);
+    let reader = Reader::new().options(&Options::new().limits(*limits));
     let read = |name: &String| reader.file(file_in(folder, name)).and_then(Document::only);
     names.iter().map(|name| read(name).map_err(Error::without_excerpts)).collect()
 }

@@ -134,7 +134,7 @@ impl Converter {
     fn convert(&self, value: &Value, target: &Type) -> Outcome {
         let converted = match (value, target) {
             (Value::Sensitive(marked), _) => {
-                return Ok(self.member(marked.expose(), target)?.sensitive());
+                return Ok(self.member(marked.exposed(), target)?.sensitive());
             }
             (Value::Null(_) | Value::Unknown(_), _) => {
                 return self.counted(placeholder(value, target)?);

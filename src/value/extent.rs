@@ -77,7 +77,7 @@ impl Value {
         match self {
             Self::Null(null) => null.extent(),
             Self::Unknown(unknown) => unknown.extent(),
-            Self::Sensitive(marked) => Extent { has_sensitive: true, ..marked.expose().extent() },
+            Self::Sensitive(marked) => Extent { has_sensitive: true, ..marked.exposed().extent() },
             common => common.extent(),
         }
     }

@@ -13,7 +13,7 @@ pub struct Sensitive(Arc<Value>);
 
 impl Sensitive {
     /// The value under the mark.
-    pub fn expose(&self) -> &Value {
+    pub fn exposed(&self) -> &Value {
         &self.0
     }
 }
@@ -45,7 +45,7 @@ impl Value {
     /// The value without its outer mark. Marks on its members stay.
     #[inline]
     pub fn exposed(&self) -> &Self {
-        if let Self::Sensitive(sensitive) = self { sensitive.expose() } else { self }
+        if let Self::Sensitive(sensitive) = self { sensitive.exposed() } else { self }
     }
 
     /// The value without marks at any depth.

@@ -129,7 +129,7 @@ impl Value {
                 MappingKind::Map(element) => Type::Map(element.clone()),
             },
             Self::Unknown(unknown) => unknown.ty().clone(),
-            Self::Sensitive(sensitive) => sensitive.expose().ty(),
+            Self::Sensitive(sensitive) => sensitive.exposed().ty(),
         }
     }
 

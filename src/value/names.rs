@@ -41,10 +41,7 @@ impl<'a> Dotted<'a> {
     /// The entry whose key is the first name, and the names after it.
     #[inline]
     pub fn find<T>(self, entries: &[(Text, T)]) -> Option<(&T, Self)> {
-        let initial = self.0.first()?;
-        let mut candidates =
-            entries.iter().filter(|(key, _)| key.as_bytes().first() == Some(initial));
-        candidates.find_map(|(key, entry)| Some((entry, self.after(key)?)))
+        entries.iter().find_map(|(key, entry)| Some((entry, self.after(key)?)))
     }
 
     /// What the names lead to from `value`, through plain maps only.

@@ -136,7 +136,7 @@ impl Value {
     pub(crate) fn with_each_origin(&self, change: &impl Fn(&Origin) -> Origin) -> Self {
         match self {
             known if known.is_wholly_known() => known.clone(),
-            Self::Sensitive(secret) => secret.expose().with_each_origin(change).sensitive(),
+            Self::Sensitive(secret) => secret.exposed().with_each_origin(change).sensitive(),
             Self::Unknown(unknown) => {
                 let changed = unknown.clone().with_origin(change(unknown.origin()));
                 let Some(known) = unknown.known_attributes() else { return changed.into() };

@@ -43,7 +43,7 @@ fn write_form(out: &mut String, value: &Value) {
         Value::Bool(flag) => out.push(if *flag { 'T' } else { 'F' }),
         Value::Number(number) => number.write_ten_digits(out),
         Value::String(text) => _ = write!(out, "{}", Quoted(text)),
-        Value::Sensitive(marked) => write_form(out, marked.expose()),
+        Value::Sensitive(marked) => write_form(out, marked.exposed()),
         Value::Mapping(entries) if !entries.is_object() => {
             out.push('{');
             for (key, member) in entries.iter() {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path as FilePath, PathBuf};
 
 use clap::{Args, Command, ValueEnum};
-use hil_eval::{Delimiters, Format, Limits, Path};
+use hil_eval::{Delimiters, Format, Limits, Options, Path};
 
 const SCOPE: &str = "Scope";
 const INPUT: &str = "Input";
@@ -140,6 +140,13 @@ impl ScopeFlags {
 
     fn inputs<'a>(&'a self, layers: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
         [layers, &self.scope, &self.var_file, &self.other_data].into_iter().flatten()
+    }
+
+    /// All but the sets, whose patterns mean more to a plan.
+    pub fn options(&self) -> Options {
+        let options = Options::new().limits(self.limits());
+        let options = self.delimiters().into_iter().fold(options, Options::delimiters);
+        self.sensitive.iter().cloned().fold(options, Options::sensitive)
     }
 
     /// A budget given by a flag is the whole budget: the input's size adds nothing to it.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hil_eval::infer::Inference;
-use hil_eval::{Document, Error, Format, Options, Result};
+use hil_eval::{Document, Error, Format, Result};
 
 use crate::flags::{ScopeFlags, TreeFormat};
 use crate::output;
@@ -34,9 +34,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let resources = read_documents(flags, &args.file, Some(input_format))
         .and_then(Document::only)
         .map_err(Error::without_excerpts)?;
-    let options = Options::new().limits(flags.limits());
-    let options = flags.delimiters().into_iter().fold(options, Options::delimiters);
-    let inference = Inference::new(&resources, &options)?;
+    let inference = Inference::new(&resources, &flags.options())?;
 
     let result = match (args.report, args.outputs) {
         (true, _) => inference.report()?,

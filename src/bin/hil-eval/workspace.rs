@@ -57,10 +57,7 @@ impl Workspace {
             .iter()
             .map(|pattern| parse_path("--as-set", pattern))
             .collect::<Result<Vec<_>>>()?;
-        let mut options = Options::new().limits(flags.limits());
-        options = flags.delimiters().into_iter().fold(options, Options::delimiters);
-        options = flags.sensitive.iter().cloned().fold(options, Options::sensitive);
-        options = sets.iter().cloned().fold(options, Options::set);
+        let options = sets.iter().cloned().fold(flags.options(), Options::set);
 
         let inputs = read_module(flags, &options).and_then(|mut module| {
             Ok((read_scope(flags, module.as_mut(), !files.is_empty())?, module))
@@ -157,12 +154,8 @@ pub fn read_documents(
     file: &FilePath,
     format: Option<Format>,
 ) -> Result<Vec<Document>> {
-    let reader = format.into_iter().fold(Reader::new().limits(flags.limits()), Reader::format);
-    let reader = flags.delimiters().into_iter().fold(reader, Reader::delimiters);
-    let documents =
-        if file == "-" { reader.stream("<stdin>", std::io::stdin()) } else { reader.file(file) };
-    documents
-        .map_err(|error| if flags.sensitive.is_empty() { error } else { error.without_excerpts() })
+    let reader = format.into_iter().fold(Reader::new().options(&flags.options()), Reader::format);
+    if file == "-" { reader.stream("<stdin>", std::io::stdin()) } else { reader.file(file) }
 }
 
 /// Reads plain data, such as a scope. It may hold secrets, so no error shows its text.

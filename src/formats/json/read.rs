@@ -1,5 +1,7 @@
 //! Reading JSON. hifijson finds the tokens; depth, positions and duplicates are ours.
 
+use std::sync::Arc;
+
 use hifijson::escape::Lex as _;
 use hifijson::num::Lex as _;
 use hifijson::token::Lex as _;
@@ -31,21 +33,14 @@ struct Parser<'a> {
     /// `None` for `jsondecode`.
     sources: Option<&'a Sources>,
     limits: &'a Limits,
-    /// The members of the open containers, so that each is allocated once, at its final size.
-    items: Vec<Node>,
-    entries: Vec<Entry>,
+    /// The finished nodes of the open containers, keys too. Each is built in place here, and each
+    /// container is allocated once, at its final size.
+    nodes: Vec<Node>,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, sources: Option<&'a Sources>, limits: &'a Limits) -> Self {
-        Self {
-            text,
-            lexer: SliceLexer::new(text.as_bytes()),
-            sources,
-            limits,
-            items: Vec::new(),
-            entries: Vec::new(),
-        }
+        Self { text, lexer: SliceLexer::new(text.as_bytes()), sources, limits, nodes: Vec::new() }
     }
 
     fn position(&self) -> usize {
@@ -88,30 +83,32 @@ impl<'a> Parser<'a> {
     }
 
     fn whole(mut self) -> Result<Node> {
-        let root = self.value(0)?;
-        if self.peek().is_some() { Err(self.expected("the end of the text")) } else { Ok(root) }
+        self.value(0)?;
+        let root = self.nodes.pop().filter(|_| self.peek().is_none());
+        root.ok_or_else(|| self.expected("the end of the text"))
     }
 
     #[inline(always)]
-    fn value(&mut self, depth: usize) -> Result<Node> {
+    fn value(&mut self, depth: usize) -> Result<()> {
         match self.peek() {
             Some(b'"') => self.string(),
             first => self.other_value(first, depth),
         }
     }
 
-    fn other_value(&mut self, first: Option<u8>, depth: usize) -> Result<Node> {
+    fn other_value(&mut self, first: Option<u8>, depth: usize) -> Result<()> {
         let start = self.position();
         let kind = match first {
-            Some(b'-' | b'0'..=b'9') => return self.number(),
-            Some(b'[') => self.sequence(depth + 1)?,
-            Some(b'{') => self.mapping(depth + 1)?,
+            Some(b'-' | b'0'..=b'9') => return self.number().map(|node| self.nodes.push(node)),
+            Some(b'[') => Kind::Sequence(self.sequence(depth + 1)?),
+            Some(b'{') => Kind::Mapping(self.mapping(depth + 1)?),
             _ => match self.lexer.null_or_bool() {
                 Some(flag) => Kind::Value(flag.map_or(Value::NULL, Value::Bool)),
                 None => return Err(self.expected_at(start, "a value")),
             },
         };
-        Ok(Node::new(kind, self.since(start)))
+        self.nodes.push(Node::new(kind, self.since(start)));
+        Ok(())
     }
 
     /// Takes the opening bracket, and tells whether a member follows.
@@ -146,33 +143,31 @@ impl<'a> Parser<'a> {
         Ok(true)
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Kind> {
-        let first = self.items.len();
+    fn sequence(&mut self, depth: usize) -> Result<Arc<[Node]>> {
+        let first = self.nodes.len();
         let mut has_more = self.open(depth, b']')?;
         while has_more {
-            let item = self.value(depth)?;
-            self.items.push(item);
+            self.value(depth)?;
             has_more = self.has_more(b']')?;
         }
-        Ok(Kind::Sequence(self.items.drain(first..).collect()))
+        Ok(self.nodes.drain(first..).collect())
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Kind> {
-        let first = self.entries.len();
+    fn mapping(&mut self, depth: usize) -> Result<Arc<[Entry]>> {
+        let first = self.nodes.len();
         let mut has_more = self.open(depth, b'}')?;
         while has_more {
             if self.peek() != Some(b'"') {
                 return Err(self.expected("a key in double quotes"));
             }
-            let key = self.string()?;
+            self.string()?;
             if !self.take(b':') {
                 return Err(self.expected("`:`"));
             }
-            let value = self.value(depth)?;
-            self.entries.push(Entry { key, value });
+            self.value(depth)?;
             has_more = self.has_more(b'}')?;
         }
-        let entries: std::sync::Arc<[Entry]> = self.entries.drain(first..).collect();
+        let entries = paired(self.nodes.drain(first..));
         match (first_repeat(&entries), self.sources) {
             (Some((first, second)), Some(sources)) => {
                 return Err(sources.duplicate_key(first.key_text(), first.span, second.span));
@@ -180,20 +175,20 @@ impl<'a> Parser<'a> {
             (Some(_), None) => check_repeats_agree(&entries)?,
             (None, _) => {}
         }
-        Ok(Kind::Mapping(entries))
+        Ok(entries)
     }
 
     #[inline(always)]
-    fn string(&mut self) -> Result<Node> {
+    fn string(&mut self) -> Result<()> {
         let start = self.position();
         self.lexer.take_next();
-        if self.past_plain_text() == Some(b'"') {
-            return Ok(Node::scalar(
-                Span::new(start + 1, self.position() - 1).of(self.text),
-                self.since(start),
-            ));
+        if self.past_plain_text() != Some(b'"') {
+            return self.escaped_string(start).map(|node| self.nodes.push(node));
         }
-        self.escaped_string(start)
+        let text = Span::new(start + 1, self.position() - 1).of(self.text);
+        let span = self.since(start);
+        self.nodes.extend(std::iter::once_with(|| Node::scalar(text, span)));
+        Ok(())
     }
 
     #[inline(never)]
@@ -316,6 +311,13 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// Keys and values come by turns.
+fn paired(mut nodes: impl ExactSizeIterator<Item = Node>) -> Arc<[Entry]> {
+    let count = nodes.len() / 2;
+    let mut next = || nodes.next().unwrap_or_else(Node::blank);
+    (0..count).map(|_| Entry { key: next(), value: next() }).collect()
+}
+
 fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
     let mut seen = std::collections::HashMap::new();
     let type_of = |node: &Node| Document::new(node.clone(), Sources::default()).to_value().ty();
@@ -330,24 +332,4 @@ fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Whether `written` is `text` in quotes, with no escapes but those of quotes and backslashes.
-pub(crate) fn spells(written: &str, text: &str) -> bool {
-    let Some(inside) = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-        return false;
-    };
-    let (mut written, mut text) = (inside.as_bytes(), text.as_bytes());
-    while let Some(at) = scan::first_json_special(written) {
-        let (plain, escape) = written.split_at(at);
-        match (escape, text.strip_prefix(plain)) {
-            ([b'\\', escaped @ (b'"' | b'\\'), more @ ..], Some([byte, rest @ ..]))
-                if byte == escaped =>
-            {
-                (written, text) = (more, rest)
-            }
-            _ => return false,
-        }
-    }
-    written == text
 }

@@ -77,15 +77,16 @@ impl Writer<'_> {
             Shape::Sequence(_) => {
                 self.open('[');
                 for (index, item) in view.items().enumerate() {
-                    self.next_member(index);
+                    self.next_line(index > 0);
                     self.value(item).map_err(|error| error.inside(index))?;
                 }
                 self.close(']');
             }
             Shape::Mapping(_) => {
                 self.open('{');
-                for (index, (key, value)) in view.entries().enumerate() {
-                    self.next_member(index);
+                let mut is_first = true;
+                for (key, value) in view.entries() {
+                    self.next_line(!std::mem::take(&mut is_first));
                     append_json_string(&mut self.out, key.text);
                     self.out.push(':');
                     if self.line_start.is_some() {
@@ -121,14 +122,14 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn next_member(&mut self, index: usize) {
+    fn next_line(&mut self, needs_comma: bool) {
         if self.out.len() >= CHUNK_BYTES
             && let Some(sink) = &mut self.sink
         {
             sink(&self.out);
             self.out.clear();
         }
-        if index > 0 {
+        if needs_comma {
             self.out.push(',');
         }
         self.out.push_str(self.line_start.as_deref().unwrap_or_default());
@@ -136,7 +137,7 @@ impl Writer<'_> {
 
     fn close(&mut self, bracket: char) {
         self.line_start.iter_mut().for_each(|start| start.truncate(start.len() - 2));
-        self.next_member(0);
+        self.next_line(false);
         self.out.push(bracket);
     }
 }
