@@ -66,6 +66,26 @@ fn the_deepest_expressions_fit_a_small_stack_and_deeper_ones_are_refused() {
     });
 }
 
+/// A short template is parsed by recursion, and a function may ask for that far down the stack.
+#[test]
+fn a_template_that_is_parsed_deep_inside_an_expression_fits_a_small_stack() {
+    on_a_small_stack(|| {
+        let mut scope = Scope::from_serialize(json!({"zeros": [0]})).unwrap();
+        scope.insert("u", Value::unknown()).unwrap();
+        for unclosed in ["(", "[", "-", "{a = ", "1 + (", "f("] {
+            scope.insert("t", format!("${{{}", unclosed.repeat(DEEPEST))).unwrap();
+            for (open, _, close, levels) in NESTINGS {
+                let code = nested(open, "templatestring(t, {})", close, (DEEPEST - 3) / levels);
+                let raw = RawConfig::new(json!({"doc": [0], "deep": format!("${{{code}}}")}));
+                // A branch that may not be taken drops its error.
+                if let Err(error) = raw.unwrap().interpolate(&scope) {
+                    assert!(matches!(error.kind(), ErrorKind::Syntax(_)), "{error}");
+                }
+            }
+        }
+    });
+}
+
 #[test]
 fn the_deepest_values_fit_a_small_stack() {
     on_a_small_stack(|| {

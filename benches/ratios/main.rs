@@ -12,7 +12,8 @@ use hil_eval::{RawConfig, Scope};
 use support::tree;
 use support::workloads::{Contender, Work, contenders};
 
-const ROUNDS: usize = 30;
+const ROUNDS: usize = 100;
+const THREAD_ROUNDS: usize = 301;
 const BATCH: Duration = Duration::from_millis(3);
 
 fn main() {
@@ -72,26 +73,34 @@ fn compare(
     );
 }
 
+/// Two processors may be halves of one core, so two threads that share nothing show what there is to get.
 fn threads() {
-    const RUNS: usize = 40;
-    let (raw, scope) = (
-        RawConfig::new(tree::config(500)).unwrap(),
-        Scope::from_serialize(tree::variables()).unwrap(),
-    );
-    let milliseconds_with = |threads: usize| {
+    const RUNS: usize = 20;
+    let [first, second] = [(); 2].map(|()| {
+        let raw = RawConfig::new(tree::config(500)).unwrap();
+        (raw, Scope::from_serialize(tree::variables()).unwrap())
+    });
+    let milliseconds_with = |threads: &[&(RawConfig, Scope)]| {
         let start = Instant::now();
         std::thread::scope(|spawner| {
-            for _ in 0..threads {
+            for (raw, scope) in threads {
                 spawner.spawn(|| {
-                    (0..RUNS / threads)
-                        .for_each(|_| assert!(raw.interpolate(&scope).unwrap().is_wholly_known()))
+                    for _ in 0..RUNS / threads.len() {
+                        assert!(raw.interpolate(scope).unwrap().is_wholly_known());
+                    }
                 });
             }
         });
         start.elapsed().as_secs_f64() * 1e3
     };
-    let best = (0..ROUNDS).fold([f64::MAX; 2], |[two, one], _| {
-        [two.min(milliseconds_with(2)), one.min(milliseconds_with(1))]
+    let teams: [&[_]; 3] = [&[&first], &[&first, &first], &[&first, &second]];
+    let rounds: Vec<_> = (0..THREAD_ROUNDS).map(|_| teams.map(milliseconds_with)).collect();
+    // One thread's best round is on whichever processor is faster just then, so medians are fairer.
+    let [one, shared, apart] = [0, 1, 2].map(|team| {
+        let mut times: Vec<f64> = rounds.iter().map(|round| round[team]).collect();
+        times.sort_by(f64::total_cmp);
+        times[THREAD_ROUNDS / 2]
     });
-    row("One `RawConfig`, two threads", "One thread", best, "ms");
+    row("Two threads, one `RawConfig`", "One thread", [shared, one], "ms");
+    row("Two threads that share nothing", "One thread", [apart, one], "ms");
 }

@@ -14,7 +14,7 @@ use crate::support::{hcl_peer, tree, workloads};
 const RESOURCES: usize = 20_000;
 const SET_SIZES: [usize; 2] = [10_000, 100_000];
 const SET_FILTER: &str = "toset([for n in toset(nodes) : n.meta.name if n.enabled && n.load > 50])";
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 15;
 
 /// This program calls itself for the hcl-rs peer, and for all that takes much memory.
 pub fn run_as_helper() -> bool {

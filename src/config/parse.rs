@@ -1,5 +1,7 @@
 //! Finding the templates in a tree, and placing their errors in the files.
 
+use std::sync::Arc;
+
 use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
 use crate::formats::{Document, Kind, Node, Sources, Template, TemplateText};
 use crate::options::Options;
@@ -70,14 +72,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn template(&self, text: &Text, span: Span) -> Result<Template> {
+    #[inline(never)]
+    pub fn template(&self, text: &Text, span: Span) -> Result<Arc<Template>> {
         let (entry, delimiters) = (Entry::Template, self.delimiters);
         let ast = syntax::parse(text, entry, delimiters, &self.options.limits)?;
         let text = match self.is_as_read {
             true => TemplateText::new(text, span, &self.sources),
             false => TemplateText::Kept(text.clone().into()),
         };
-        Ok(Template { text, ast, entry, delimiters })
+        Ok(Arc::new(Template { text, ast, entry, delimiters }))
     }
 
     /// Fails with the errors of all the strings under `root` that are still unparsed.

@@ -68,13 +68,19 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    #[inline(always)]
+    #[inline]
     fn node(&mut self, node: &mut Node, place: Place) {
-        let is_plain_string = matches!(node.kind, Kind::Value(Value::String(_)))
-            && node.span != Span::default()
-            && self.parser.is_none_or(|parser| parser.unparsed(node).is_none());
-        if !is_plain_string {
-            self.other_node(node, place);
+        match self.parser.and_then(|parser| Some((parser, parser.unparsed(node)?))) {
+            Some((parser, text)) => {
+                let parsed = parser.template(text, node.span);
+                self.census.has_syntax_errors |= parsed.is_err();
+                parsed.into_iter().for_each(|template| node.kind = Kind::Template(0, template));
+                self.leaf(node, place);
+            }
+            // Most nodes are plain strings of a file, with nothing to note.
+            None if matches!(node.kind, Kind::Value(Value::String(_)))
+                && node.span != Span::default() => {}
+            None => self.other_node(node, place),
         }
     }
 
@@ -96,7 +102,7 @@ impl Walk<'_> {
             }
             Kind::Secret(inner) => {
                 self.census.has_secrets = true;
-                self.other_node(Arc::make_mut(inner), Place { is_secret: true, ..place });
+                self.node(Arc::make_mut(inner), Place { is_secret: true, ..place });
             }
             Kind::Marked(slot, marked) => {
                 *slot = next;
@@ -104,15 +110,15 @@ impl Walk<'_> {
                 // The slot comes before those inside it, but can share the node only after them.
                 self.slots.push(Slot { node: Node::blank(), place, reads_document: true });
                 let inner = &mut Arc::make_mut(marked).inner;
-                self.other_node(inner, Place { is_covered: true, ..place });
+                self.node(inner, Place { is_covered: true, ..place });
                 if let Some(slot) = self.slots.get_mut(next as usize) {
                     slot.node = node.clone();
                 }
             }
             Kind::Layered(slots, layers) => {
                 let [top, below] = Arc::make_mut(layers);
-                self.other_node(top, place);
-                self.other_node(below, Place { is_covered: true, ..place });
+                self.node(top, place);
+                self.node(below, Place { is_covered: true, ..place });
                 *slots = next..self.slots.len() as SlotId;
             }
         }
@@ -120,12 +126,6 @@ impl Walk<'_> {
 
     #[inline(never)]
     fn leaf(&mut self, node: &mut Node, place: Place) {
-        let parse = |parser: &Parser<'_>| Some(parser.template(parser.unparsed(node)?, node.span));
-        match self.parser.and_then(parse) {
-            Some(Ok(template)) => node.kind = Kind::Template(0, Arc::new(template)),
-            Some(Err(_)) => self.census.has_syntax_errors = true,
-            None => {}
-        }
         let is_from_no_file = node.span == Span::default();
         let literal = match &mut node.kind {
             Kind::Value(value) => &*value,

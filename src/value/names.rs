@@ -1,6 +1,6 @@
 //! Reading a dotted run such as `var.app.port` one name at a time, without splitting it first.
 
-use super::{Text, Value};
+use super::{Text, Value, scan};
 
 /// Up to this many keys, trying them one by one beats a search.
 pub(crate) const LINEAR_SEARCH_MAX: usize = 12;
@@ -32,16 +32,25 @@ impl<'a> Dotted<'a> {
     }
 
     /// The first name, and those after it.
+    #[inline]
     pub fn split_first(self) -> (&'a str, Self) {
-        let mut parts = self.0.splitn(2, |byte| *byte == b'.');
-        let first = parts.next().and_then(|first| str::from_utf8(first).ok());
-        (first.unwrap_or_default(), Self(parts.next().unwrap_or_default()))
+        let (first, rest) = self.split_bytes();
+        (str::from_utf8(first).unwrap_or_default(), rest)
+    }
+
+    #[inline]
+    fn split_bytes(self) -> (&'a [u8], Self) {
+        match scan::first_dot(self.0).and_then(|dot| self.0.split_at_checked(dot)) {
+            Some((first, [_, rest @ ..])) => (first, Self(rest)),
+            _ => (self.0, Self(&[])),
+        }
     }
 
     /// The entry whose key is the first name, and the names after it.
     #[inline]
     pub fn find<T>(self, entries: &[(Text, T)]) -> Option<(&T, Self)> {
-        entries.iter().find_map(|(key, entry)| Some((entry, self.after(key)?)))
+        let (name, rest) = self.split_bytes();
+        entries.iter().find(|(key, _)| key.has_bytes(name)).map(|(_, entry)| (entry, rest))
     }
 
     /// What the names lead to from `value`, through plain maps only.

@@ -16,21 +16,34 @@ fn equal(word: u64, byte: u8) -> u64 {
 }
 
 /// The position of the first byte in which `flag` sets a bit.
-#[inline]
+#[inline(always)]
 fn first(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<usize> {
     let find = |start: usize, word: u64| {
-        Some(flag(word))
-            .filter(|flags| *flags != 0)
-            .map(|flags| start + flags.trailing_zeros() as usize / 8)
+        let flags = flag(word);
+        (flags != 0).then(|| start + flags.trailing_zeros() as usize / 8)
     };
     let Some(last) = bytes.last_chunk() else {
-        let word = bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
-        return find(0, word).filter(|position| *position < bytes.len());
+        return find(0, padded(bytes)).filter(|position| *position < bytes.len());
     };
-    let mut words = bytes.as_chunks().0.iter().enumerate();
-    words
-        .find_map(|(index, word)| find(index * 8, u64::from_le_bytes(*word)))
-        .or_else(|| find(bytes.len() - 8, u64::from_le_bytes(*last)))
+    let mut rest = bytes;
+    while let Some((word, after)) = rest.split_first_chunk() {
+        if let found @ Some(_) = find(bytes.len() - rest.len(), u64::from_le_bytes(*word)) {
+            return found;
+        }
+        rest = after;
+    }
+    find(bytes.len() - 8, u64::from_le_bytes(*last))
+}
+
+/// Fewer than eight bytes as a word, with zeros after them. The parts overlap, which saves a loop.
+#[inline(always)]
+fn padded(bytes: &[u8]) -> u64 {
+    if let (Some(head), Some(tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let [head, tail] = [head, tail].map(|part| u64::from(u32::from_le_bytes(*part)));
+        return head | tail << (8 * (bytes.len() - 4));
+    }
+    let byte = |at: usize| bytes.get(at).map_or(0, |byte| u64::from(*byte) << (8 * at));
+    byte(0) | byte(1) | byte(2)
 }
 
 /// The first byte that a JSON string cannot hold as it is.
@@ -43,6 +56,11 @@ pub(crate) fn first_json_special(bytes: &[u8]) -> Option<usize> {
 #[inline]
 pub(crate) fn first_marker_sign(bytes: &[u8]) -> Option<usize> {
     first(bytes, |word| equal(word | ONES, b'%'))
+}
+
+#[inline]
+pub(crate) fn first_dot(bytes: &[u8]) -> Option<usize> {
+    first(bytes, |word| equal(word, b'.'))
 }
 
 #[inline]
@@ -71,6 +89,7 @@ mod tests {
                 first_marker_sign(&letters),
                 letters.iter().position(|byte| matches!(byte, b'$' | b'%'))
             );
+            assert_eq!(first_dot(&letters), letters.iter().position(|byte| *byte == b'.'));
             assert_eq!(first_non_space(&spaces), spaces.iter().position(|byte| *byte != b' '));
         }
     }

@@ -34,6 +34,24 @@ impl Text {
         text
     }
 
+    /// Compares a short name without a call to `memcmp`, as two words that may overlap.
+    #[inline(always)]
+    pub(crate) fn has_bytes(&self, other: &[u8]) -> bool {
+        fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+        }
+        if self.0.len() != other.len() {
+            return false;
+        }
+        let own = self.as_bytes();
+        match other.len() {
+            2..4 => ends_match::<2>(own, other),
+            4..8 => ends_match::<4>(own, other),
+            8..=16 => ends_match::<8>(own, other),
+            _ => own == other,
+        }
+    }
+
     /// The text as a string slice.
     #[inline]
     pub fn as_str(&self) -> &str {
@@ -108,6 +126,15 @@ impl fmt::Debug for Text {
 #[inline]
 pub(crate) fn append_json_string(out: &mut String, text: &str) {
     out.push('"');
+    match super::scan::first_json_special(text.as_bytes()) {
+        None => out.push_str(text),
+        Some(_) => append_escaped(out, text),
+    }
+    out.push('"');
+}
+
+#[inline(never)]
+fn append_escaped(out: &mut String, text: &str) {
     let mut rest = text;
     while let Some(at) = super::scan::first_json_special(rest.as_bytes()) {
         let (plain, tail) = rest.split_at(at);
@@ -120,5 +147,4 @@ pub(crate) fn append_json_string(out: &mut String, text: &str) {
         rest = tail.as_str();
     }
     out.push_str(rest);
-    out.push('"');
 }

@@ -62,15 +62,18 @@ impl<'a> Parser<'a> {
 
     #[inline(never)]
     fn peek_past_space(&mut self) -> Option<u8> {
+        let mut rest = self.lexer.as_slice();
         loop {
-            match self.lexer.as_slice() {
+            rest = match rest {
                 [b'\n', indented @ ..] => {
-                    self.skip(1 + scan::first_non_space(indented).unwrap_or(0))
+                    indented.get(scan::first_non_space(indented).unwrap_or(0)..).unwrap_or_default()
                 }
-                [b' ' | b'\t' | b'\r', ..] => self.skip(1),
-                rest => return rest.first().copied(),
+                [b' ' | b'\t' | b'\r', after @ ..] => after,
+                _ => break,
             }
         }
+        self.lexer = SliceLexer::new(rest);
+        rest.first().copied()
     }
 
     #[inline]
