@@ -2,7 +2,11 @@
 
 use std::sync::LazyLock;
 
-use hil_eval::{Document, Expression, Format, Limits, Options, RawConfig, Reader, Scope, Value};
+use hil_eval::infer::Inference;
+use hil_eval::plan::Planner;
+use hil_eval::{
+    Document, Expression, Format, Limits, Options, RawConfig, Reader, Scope, Value, staged,
+};
 
 /// Mutation will not guess it, so it can only show by a leak.
 const SECRET: &str = "q7zx9vk2w4jm";
@@ -12,6 +16,10 @@ fn limits() -> Limits {
     let mut limits = Limits::default();
     (limits.steps, limits.bytes) = (100_000, 1 << 20);
     limits
+}
+
+fn options() -> Options {
+    Options::new().limits(limits())
 }
 
 static SCOPE: LazyLock<Scope> = LazyLock::new(|| {
@@ -26,10 +34,7 @@ static SCOPE: LazyLock<Scope> = LazyLock::new(|| {
 
 /// Nothing panics, the printed tree parses to the same tree, and the secret does not show.
 pub fn expression(parsed: hil_eval::Result<Expression>) {
-    let expression = match parsed {
-        Ok(expression) => expression,
-        Err(error) => return assert!(!error.to_string().is_empty()),
-    };
+    let Some(expression) = shown(parsed) else { return };
     let printed = expression.ast().to_string();
     match Expression::parse(&printed) {
         Ok(again) => assert!(again.ast() == expression.ast(), "{printed}"),
@@ -39,16 +44,14 @@ pub fn expression(parsed: hil_eval::Result<Expression>) {
         }
     }
     expression.variables();
-    let shown = format!("{:?}", expression.evaluate(&SCOPE));
-    assert!(expression.text().contains("nonsensitive") || !shown.contains(SECRET), "{shown}");
+    let text = format!("{:?}", expression.evaluate(&SCOPE));
+    assert!(expression.text().contains("nonsensitive") || !text.contains(SECRET), "{text}");
 }
 
 /// Nothing panics, and what is written as JSON or YAML reads back as the same data.
 pub fn document(bytes: &[u8], format: Format) {
-    let documents = match Reader::new().format(format).limits(limits()).stream("input", bytes) {
-        Ok(documents) => documents,
-        Err(error) => return assert!(!error.to_string().is_empty()),
-    };
+    let reader = Reader::new().format(format).options(&options());
+    let documents = shown(reader.stream("input", bytes)).unwrap_or_default();
     for document in documents {
         for format in [Format::Json, Format::Yaml] {
             if let Ok(text) = document.to_text(format) {
@@ -58,15 +61,36 @@ pub fn document(bytes: &[u8], format: Format) {
                 );
             }
         }
-        let raw = RawConfig::from_documents(
-            [document.clone(), document],
-            &Options::new().limits(limits()),
-        );
-        match raw.inspect(|raw| drop(raw.variables())).and_then(|raw| raw.interpolate(&SCOPE)) {
-            Ok(done) => [Format::Json, Format::Yaml, Format::Toml]
-                .into_iter()
-                .for_each(|format| drop(done.config().to_text(format))),
-            Err(error) => assert!(!error.to_string().is_empty()),
-        }
+        shown(Inference::new(&document, &options()).and_then(|inference| inference.report()));
+        config(vec![document.clone()]);
+        config(vec![document.clone(), document]);
     }
+}
+
+/// Nothing panics on the way from layers to output, a plan and a residual, or shows the secret.
+fn config(layers: Vec<Document>) {
+    let earlier = layers.first().cloned();
+    let Some(raw) = shown(RawConfig::from_documents(layers, &options())) else { return };
+    raw.variables();
+    let may_show_secret = raw.interpolations().any(|each| each.text.contains("nonsensitive"));
+    let check = |text: String| assert!(may_show_secret || !text.contains(SECRET), "{text}");
+    let done = match raw.interpolate(&SCOPE) {
+        Ok(done) => done,
+        Err(error) => return check(error.to_string()),
+    };
+    check(format!("{done:?} {:?}", staged::waits_for_keys(&done, &SCOPE)));
+    for format in [Format::Json, Format::Yaml, Format::Toml] {
+        let mut streamed = Vec::new();
+        shown(done.config().write(format, &mut streamed));
+        assert_eq!(streamed, done.config().to_text(format).unwrap_or_default().into_bytes());
+    }
+    let plan = Planner::new().limits(limits()).plan(earlier.as_ref(), done.tree());
+    check(format!("{:?}", plan.and_then(|plan| plan.to_text(false))));
+    let residual = staged::residual(&raw, &SCOPE, &options());
+    check(format!("{:?}", residual.and_then(|residual| residual.to_text(Format::Json))));
+}
+
+/// Printing an error runs code too.
+fn shown<T>(outcome: hil_eval::Result<T>) -> Option<T> {
+    outcome.inspect_err(|error| assert!(!error.to_string().is_empty())).ok()
 }
