@@ -24,11 +24,15 @@
 //!
 //! | To | Start at |
 //! |---|---|
+//! | Load layered files into a struct | [`Loader`] |
 //! | Interpolate a tree | [`RawConfig`], [`Interpolated`] |
 //! | Evaluate one expression | [`Expression`] |
 //! | Give values, functions, permissions and limits | [`Scope`], [`Function`], [`Limits`] |
 //! | Read and write files | [`Document`], [`Reader`] |
 //! | Report mistakes | [`Error`] |
+//! | Explain an unknown, or render in stages | [`staged`] |
+//!
+//! The modules `plan`, `infer` and `terraform` each come with the feature of that name.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]

@@ -166,3 +166,43 @@ fn is_inside_text(before: &str, delimiters: Delimiters) -> bool {
     lexer.by_ref().for_each(drop);
     matches!(lexer.unclosed(), Some((Mode::Quoted | Mode::Heredoc(_), _)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_parsers_give_the_same_tree_with_the_same_spans() {
+        let parts = [
+            "a",
+            "$${",
+            "${x}",
+            "$<x.y[0].*.z>",
+            "${~ -1 * (2 + f(3, [4]...)) ~}",
+            "%{ if !a }",
+            "%{ else }",
+            "%{ endif }",
+            "%{ for k, v in m }",
+            "%{ endfor }",
+            "${",
+            "}",
+            "\n",
+            r#"${{for v in l : "\t${v}" => v... if v ? true : null.a}}"#,
+        ];
+        let (mut agreed, mut too_long) = (0, 0);
+        for [a, b, c] in (0..parts.len().pow(3)).map(|n| [1, 14, 196].map(|d| parts[n / d % 14])) {
+            let (text, limits) = ([a, b, c].concat(), Limits::DEFAULT);
+            let lexer = || Lexer::new(&text, Entry::Template, Delimiters::Both, &limits);
+            let by_tables = run(&mut lexer(), &text, Entry::Template, &limits).ok();
+            let by_ascent = short_template(&text, Delimiters::Both, &limits);
+            if lexer().take_while(Result::is_ok).count() > SHORT_TEMPLATE_TOKENS {
+                assert!(by_ascent.is_none(), "{text}");
+                too_long += 1;
+            } else {
+                assert_eq!(format!("{by_ascent:?}"), format!("{by_tables:?}"), "{text}");
+                agreed += usize::from(by_tables.is_some());
+            }
+        }
+        assert!(agreed > 300 && too_long > 0, "{agreed} {too_long}");
+    }
+}
