@@ -85,7 +85,9 @@ impl Evaluator<'_> {
         let has_one_source = || {
             let is_elsewhere =
                 root == "env" || self.resolver.is_some_and(|resolver| resolver.has_root(root));
-            !is_elsewhere && self.scope.flat_keys().is_empty()
+            !is_elsewhere
+                && self.scope.flat_keys().is_empty()
+                && self.scope.host().supplier.is_none()
         };
         match self.peek(reference.run, locals) {
             Some(value) if find_local(root, locals).is_some() || has_one_source() => {
@@ -99,6 +101,11 @@ impl Evaluator<'_> {
         self.budget.spend_steps((reference.run.len() / 4 + reference.steps.len()) as u64)?;
         let local = find_local(reference.root(), locals);
         if local.is_none() && self.only_variables.is_none() {
+            if let Some(error) =
+                self.scope.host().supplier.as_ref().and_then(|it| it.failure(reference))
+            {
+                return Err(error);
+            }
             if let Some((value, rest, is_splat)) = self.flat_key(reference) {
                 return self.after_flat_key(value, rest, is_splat, locals);
             }
@@ -317,6 +324,9 @@ impl Evaluator<'_> {
             (0, None) => self.scope.whole().as_mapping().cloned(),
             _ => None,
         };
+        let supplier =
+            self.scope.host().supplier.as_ref().filter(|_| self.only_variables.is_none());
+        let supplier = supplier.map(|supplier| (supplier.clone(), keys.path.clone()));
         let earlier = error.diagnostics().first().cloned();
         let is_variable = miss.matched <= 1
             && matches!(keys.path.first(), Some(PathStep::Key(root)) if *root == "var")
@@ -331,7 +341,8 @@ impl Evaluator<'_> {
             let shell_hint = (miss.matched == 0 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_')).then(|| {
                 format!("for an environment variable, write `env.{name}`; to leave `${{{name}}}` as text, write `$${{{name}}}` or use `--delimiters angle`")
             });
-            earlier.as_ref().and_then(|earlier| earlier.help()).or_else(|| suggest(&name, candidates)).or(shell_hint).or(flag_hint.map(String::from))
+            let supplied = supplier.as_ref().and_then(|(supplier, path)| supplier.suggest(path));
+            supplied.or_else(|| earlier.as_ref()?.help()).or_else(|| suggest(&name, candidates)).or(shell_hint).or(flag_hint.map(String::from))
         })
     }
 

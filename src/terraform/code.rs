@@ -41,6 +41,7 @@ impl Sandbox {
     ) -> Result<Self> {
         let mut scope = Scope::new();
         *scope.host_mut() = host.host().clone();
+        scope.host_mut().supplier = None;
         scope.defer_impure_functions().allow_read(&folders.root.path)?;
         let mut names: BTreeSet<_> = folders
             .all()

@@ -13,6 +13,8 @@ mod constraint;
 mod demand;
 mod outside;
 
+mod withheld;
+
 mod recorded;
 
 mod session;

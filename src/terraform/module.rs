@@ -12,6 +12,7 @@ use super::outside::{Input, Inputs, Outside};
 use super::references;
 use super::session::{Job, Session};
 use super::supply::code_behind;
+use super::withheld::Withheld;
 use crate::config::{Interpolated, RawConfig};
 use crate::error::{Error, ErrorKind, Result, suggest};
 use crate::eval::{Budget, Scope};
@@ -176,7 +177,7 @@ impl Module {
     /// `scope` with the module's values that `config` refers to, for interpolating that config.
     ///
     /// A resource or call has only the attributes that the config reads, so the result suits no
-    /// other config.
+    /// other config. A value that fails is an error where the config reads it.
     ///
     /// ```
     /// use hil_eval::terraform::Module;
@@ -205,10 +206,13 @@ impl Module {
     }
 
     fn supplied(&self, code: &[&Expr], variables: &[Variable], scope: &Scope) -> Result<Scope> {
+        let mut withheld = Withheld::new(self.folders.clone());
         let entries = self.in_session(scope, None, |session, _| {
-            Ok([session.built_ins_for(variables)?, session.items_for(code)?].concat())
+            Ok([session.built_ins_for(variables)?, session.items_for(code, &mut withheld)?]
+                .concat())
         })?;
         let mut scope = scope.clone();
+        scope.host_mut().supplier = Some(Arc::new(withheld));
         for (address, value) in &entries {
             // The value already has what the scope gave, and a map would merge with that.
             [&Value::NULL, value]

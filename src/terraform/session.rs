@@ -124,7 +124,7 @@ impl Job<'_> {
         match self {
             Self::Query(_) => Identity::default(),
             Self::Whole(of) => identity(1, of, of.item, 0),
-            Self::Demanded(of, _) => identity(5, of, of.item, 0),
+            Self::Demanded(of, demand) => identity(5, of, &**demand, 0),
             Self::Expansion(of) => identity(2, of, of.item, 0),
             Self::Instance(Instance { of, position, .. }) => identity(3, of, of.item, *position),
             Self::Argument(Instance { of, position, .. }, entry) => {

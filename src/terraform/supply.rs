@@ -1,44 +1,90 @@
 //! The values of a module that a config outside it refers to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::slice;
 
 use super::declarations::{Item, ItemKind};
-use super::demand::{Demand, WrittenStep};
+use super::demand::{Demand, Request};
 use super::session::{Declared, Instance, Job, Session};
+use super::withheld::Withheld;
 use crate::config::RawConfig;
-use crate::error::Result;
+use crate::error::{Error, Result, Severity};
 use crate::expression::Expression;
-use crate::references::{Variable, for_each_reference, literal_step};
+use crate::references::{Variable, for_each_reference};
 use crate::staged::places::Places;
-use crate::syntax::ast::{Expr, names_in};
-use crate::value::{Path, PathStep, Text, Value};
-
-/// An address of three names, an instance and an attribute.
-const STEPS_MAX: usize = 5;
+use crate::syntax::ast::Expr;
+use crate::value::{MappingKind, Path, Text, Value};
 
 impl<'a> Session<'a> {
-    /// Each item that `code` refers to, with its address.
-    pub fn items_for(&self, code: &[&Expr]) -> Result<Vec<(Path, Value)>> {
+    /// Each item that `code` refers to, with its address. What fails goes to `withheld`, since the
+    /// code may catch that, or never get there.
+    pub fn items_for(&self, code: &[&Expr], withheld: &mut Withheld) -> Result<Vec<(Path, Value)>> {
         let declarations = &self.folders.root.declarations;
-        let mut references: BTreeMap<Path, Vec<Vec<WrittenStep>>> = BTreeMap::new();
-        for steps in code.iter().flat_map(|ast| references_in(ast)) {
-            let written: Path = steps.iter().map_while(Clone::clone).collect();
-            // The address of an item, or of a group such as `var` that is read as a whole.
-            let mut starts = (1..=written.len()).filter_map(|length| written.get(..length));
-            let start =
-                starts.find(|start| declarations.item(start).is_some()).unwrap_or_else(|| {
-                    written.split(|step| *step == PathStep::Wildcard).next().unwrap_or_default()
-                });
-            let rest = steps.get(start.len()..).filter(|_| declarations.item(start).is_some());
-            references.entry(start.into()).or_default().push(rest.unwrap_or_default().into());
+        let mut requests = BTreeSet::new();
+        for ast in code {
+            for_each_reference(ast, &mut |it| _ = requests.insert(Request::of(it, declarations)));
         }
+        let requests: Vec<Request> = requests.into_iter().collect();
+        self.items(&requests).or_else(|error| match error.severity() {
+            Severity::Fatal => Err(error),
+            // The faults themselves say more than a limit that was met in sorting them out.
+            _ => self.sound_items(requests, withheld).map_err(|later| match later.severity() {
+                Severity::Fatal => error,
+                _ => later,
+            }),
+        })
+    }
+
+    fn sound_items(
+        &self,
+        requests: Vec<Request>,
+        withheld: &mut Withheld,
+    ) -> Result<Vec<(Path, Value)>> {
+        let (mut sound, mut entries) = (Vec::new(), Vec::new());
+        for alike in requests.chunk_by(|a, b| a.start == b.start) {
+            if self.failure_of(alike)?.is_none() {
+                sound.extend(alike);
+                continue;
+            }
+            for request in alike {
+                match self.failure_of(slice::from_ref(request))? {
+                    // There is no telling whether a computed index leads to the part that fails.
+                    Some(error) if !request.rest.contains(&None) => {
+                        // The scope may have a variable's value as it was before it failed to convert.
+                        if matches!(request.start.split_first(), Some((root, [_])) if *root == "var".into())
+                        {
+                            entries.push((
+                                request.start.clone(),
+                                Value::mapping(MappingKind::Object, Vec::new()),
+                            ));
+                        }
+                        withheld.add(request.clone(), &error);
+                    }
+                    _ => sound.push(request),
+                }
+            }
+        }
+        entries.extend(self.items(sound)?);
+        Ok(entries)
+    }
+
+    fn failure_of(&self, requests: &[Request]) -> Result<Option<Error>> {
+        let Err(error) = self.items(requests) else { return Ok(None) };
+        self.budget.spend_members(error.upstream().len() + error.diagnostics().len())?;
+        if error.severity() == Severity::Fatal { Err(error) } else { Ok(Some(error)) }
+    }
+
+    fn items<'r>(
+        &self,
+        requests: impl IntoIterator<Item = &'r Request>,
+    ) -> Result<Vec<(Path, Value)>> {
         let mut demands: BTreeMap<&Path, (&Item, Demand)> = BTreeMap::new();
-        for (start, mut rests) in references {
-            rests.dedup();
-            for item in declarations.items_under(&start) {
+        for Request { start, rest } in requests {
+            for item in self.folders.root.declarations.items_under(start) {
+                self.budget.spend_steps(1)?;
                 let (_, demand) = demands.entry(&item.address).or_insert((item, Demand::default()));
-                rests.iter().for_each(|rest| demand.add(item, rest));
+                demand.add(item, if item.address == *start { rest } else { &[] });
             }
         }
         let addresses: Vec<Path> = demands.keys().copied().cloned().collect();
@@ -88,16 +134,6 @@ impl<'a> Session<'a> {
         self.budget.spend_members(values.len())?;
         Ok(Value::object(names.into_iter().cloned().zip(values)))
     }
-}
-
-fn references_in(ast: &Expr) -> Vec<Vec<WrittenStep>> {
-    let mut references = Vec::new();
-    for_each_reference(ast, &mut |reference| {
-        let names = names_in(reference.run, 0).map(|(name, _)| Some(name.into()));
-        let steps = reference.steps.iter().map(|step| literal_step(&step.kind));
-        references.push(names.chain(steps).take(STEPS_MAX).collect());
-    });
-    references
 }
 
 /// `expression`, and the templates of `config` that evaluating it may lead to.

@@ -12,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 use super::{Functions, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
+use crate::references::Reference;
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
 #[derive(Clone, Default)]
@@ -27,6 +28,16 @@ pub(crate) struct Host {
     pub clock: clock::Clock,
     pub defers_impure: bool,
     pub interrupt: Option<Arc<AtomicBool>>,
+    pub supplier: Option<Arc<dyn Supplier>>,
+}
+
+/// What has put some of its values into the scope, and knows of those that it left out: a module.
+pub(crate) trait Supplier: Send + Sync {
+    /// Why it has no value for `reference`, if computing that failed.
+    fn failure(&self, reference: Reference<'_>) -> Option<Error>;
+
+    /// Help for a `path` that nothing answers, if it has a name that is near.
+    fn suggest(&self, path: &Path) -> Option<String>;
 }
 
 #[derive(Clone, Default)]
