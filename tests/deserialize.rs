@@ -339,6 +339,19 @@ fn a_value_field_keeps_what_serde_cannot_carry() {
 }
 
 #[test]
+fn keys_that_convert_to_one_are_refused() {
+    let text = r#"{"1": "a", "2": "b", "01": "c"}"#;
+    assert_eq!(headline::<BTreeMap<u8, String>>(text), r#"c.json:1:22: ["01"]: duplicate key"#);
+    let buffered = failure::<Flat<One<BTreeMap<u8, String>>>>(&format!(r#"{{"x": {text}}}"#));
+    assert_eq!(buffered.kind(), &ErrorKind::DuplicateKey);
+    assert_eq!(read::<BTreeMap<String, String>>(text).len(), 3);
+    let flags = failure::<BTreeMap<bool, u8>>(r#"{"true": 1, "1": 2}"#);
+    assert_eq!(flags.kind(), &ErrorKind::DuplicateKey);
+    let nested: BTreeMap<u8, BTreeMap<u8, u8>> = read(r#"{"1": {"1": "1"}, "2": {"01": "1"}}"#);
+    assert_eq!(json!(nested), json!({"1": {"1": 1}, "2": {"1": 1}}));
+}
+
+#[test]
 fn the_deepest_value_fits_a_small_stack() {
     let nested = |inner: &str| format!("{}{inner}{}", r#"{"x": "#.repeat(248), "}".repeat(248));
     let text = nested(&format!(r#""$<{}1{}>""#, "[".repeat(248), "]".repeat(248)));

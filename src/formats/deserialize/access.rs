@@ -1,11 +1,14 @@
 //! Handing the members of lists, maps and enum variants to a visitor.
 
+use std::collections::HashSet;
+
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
 
 use super::deserializer::Reading;
 use super::failure::Failure;
 use super::part::Part;
 use super::pass::Pass;
+use crate::value::Value;
 
 type Outcome<T> = Result<T, Failure>;
 
@@ -14,17 +17,24 @@ struct Members<'r, 'de, Member> {
     rest: Box<dyn Iterator<Item = Member> + 'de>,
     left: usize,
     /// Boxed to keep the frames of the recursion small.
-    current: Box<Option<Member>>,
+    progress: Box<Progress<Member>>,
     pass: &'r Pass<'r>,
+}
+
+struct Progress<Member> {
+    current: Option<Member>,
+    /// The numbers and bools that the keys so far were converted to.
+    converted_keys: HashSet<Value>,
 }
 
 impl<'r, 'de, Member> Members<'r, 'de, Member> {
     fn new(rest: Box<dyn Iterator<Item = Member> + 'de>, left: usize, pass: &'r Pass<'r>) -> Self {
-        Self { rest, left, current: Box::new(None), pass }
+        let progress = Box::new(Progress { current: None, converted_keys: HashSet::new() });
+        Self { rest, left, progress, pass }
     }
 
     fn advance(&mut self) {
-        *self.current = self.rest.next();
+        self.progress.current = self.rest.next();
         self.left = self.left.saturating_sub(1);
     }
 }
@@ -56,7 +66,7 @@ impl<'de> de::SeqAccess<'de> for Members<'_, 'de, Part<'de>> {
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         self.advance();
-        let Some(item) = &*self.current else { return Ok(None) };
+        let Some(item) = &self.progress.current else { return Ok(None) };
         self.pass.read(item, seed).map(Some)
     }
 
@@ -70,12 +80,19 @@ impl<'de> de::MapAccess<'de> for Members<'_, 'de, (Part<'de>, Part<'de>)> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         self.advance();
-        let Some((key, _)) = &*self.current else { return Ok(None) };
-        self.pass.read(key, seed).map(Some)
+        let Progress { current: Some((key, _)), converted_keys } = &mut *self.progress else {
+            return Ok(None);
+        };
+        self.pass.converted_key.take();
+        let data = self.pass.read(key, seed)?;
+        match self.pass.converted_key.take().is_none_or(|key| converted_keys.insert(key)) {
+            true => Ok(Some(data)),
+            false => Err(Failure::colliding_key().at(key.place)),
+        }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
-        match &*self.current {
+        match &self.progress.current {
             Some((_, value)) => self.pass.read(value, seed),
             None => Err(Failure::custom("a value was asked for without its key")),
         }

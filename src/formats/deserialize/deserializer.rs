@@ -78,10 +78,14 @@ impl<'de> Reading<'_, 'de> {
     fn number<N>(self, narrow: fn(&Number) -> Option<N>, expected: &dyn Expected) -> Outcome<N> {
         let number = match self.part.data {
             Data::Number(number) => Cow::Borrowed(number),
-            Data::Text(text) => Cow::Owned(text.parse().map_err(|error| match error {
-                NumberError::Malformed => self.mismatch(expected),
-                _ => Failure::unfit(&text, expected),
-            })?),
+            Data::Text(text) => {
+                let number: Number = text.parse().map_err(|error| match error {
+                    NumberError::Malformed => self.mismatch(expected),
+                    _ => Failure::unfit(&text, expected),
+                })?;
+                self.pass.note_conversion(self.part, number.clone());
+                Cow::Owned(number)
+            }
             _ => return Err(self.mismatch(expected)),
         };
         narrow(&number).ok_or_else(|| Failure::unfit(&number, expected))
@@ -188,6 +192,7 @@ impl<'de> Deserializer<'de> for Reading<'_, 'de> {
             Data::Text(text)
                 if let Ok(Value::Bool(flag)) = Value::from(text).convert(&Type::Bool) =>
             {
+                self.pass.note_conversion(self.part, flag);
                 visitor.visit_bool(flag)
             }
             _ => self.deserialize_any(visitor),

@@ -40,6 +40,12 @@ impl Failure {
         Self::of(complaint("this value has another type than is expected".into()))
     }
 
+    pub fn colliding_key() -> Self {
+        let help =
+            "an earlier key of this map is spelled differently, but converts to the same value";
+        Self::of(Error::new(ErrorKind::DuplicateKey).with_help(help))
+    }
+
     /// For a number that would have to be rounded or wrapped.
     pub fn unfit(number: &dyn Display, expected: &dyn Expected) -> Self {
         let message = format!("expected {expected}, found a number that does not fit it exactly");

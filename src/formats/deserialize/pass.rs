@@ -10,6 +10,7 @@ use super::buffered::{self, Clue, Refusal, StandIn};
 use super::deserializer::{Reading, Scalar};
 use super::failure::Failure;
 use super::part::{Data, Part, Place};
+use crate::value::{Number, Value};
 
 /// What to put into serde's buffers in place of the plain data.
 #[derive(Default)]
@@ -33,6 +34,8 @@ pub(super) struct Outcome<T> {
 
 pub(super) struct Pass<'p> {
     plan: &'p Plan,
+    /// What the key being read was converted to. `"1"` and `"01"` would be one key to the host's map.
+    pub converted_key: Cell<Option<Value>>,
     unknown_read: Cell<Option<Place>>,
     unknown_buffered: Cell<Option<Place>>,
     buffered: RefCell<HashMap<Place, Clue>>,
@@ -43,6 +46,7 @@ impl Plan {
         self.passes.update(|passes| passes + 1);
         let pass = Pass {
             plan: self,
+            converted_key: Cell::default(),
             unknown_read: Cell::default(),
             unknown_buffered: Cell::default(),
             buffered: RefCell::default(),
@@ -79,6 +83,12 @@ impl Pass<'_> {
         Reading { part, pass: self }
     }
 
+    pub fn note_conversion(&self, part: &Part<'_>, result: impl Into<Value>) {
+        if part.is_key {
+            self.converted_key.set(Some(result.into()));
+        }
+    }
+
     pub fn require_known(&self, part: &Part<'_>) -> Result<(), Failure> {
         let Some(place) = part.unknown() else { return Ok(()) };
         self.unknown_read.update(|first| first.or(Some(place)));
@@ -101,6 +111,11 @@ impl Pass<'_> {
         }
         let converted = self.plan.converted.contains(&part.place).then(|| converted(part));
         let scalar = converted.flatten().map_or_else(|| Scalar::of(part.data), Ok)?;
+        if let (Data::Text(text), false) = (part.data, matches!(scalar, Scalar::Text(_)))
+            && let Ok(number) = text.parse::<Number>()
+        {
+            self.note_conversion(part, number);
+        }
         self.note(part, scalar.as_unexpected());
         scalar.visit(visitor)
     }
