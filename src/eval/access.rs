@@ -172,6 +172,7 @@ impl Evaluator<'_> {
         inputs.clone().try_for_each(|input| self.budget.spend_walk(input))?;
         self.budget.spend_rewrite(member)?;
         let origin = Origin::of_all(inputs);
+        self.budget.spend_bytes(origin.unshared_bytes())?;
         Ok(member.with_each_origin(&|_| origin.clone()))
     }
 
@@ -246,7 +247,7 @@ impl Evaluator<'_> {
         if !source.as_sequence().is_some_and(|items| items.is_unsettled()) {
             return Ok(list);
         }
-        Ok(list_of_unknown_length(list.ty(), source, &list))
+        self.budget.admit_built(list_of_unknown_length(list.ty(), source, &list))
     }
 
     #[inline(never)]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::Scope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{ConversionError, Converter, Extent, Value};
+use crate::value::{ConversionError, Converter, Extent, Unknown, Value};
 
 /// Steps are handed out in portions of this size, and the interrupt flag is read between them.
 const PORTION: u64 = 1 << 14;
@@ -96,6 +96,11 @@ impl<'a> Budget<'a> {
     pub fn spend_rewrite(&self, value: &Value) -> Result<()> {
         self.spend_walk(value)?;
         self.spend_members((value.extent().nodes as usize).saturating_mul(MEMBERS_PER_UNKNOWN))
+    }
+
+    /// Pays for the list of all that a new unknown waits for.
+    pub fn admit_unknown(&self, unknown: Unknown) -> Result<Value> {
+        self.spend_bytes(unknown.origin_bytes()).map(|()| unknown.into())
     }
 
     /// Runs `convert` within the steps that are left, and pays for those that it took.

@@ -222,6 +222,8 @@ impl Evaluator<'_> {
         }
         if !arguments.function.only_selects {
             self.budget.spend_bytes(result.unshared_bytes())?;
+        } else if let Value::Unknown(unknown) = result.exposed() {
+            self.budget.spend_bytes(unknown.origin_bytes())?;
         }
         if let Value::Number(number) = &result {
             number.clone().within(self.budget.limits.number_bits)?;
@@ -257,7 +259,8 @@ impl Evaluator<'_> {
         }
         match last_failure {
             _ if !undecided.is_empty() && is_can => {
-                Ok(Value::unknown_from(Type::Bool, &undecided).not_null().into())
+                undecided.iter().try_for_each(|value| self.budget.spend_walk(value))?;
+                self.budget.admit_unknown(Value::unknown_from(Type::Bool, &undecided).not_null())
             }
             _ if !undecided.is_empty() => self.unknown_from(Type::Dynamic, &undecided),
             Some(error) if !is_can => {

@@ -226,7 +226,7 @@ impl<'a> Evaluator<'a> {
                 self.budget.spend_walk(input)?;
             }
         }
-        let unknown = Value::from(Value::unknown_from(ty, inputs));
+        let unknown = self.budget.admit_unknown(Value::unknown_from(ty, inputs))?;
         self.budget.spend_walk(&unknown)?;
         Ok(unknown.sensitive_if(is_sensitive))
     }

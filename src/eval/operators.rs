@@ -90,7 +90,9 @@ impl Evaluator<'_> {
         })?;
         let result = match left.equals(right) {
             Some(is_equal) => Value::Bool(is_equal == wants_equal),
-            None => Value::unknown_from(Type::Bool, [left, right]).not_null().into(),
+            None => self
+                .budget
+                .admit_unknown(Value::unknown_from(Type::Bool, [left, right]).not_null())?,
         };
         Ok(result.sensitive_if(left_extent.has_sensitive || right_extent.has_sensitive))
     }

@@ -47,7 +47,9 @@ impl Evaluator<'_> {
         })?;
         let value = match unknowns.is_empty() {
             true => Value::String(text),
-            false => Unknown::string_starting_like(&text).with_origin(Origin::all(unknowns)).into(),
+            false => self.budget.admit_unknown(
+                Unknown::string_starting_like(&text).with_origin(Origin::all(unknowns)),
+            )?,
         };
         Ok(value.sensitive_if(is_sensitive))
     }

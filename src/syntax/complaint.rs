@@ -35,6 +35,9 @@ pub(super) fn explain(
             let error = Error::syntax(message, Span { start, end });
             match marker.and_then(|(_, opener)| shell_default(text.get(opener.end as usize..)?)) {
                 Some(help) => error.with_deferred_help(move || Some(help.clone())),
+                None if text.get(start as usize..).is_some_and(|rest| rest.starts_with("<<")) => {
+                    error.with_help("a heredoc's word must end its line, with no space after it")
+                }
                 None => error,
             }
         }

@@ -74,7 +74,7 @@ fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt:
     f.write_str(close)
 }
 
-fn new_line(f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
+pub(super) fn new_line(f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
     f.write_char('\n')?;
     (0..indent).try_for_each(|_| f.write_char(' '))
 }

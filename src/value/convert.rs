@@ -124,10 +124,46 @@ impl Converter {
     /// Counts a value that was made from a type alone.
     fn counted(&self, value: Value) -> Outcome {
         let memory = Extent::of_members(value.members().size_hint().0) / BYTES_PER_STEP;
-        self.steps.set(self.steps().saturating_add(value.extent().steps() + memory));
+        self.spend(value.extent().steps() + memory).map(|()| value)
+    }
+
+    fn spend(&self, steps: u64) -> Outcome<()> {
+        self.steps.set(self.steps().saturating_add(steps));
         match self.steps() > self.max_steps {
             true => Err(ConversionError::Limit(Limit::Steps(self.max_steps))),
-            false => Ok(value),
+            false => Ok(()),
+        }
+    }
+
+    /// The type that `source` converts to, where there are no members to go by.
+    fn converted_type(&self, source: &Type, target: &Type) -> Outcome<Type> {
+        self.pay_for_spreading(source, target)?;
+        if !source.converts_to(target) {
+            return Err(ConversionError::Mismatch {
+                expected: target.noun(),
+                found: source.noun(),
+            });
+        }
+        Ok(source.converted_to(target))
+    }
+
+    /// A map that becomes an object repeats its element type for each attribute, so the work can
+    /// be the product of the two types' sizes.
+    fn pay_for_spreading(&self, source: &Type, target: &Type) -> Outcome<()> {
+        let pay = |(source, target)| self.pay_for_spreading(source, target);
+        match (source, target) {
+            (Type::Map(element), Type::Object(wanted)) if !wanted.is_empty() => {
+                self.spend(Extent::of_type(element).steps().saturating_mul(wanted.len() as u64))?;
+                std::iter::repeat(&**element).zip(target.members()).try_for_each(pay)
+            }
+            (Type::Object(given), Type::Object(_)) => given
+                .iter()
+                .filter_map(|(name, ty)| Some((ty, target.attribute(name)?)))
+                .try_for_each(pay),
+            (_, Type::List(element) | Type::Set(element) | Type::Map(element)) => {
+                source.members().zip(std::iter::repeat(&**element)).try_for_each(pay)
+            }
+            _ => source.members().zip(target.members()).try_for_each(pay),
         }
     }
 
@@ -137,7 +173,7 @@ impl Converter {
                 return Ok(self.member(marked.exposed(), target)?.sensitive());
             }
             (Value::Null(_) | Value::Unknown(_), _) => {
-                return self.counted(placeholder(value, target)?);
+                return self.counted(placeholder(value, self.converted_type(&value.ty(), target)?));
             }
             (Value::Sequence(_), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
                 self.sequence(value, target)
@@ -216,13 +252,7 @@ impl Converter {
         if container.members().next().is_none() {
             let source = container.ty();
             let source = source.element().unwrap_or(&Type::Dynamic);
-            if !source.converts_to(target) {
-                return Err(ConversionError::Mismatch {
-                    expected: target.noun(),
-                    found: source.noun(),
-                });
-            }
-            return Ok((Arc::new(source.converted_to(target)), Vec::new()));
+            return Ok((Arc::new(self.converted_type(source, target)?), Vec::new()));
         }
         let convert_all = |items: &[Value], ty| {
             items.iter().map(|item| self.member(item, ty)).collect::<Outcome<Vec<_>>>()
@@ -277,16 +307,11 @@ fn fill_in(a: &Type, b: &Type) -> Option<Type> {
     }
 }
 
-/// A null or an unknown converts by its type alone.
-fn placeholder(value: &Value, target: &Type) -> Outcome {
-    let source = value.ty();
-    if !source.converts_to(target) {
-        return Err(ConversionError::Mismatch { expected: target.noun(), found: source.noun() });
-    }
-    let ty = source.converted_to(target);
-    let Value::Unknown(unknown) = value else { return Ok(Value::null_of(ty)) };
-    if ty == source {
-        return Ok(value.clone());
+/// A null or an unknown as one of the type `ty`, which its own converts to.
+fn placeholder(value: &Value, ty: Type) -> Value {
+    let Value::Unknown(unknown) = value else { return Value::null_of(ty) };
+    if ty == *unknown.ty() {
+        return value.clone();
     }
     // Elements of a set may merge, and an object's attributes become a map's entries one for one.
     let refinement = match (value.length_bounds(), &ty) {
@@ -296,5 +321,5 @@ fn placeholder(value: &Value, target: &Type) -> Outcome {
     };
     let converted = Value::unknown_from(ty, [value]).not_null_if(unknown.is_not_null());
     // An open object loses its known attributes here, but not their marks.
-    Ok(converted.refined(refinement).collapsed().sensitive_if(value.contains_sensitive()))
+    converted.refined(refinement).collapsed().sensitive_if(value.contains_sensitive())
 }

@@ -87,6 +87,9 @@ impl Value {
         let is_shared = match self.exposed() {
             Self::Sequence(sequence) => Arc::strong_count(&sequence.0) > 1,
             Self::Mapping(mapping) => Arc::strong_count(&mapping.0) > 1,
+            Self::Unknown(unknown) => {
+                return unknown.extent().bytes.saturating_add(unknown.origin_bytes());
+            }
             scalar => return scalar.extent().bytes,
         };
         if is_shared {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mapping, MappingKind, Path, PathStep, Text, Value};
+use super::{Extent, Mapping, MappingKind, Path, PathStep, Text, Value};
 
 /// A node of the graph. The default has no known cause.
 #[derive(Clone, Default)]
@@ -17,7 +17,7 @@ enum Node {
     /// A call that the host left for later, such as `uuid()`.
     Call(Text),
     Member(Origin, PathStep),
-    All(Vec<Origin>),
+    All(Box<[Origin]>),
     /// A secret chose among what lies behind this, so only the first names of its paths may show.
     Veiled(Origin),
 }
@@ -68,8 +68,14 @@ impl Origin {
         match origins.as_slice() {
             [] => Self::default(),
             [only] => only.derived(),
-            _ => Self { node: Some(Arc::new(Node::All(origins))), is_input: false },
+            _ => Self { node: Some(Arc::new(Node::All(origins.into()))), is_input: false },
         }
+    }
+
+    /// What the list of parents takes up, if nothing else shares it.
+    pub fn unshared_bytes(&self) -> u64 {
+        let is_unshared = self.node.as_ref().is_some_and(|node| Arc::strong_count(node) == 1);
+        if is_unshared && self.is_union() { Extent::of_members(self.parents().len()) } else { 0 }
     }
 
     /// Tells nodes apart for as long as they live. All empty origins share one.
@@ -166,7 +172,7 @@ impl Node {
         let parents = match self {
             Self::Input(_) | Self::Call(_) => &mut [],
             Self::Member(parent, _) | Self::Veiled(parent) => std::slice::from_mut(parent),
-            Self::All(parents) => parents.as_mut_slice(),
+            Self::All(parents) => &mut **parents,
         };
         orphans
             .extend(parents.iter_mut().filter_map(|parent| Arc::into_inner(parent.node.take()?)));

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::console::new_line;
 use super::{Extent, Text, Value};
 
 /// The type of a value. `Display` gives the form of Terraform's `type(…)`.
@@ -152,7 +153,7 @@ impl Type {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, level: usize) -> fmt::Result {
-        let line = |f: &mut fmt::Formatter<'_>, level: usize| write!(f, "\n{:1$}", "", level * 4);
+        let line = |f: &mut fmt::Formatter<'_>, level: usize| new_line(f, level * 4);
         f.write_str(self.keyword())?;
         let (open, close) = match (self, self.element()) {
             (Self::Tuple(_), _) => ("([", "])"),

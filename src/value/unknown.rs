@@ -112,6 +112,11 @@ impl Unknown {
         Extent { bytes, has_unknown: true, ..known }
     }
 
+    /// What making the origin allocated: nothing, if this is a copy of an older unknown.
+    pub(crate) fn origin_bytes(&self) -> u64 {
+        if Arc::strong_count(&self.0) == 1 { self.origin().unshared_bytes() } else { 0 }
+    }
+
     pub(crate) fn origin(&self) -> &Origin {
         &self.0.origin
     }
