@@ -7,6 +7,7 @@ use crate::value::{Extent, Text, Value};
 
 /// What happens to a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Action {
     /// It is new. Terraform says `create`.
     Add,

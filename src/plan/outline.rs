@@ -126,6 +126,15 @@ impl Outline {
     }
 }
 
+/// The most sequences around any set or secret in `value`, if it has one. Each of them takes an
+/// outline of its own, and so reads its elements again.
+pub(super) fn sequences_around_finds(value: &Value) -> Option<u64> {
+    let plain = value.exposed();
+    let inner = plain.members().filter_map(sequences_around_finds).max();
+    let is_find = is_set(value) || value.contains_sensitive();
+    inner.map(|count| count + u64::from(plain.as_sequence().is_some())).or(is_find.then_some(0))
+}
+
 /// Whether the value is a set by its type.
 pub(super) fn is_set(value: &Value) -> bool {
     value.exposed().as_sequence().is_some_and(|items| items.is_set())

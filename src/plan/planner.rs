@@ -2,7 +2,7 @@
 
 use super::check::{Checker, check_ignored_paths, check_rules};
 use super::compare::Comparer;
-use super::outline::Outline;
+use super::outline::{Outline, sequences_around_finds};
 use super::result::Plan;
 use super::rules::{Effect, Guide, Identity, Rule};
 use super::written::{Written, rounded};
@@ -140,7 +140,7 @@ impl Planner {
     ///
     /// It fails with [`ErrorKind::Usage`] on a path that cannot work, and with
     /// [`ErrorKind::Invalid`] where two different elements of a set have one identity. The
-    /// limits on nesting and bytes apply.
+    /// limits on nesting, bytes and steps apply.
     pub fn plan(&self, earlier: Option<&Document>, new: &Document) -> Result<Plan> {
         check_rules(&self.rules)?;
         let (before, earlier_bytes) =
@@ -149,6 +149,9 @@ impl Planner {
         if !before.is_wholly_known() {
             return Err(Error::invalid("the earlier data of a plan must be wholly known"));
         }
+
+        let input_bytes = earlier_bytes.saturating_add(new_bytes);
+        self.check_steps([&before, &after], input_bytes)?;
 
         let secrets = Outline::of_secrets([&before, &after]);
         let sides = [Some((new, &after, false)), earlier.map(|earlier| (earlier, &before, true))];
@@ -165,7 +168,18 @@ impl Planner {
         rules.retain(|rule| earlier.is_some() || !matches!(rule.effect, Effect::Ignore));
         let [old, new] = [&before, &after].map(|root| root.as_mapping().map_or(&[][..], |map| map));
         let entries = Comparer::new(&after).entries(old, new, &Guide::at_root(&rules));
-        Plan::new(entries, self.limits.bytes_for(earlier_bytes.saturating_add(new_bytes)))
+        Plan::new(entries, self.limits.bytes_for(input_bytes))
+    }
+
+    /// One reading of both sides is free. Deep sets and secrets take more.
+    fn check_steps(&self, sides: [&Value; 2], input_bytes: u64) -> Result<()> {
+        let readings = sides.into_iter().filter_map(sequences_around_finds).max().unwrap_or(0);
+        let nodes: u64 = sides.iter().map(|side| u64::from(side.extent().nodes)).sum();
+        let allowed = self.limits.steps_for(input_bytes);
+        match readings.saturating_sub(1).saturating_mul(nodes) > allowed {
+            true => Err(Limit::Steps(allowed).into()),
+            false => Ok(()),
+        }
     }
 
     /// The map of a document, or null for an empty one, with the sensitive paths marked; and the
