@@ -26,6 +26,29 @@ pub(super) const DECLARING_BLOCKS: [(&str, usize); 7] = [
 const IGNORED_BLOCKS: [&str; 7] =
     ["terraform", "provider", "moved", "import", "removed", "check", "action"];
 
+/// What a `variable` and an `output` can hold, in any release of Terraform or OpenTofu.
+const VARIABLE_SETTINGS: [&str; 9] = [
+    "type",
+    "default",
+    "nullable",
+    "sensitive",
+    "description",
+    "validation",
+    "ephemeral",
+    "deprecated",
+    "const",
+];
+const OUTPUT_SETTINGS: [&str; 8] = [
+    "value",
+    "sensitive",
+    "description",
+    "precondition",
+    "depends_on",
+    "ephemeral",
+    "deprecated",
+    "type",
+];
+
 /// One folder's module.
 #[derive(Default)]
 pub(super) struct Declarations {
@@ -68,6 +91,28 @@ enum Role {
 }
 
 impl ItemKind {
+    /// A misspelt `sensitive` or `default` must not pass unnoticed.
+    fn check_setting(self, file: File<'_>, member: &Member) -> Result<()> {
+        let (block, settings): (_, &[&str]) = match self {
+            Self::Variable => ("a variable", &VARIABLE_SETTINGS),
+            Self::Output => ("an output", &OUTPUT_SETTINGS),
+            _ => return Ok(()),
+        };
+        let Name { text: name, span } = member.name.clone();
+        if !settings.contains(&name.as_str()) {
+            // The file may fail to say `sensitive` just here.
+            return Err(file
+                .fault(format!("{block} has no setting `{name}`"), span)
+                .without_excerpts()
+                .with_deferred_help(move || suggest(&name, settings.iter().copied())));
+        }
+        let is_block = matches!(member.kind, MemberKind::Block { .. });
+        if is_block && !matches!(name.as_str(), "validation" | "precondition") {
+            return Err(file.fault(format!("`{name}` is no block; write `=` after the name"), span));
+        }
+        Ok(())
+    }
+
     fn role(self, member: &Member) -> Role {
         let is_block = matches!(member.kind, MemberKind::Block { .. });
         match (self, member.name.text.as_str()) {
@@ -254,6 +299,7 @@ fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<V
     };
     let (mut settings, mut content) = (Vec::new(), Vec::new());
     for member in body {
+        kind.check_setting(file, &member).map_err(|error| error.under_key(&names))?;
         match kind.role(&member) {
             Role::Setting => settings.push(member),
             Role::Lifecycle => {
