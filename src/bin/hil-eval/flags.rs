@@ -18,7 +18,7 @@ pub struct ScopeFlags {
     /// Values under `var`; a later file wins
     #[arg(long, global = true, value_name = "FILE", help_heading = SCOPE)]
     pub var_file: Vec<PathBuf>,
-    /// Text under `var`, which wins over files
+    /// A string as `var.NAME`, which wins over files
     #[arg(long, global = true, value_name = "NAME=TEXT", help_heading = SCOPE)]
     pub var: Vec<String>,
     /// Add PATH to the scope as not known yet

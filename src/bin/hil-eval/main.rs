@@ -16,6 +16,7 @@ mod workspace;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 use hil_eval::Result;
 
@@ -55,7 +56,8 @@ enum Command {
 const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(flags::command_first(std::env::args_os().collect(), Cli::command));
+    let arguments = flags::command_first(std::env::args_os().collect(), Cli::command);
+    let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| with_tip(error).exit());
     let finish = || run(&cli).unwrap_or_else(|error| output::fail(&error));
     let nesting = cli.flags.limits().nesting;
     if nesting <= hil_eval::Limits::default().nesting {
@@ -65,6 +67,17 @@ fn main() -> ExitCode {
         std::thread::Builder::new().stack_size(usize::from(nesting) * STACK_BYTES_PER_LEVEL);
     std::thread::scope(|threads| roomy.spawn_scoped(threads, finish).ok()?.join().ok())
         .unwrap_or(ExitCode::FAILURE)
+}
+
+/// A word that is like no command is most often a file or an expression.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    if error.kind() == ErrorKind::InvalidSubcommand
+        && error.get(ContextKind::SuggestedSubcommand).is_none()
+    {
+        let tip = "for a file, write `hil-eval render FILE`; for an expression, `hil-eval -e EXPR`";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 fn run(cli: &Cli) -> Result<ExitCode> {

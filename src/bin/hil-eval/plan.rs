@@ -24,8 +24,8 @@ pub struct Args {
     /// Keep the earlier value at PATH, which may have wildcards
     #[arg(long, value_name = "PATH")]
     ignore: Vec<Path>,
-    /// The form of the result; `json` holds sensitive values
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    /// How to print the plan
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
     output: Form,
     /// Exit with 3 if there are changes
     #[arg(long)]
@@ -34,7 +34,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
+    /// As Terraform does, with sensitive values redacted
     Text,
+    /// The edits, and Terraform's change objects, with sensitive values in the clear
     Json,
 }
 

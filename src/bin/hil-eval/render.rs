@@ -20,7 +20,7 @@ pub struct Args {
     /// The layers, lowest first; `-` is stdin
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The format of the result [default: that of the first file]
+    /// The format of the result [default: that of the first file; JSON for HCL]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<TreeFormat>,
     /// Print JSON with the config, its unknown keys and what they wait for

@@ -31,7 +31,7 @@ impl<'a> Entry<'a> {
         let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
         match text.trim() {
             trimmed if trimmed.lines().map(str::trim).all(is_comment) => Ok(Self::Nothing),
-            "exit" => Ok(Self::Quit),
+            "exit" | "quit" => Ok(Self::Quit),
             "help" => Ok(Self::Help("")),
             command if command.starts_with(':') => Self::command(command),
             trimmed => match binding(trimmed) {
