@@ -22,7 +22,9 @@ pub(crate) use budget::Budget;
 pub(crate) use evaluator::{Evaluator, Local, Locals};
 pub(crate) use function::Functions;
 pub use function::{Function, Param};
-pub(crate) use host::{Environment, Supplier};
+pub(crate) use host::Environment;
+#[cfg(feature = "terraform")]
+pub(crate) use host::Supplier;
 pub(crate) use lookup::{Lookup, Resolver};
 pub use scope::Scope;
 pub(crate) use worklist::{JobId, Jobs, Worklist};

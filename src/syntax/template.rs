@@ -55,6 +55,10 @@ impl<'s> Builder<'s> {
         self.pieces.len()
     }
 
+    pub fn whole_text(&self) -> Span {
+        Span::new(0, self.text.len())
+    }
+
     pub fn heredoc_layout(&self, opener: Span) -> Layout {
         if opener.of(self.text).starts_with("<<-") { Layout::Unindented } else { Layout::Lines }
     }
