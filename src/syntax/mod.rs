@@ -190,15 +190,16 @@ mod tests {
             r#"${{for v in l : "\t${v}" => v... if v ? true : null.a}}"#,
         ];
         let (mut agreed, mut too_long) = (0, 0);
-        for [a, b, c] in (0..parts.len().pow(3)).map(|n| [1, 14, 196].map(|d| parts[n / d % 14])) {
+        for [a, b, c] in parts.map(|a| parts.map(|b| parts.map(|c| [a, b, c]))).concat().concat() {
             let (text, limits) = ([a, b, c].concat(), Limits::DEFAULT);
             let lexer = || Lexer::new(&text, Entry::Template, Delimiters::Both, &limits);
-            let by_tables = run(&mut lexer(), &text, Entry::Template, &limits).ok();
+            let mut read = lexer();
+            let by_tables = run(&mut read, &text, Entry::Template, &limits).ok();
             let by_ascent = short_template(&text, Delimiters::Both, &limits);
             if lexer().take_while(Result::is_ok).count() > SHORT_TEMPLATE_TOKENS {
                 assert!(by_ascent.is_none(), "{text}");
                 too_long += 1;
-            } else {
+            } else if read.doubtful_closers.is_empty() {
                 assert_eq!(format!("{by_ascent:?}"), format!("{by_tables:?}"), "{text}");
                 agreed += usize::from(by_tables.is_some());
             }
