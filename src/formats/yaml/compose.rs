@@ -24,6 +24,11 @@ pub(crate) trait Dialect {
 
     fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>>;
 
+    /// What each copy of `text` will take up beyond its length.
+    fn overhead(&self, _text: &str) -> u64 {
+        0
+    }
+
     /// Hears of each alias, with the number of nodes that it stands for, and may refuse it.
     fn admit_alias(&self, _nodes: u64) -> Result<()> {
         Ok(())
@@ -101,6 +106,8 @@ struct Open {
     /// Where its members start, in `items` or `pairs`.
     first: usize,
     anchor: usize,
+    /// Whether it, or a collection around it, has an anchor.
+    may_be_copied: bool,
     span: Span,
     size: Size,
 }
@@ -197,8 +204,20 @@ impl<'a, D: Dialect> Composer<'a, D> {
         Span::new(start, span.range().start + span.of(self.text).trim_ascii_end().len())
     }
 
+    fn may_be_copied(&self) -> bool {
+        self.open.last().is_some_and(|open| open.may_be_copied)
+    }
+
+    fn size_of_copy(&self, text: &str) -> Size {
+        let size = Size::of_text(text);
+        Size { bytes: size.bytes + self.dialect.overhead(text), ..size }
+    }
+
     fn add_scalar(&mut self, scalar: &Scalar<'_>) -> Result<()> {
-        let size = Size::of_text(&scalar.text);
+        let size = match self.may_be_copied() {
+            true => self.size_of_copy(&scalar.text),
+            false => Size::of_text(&scalar.text),
+        };
         let place = |error: Error| error.at(scalar.span);
         match self.open.last_mut() {
             Some(open @ Open { next: Next::Key, .. }) => {
@@ -245,7 +264,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
             Error::format("this alias is inside the value that it stands for").at(span)
         })?;
         let size = match &anchored {
-            Anchored::Scalar(scalar) => Size::of_text(&scalar.text),
+            Anchored::Scalar(scalar) => self.size_of_copy(&scalar.text),
             Anchored::Collection(_, size) => *size,
         };
         self.check_nesting(size.levels, span)?;
@@ -278,7 +297,8 @@ impl<'a, D: Dialect> Composer<'a, D> {
         }
         self.check_nesting(1, span)?;
         let size = Size { levels: 1, ..Size::of_text("") };
-        self.open.push(Open { next, first, anchor, span, size });
+        let may_be_copied = anchor != 0 || self.may_be_copied();
+        self.open.push(Open { next, first, anchor, may_be_copied, span, size });
         Ok(())
     }
 

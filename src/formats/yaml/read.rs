@@ -9,7 +9,12 @@ use crate::error::{Error, Result, Span};
 use crate::formats::hint::NO_BREAK_SPACE;
 use crate::formats::{Entry, Format, Kind, Node, Sources, first_repeat, number};
 use crate::limits::Limits;
+use crate::syntax::Delimiters;
 use crate::value::{Number, NumberError, Text, Value};
+
+/// About what a parsed template takes up: at the least, and for each byte of dense code.
+const TEMPLATE_BYTES: u64 = 64;
+const TREE_BYTES_PER_BYTE: u64 = 8;
 
 /// Reads the documents of a file. Empty ones are skipped, and a file with no other is blank.
 pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Vec<Node>> {
@@ -74,6 +79,15 @@ impl Dialect for File<'_> {
             Some(tag) => _ = self.tagged(tag, &scalar.text)?,
         }
         Ok(Some(self.string(scalar)))
+    }
+
+    /// Each copy of a template gets a syntax tree of its own.
+    fn overhead(&self, text: &str) -> u64 {
+        if Delimiters::Both.occur_in(text) {
+            TEMPLATE_BYTES + TREE_BYTES_PER_BYTE * text.len() as u64
+        } else {
+            0
+        }
     }
 
     /// Merged entries stand where the `<<` does. The map's own keys win, then the earlier source.
