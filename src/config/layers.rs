@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Help, Result};
 use crate::formats::{Document, Entry, Kind, Node};
 use crate::references::for_each_reference;
 use crate::value::{Path, PathStep, Text};
@@ -78,6 +78,17 @@ fn overlay(lower: &mut Node, upper: Node, path: &mut Path) {
         *lower = Node::new(Kind::Layered(0..0, Arc::new([upper, lower.clone()])), span);
     } else {
         *lower = upper;
+    }
+}
+
+/// Adds to the error of a key that reads itself why no layer below answered.
+pub(super) fn explain_self_reference(fault: &mut Diagnostic) {
+    if let (ErrorKind::Cycle, [_]) = (&fault.kind, &*fault.notes) {
+        fault.help = Some(Help::Fixed(
+            "a key sees its earlier value only if a layer below writes that key out; \
+             to extend a computed map or a list, replace it whole, with `merge` or `concat`"
+                .into(),
+        ));
     }
 }
 

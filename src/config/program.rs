@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::layers::explain_self_reference;
 use super::parse::{Parser, Site};
 use super::roots::Roots;
 use super::slots::{Census, Slot, number};
@@ -89,7 +90,11 @@ impl Program {
         let (entry, delimiters, is_secret) =
             (template.entry, template.delimiters, slot.place.is_secret);
         let site = Site { text: template.text(), entry, delimiters, span, key: &key, is_secret };
-        site.place(error, &self.document.sources, is_scope_guarded || self.is_guarded())
+        site.place(
+            error.edit(explain_self_reference),
+            &self.document.sources,
+            is_scope_guarded || self.is_guarded(),
+        )
     }
 
     pub fn place_at_node(&self, node: &Node, error: Error, is_scope_guarded: bool) -> Error {

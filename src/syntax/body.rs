@@ -29,6 +29,14 @@ pub(crate) struct Name {
 
 /// Parses a file, which a reader has already held to the size limit. Spans count from its start.
 pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Result<Vec<Member>> {
+    // A comment runs to the next line feed, so it would swallow the rest of such a file.
+    if !text.contains('\n')
+        && let Some(at) = text.trim_end().find('\r')
+    {
+        let problem = "the lines of this file end in carriage returns alone";
+        return Err(Error::syntax(problem, Span::new(at, at + 1))
+            .with_help("save it with Unix or Windows line ends"));
+    }
     let mut lexer = Lexer::in_mode(text, Mode::Body, delimiters, limits);
     let mut builder = Builder::new(text, limits);
     builder.unifies_line_ends = true;
