@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::layers::merge_top_level;
-use super::prune::{Left, collect_unknown_paths, inlined, pruned};
+use super::prune::{Left, Removed, collect_unknown_paths, inlined, pruned};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::Document;
 use crate::value::{Path, Text, Value};
@@ -37,10 +37,17 @@ impl Interpolated {
         Self { config: tree.clone(), tree, unknown_keys: Vec::new(), raw, key }
     }
 
-    pub(crate) fn new(tree: &Document, raw: Document, key: Option<Text>) -> Result<Self> {
+    /// `max_bytes` bounds the list of unknown keys.
+    pub(crate) fn new(
+        tree: &Document,
+        raw: Document,
+        key: Option<Text>,
+        max_bytes: u64,
+    ) -> Result<Self> {
         let tree = inlined(tree)?;
-        let mut unknown_keys = Vec::new();
-        let left = pruned(&tree.root, &mut Path::default(), false, &mut unknown_keys);
+        let mut removed = Removed::within(max_bytes);
+        let left = pruned(&tree.root, &mut Path::default(), false, &mut removed);
+        let mut unknown_keys = removed.into_paths()?;
         unknown_keys.extend(matches!(left, Left::Nothing).then(Path::default));
         let config = match left {
             Left::Part(root) => Document::new(root, tree.sources.clone()),
@@ -112,7 +119,8 @@ impl Interpolated {
         let tree = merge_top_level(inlined(&self.tree)?, inlined(&other.tree)?)?;
         let raw =
             merge_top_level(self.raw.clone(), other.raw.clone()).unwrap_or_else(|_| tree.clone());
-        Self::new(&tree, raw, self.key.clone().or_else(|| other.key.clone()))
+        // The unknown keys are among those that the two have listed already.
+        Self::new(&tree, raw, self.key.clone().or_else(|| other.key.clone()), u64::MAX)
     }
 }
 

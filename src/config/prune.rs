@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::formats::{Document, Entry, Kind, Node, Shape, Sources, Spelled, View, first_repeat};
+use crate::limits::Limit;
 use crate::value::{Path, PathStep, Value};
 
 /// The document with each slot replaced by its value. Keys that come out the same are an error.
@@ -75,13 +76,44 @@ impl<T> Left<T> {
     }
 }
 
+/// The paths of the removed entries. Each repeats the keys above it, so together they can be far
+/// larger than the tree.
+pub(super) struct Removed {
+    paths: Vec<Path>,
+    bytes: u64,
+    max_bytes: u64,
+}
+
+impl Removed {
+    pub fn within(max_bytes: u64) -> Self {
+        Self { paths: Vec::new(), bytes: 0, max_bytes }
+    }
+
+    fn add(&mut self, path: &Path) {
+        if self.bytes <= self.max_bytes {
+            self.bytes = self.bytes.saturating_add(path.bytes());
+            self.paths.push(path.clone());
+        }
+    }
+
+    pub fn into_paths(self) -> Result<Vec<Path>> {
+        match self.bytes > self.max_bytes {
+            true => {
+                Err(Error::new(Limit::Bytes(self.max_bytes))
+                    .with_detail("the list of unknown keys"))
+            }
+            false => Ok(self.paths),
+        }
+    }
+}
+
 /// Removes each unknown with the nearest map entry around it, and lists those entries. Nothing is
 /// left if there is an unknown with no entry around it.
 pub(super) fn pruned(
     node: &Node,
     path: &mut Path,
     is_secret: bool,
-    removed: &mut Vec<Path>,
+    removed: &mut Removed,
 ) -> Left<Node> {
     let kind = match &node.kind {
         Kind::Value(value) if !value.is_wholly_known() => {
@@ -90,7 +122,7 @@ pub(super) fn pruned(
         }
         Kind::Secret(inner) => return pruned(inner, path, true, removed).map(Node::secret),
         Kind::Sequence(items) => {
-            let (listed, mut is_lost) = (removed.len(), false);
+            let (listed, mut is_lost) = (removed.paths.len(), false);
             let kept = rebuilt(items, |index, item| {
                 path.push(index);
                 let left = pruned(item, path, is_secret, removed);
@@ -99,7 +131,7 @@ pub(super) fn pruned(
                 left
             });
             if is_lost {
-                removed.truncate(listed);
+                removed.paths.truncate(listed);
                 return Left::Nothing;
             }
             kept.map(Kind::Sequence)
@@ -110,7 +142,9 @@ pub(super) fn pruned(
                 Kind::Spelled(spelled) if spelled.value.is_unknown() => Left::Nothing,
                 _ => pruned(value, path, is_secret, removed),
             };
-            removed.extend(matches!(left, Left::Nothing).then(|| path.clone()));
+            if matches!(left, Left::Nothing) {
+                removed.add(path);
+            }
             path.pop();
             left.map(|value| Entry { key: key.clone(), value })
         })

@@ -125,9 +125,12 @@ impl RawConfig {
             ));
         }
         let is_guarded = || scope.has_sensitive() || program.is_guarded();
-        Interpolated::new(&tree, program.document.clone(), self.key.clone()).map_err(|error| {
-            if is_guarded() { error.redacted_if(true).without_excerpts() } else { error }
-        })
+        let max_bytes = scope.limits().bytes_for(program.input_bytes);
+        Interpolated::new(&tree, program.document.clone(), self.key.clone(), max_bytes).map_err(
+            |error| {
+                if is_guarded() { error.redacted_if(true).without_excerpts() } else { error }
+            },
+        )
     }
 
     /// Evaluates an expression that may refer to this document. Only what it reads is computed.

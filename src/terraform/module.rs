@@ -165,7 +165,7 @@ impl Module {
     /// ```
     pub fn interpolate(&self, scope: &Scope) -> Result<Interpolated> {
         let tree = self.in_session(scope, None, |session, _| session.tree())?;
-        Interpolated::new(&tree, tree.clone(), None)
+        Interpolated::new(&tree, tree.clone(), None, scope.limits().bytes_for(tree.sources.end()))
     }
 
     /// What the module's own files refer to, once each, sorted by full key. In the keys that use

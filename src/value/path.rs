@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use logos::Logos;
 
-use super::{SENSITIVE_TEXT, Text, append_json_string};
+use super::{Extent, SENSITIVE_TEXT, Text, append_json_string};
 
 /// A place in a tree: `disks[0].id`, `tags["a.b/c"]`.
 ///
@@ -93,6 +93,12 @@ impl From<usize> for PathStep {
 }
 
 impl Path {
+    /// What a copy counts for in the byte budget.
+    pub(crate) fn bytes(&self) -> u64 {
+        let text = |step: &PathStep| if let PathStep::Key(key) = step { key.len() } else { 0 };
+        Extent::of_members(self.len()) + self.iter().map(text).sum::<usize>() as u64
+    }
+
     /// The path one step further.
     #[must_use]
     pub fn join(&self, step: impl Into<PathStep>) -> Self {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use hil_eval::{Document, Format, Path, Result, Variable};
+use hil_eval::{Document, Format, Limit, Path, PathStep, Result, Variable};
 use serde::Serialize;
 
 use crate::flags::ScopeFlags;
@@ -39,12 +39,23 @@ pub struct Row<'a> {
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let variables = Workspace::open(flags, &args.files)?.variables()?;
+    check_size(&variables, flags.limits().bytes)?;
     let text = match args.output {
         Form::Json => Document::from_serialize(rows(&variables))?.to_text(Format::Json)?,
         Form::Dot => graph(&variables),
     };
     output::deliver(flags, &text)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Each use repeats the keys above it, so the list can be far larger than the files.
+fn check_size(variables: &[Variable], max_bytes: u64) -> Result<()> {
+    let steps = variables.iter().flat_map(Variable::used_by).flat_map(|key| key.iter());
+    let bytes = steps.map(|step| if let PathStep::Key(key) = step { key.len() + 1 } else { 3 });
+    match bytes.map(|bytes| bytes as u64).sum::<u64>() > max_bytes {
+        true => Err(Limit::Bytes(max_bytes).into()),
+        false => Ok(()),
+    }
 }
 
 /// One row for each key, in order, however many documents refer to it.
