@@ -69,6 +69,9 @@ pub fn explain(
         return Ok(explanation);
     }
 
+    let variables = config.variables();
+    pay_for_links(&variables, &budget)?;
+
     // A template matters if one of its unknowns went into the value.
     let ancestry = ancestry(&origins_in(&value));
     let mut needed: Vec<&Path> = Vec::new();
@@ -80,7 +83,7 @@ pub fn explain(
         }
     }
     let is_needed: HashSet<&Path> = needed.iter().copied().collect();
-    let mut links = links_of(&config.variables());
+    let mut links = links_of(&variables);
     links.retain(|link| is_needed.contains(&link.key));
     explanation.chain = chain(Start::Key(key), &links, &explanation.waits_for, &needed);
 
@@ -117,11 +120,18 @@ pub fn explain_value(
     let text = expression.text().trim();
     let shown = if crate::syntax::may_mark_secrets(text) { "the expression" } else { text };
     let mut explanation = Explanation::without_chain(shown.into(), value, scope)?;
+    pay_for_links(variables, &Budget::new(scope, 0))?;
     let (own, links) = (links_of(&expression.variables()), links_of(variables));
     let key = text.parse::<Path>().ok().filter(|key| Expr::reference_to(key) == *expression.ast());
     let start = key.as_ref().map_or(Start::Links(&own), Start::Key);
     explanation.chain = chain(start, &links, &explanation.waits_for, &[]);
     Ok(explanation)
+}
+
+/// Each link repeats the keys above it, so together they can be far larger than the files.
+fn pay_for_links(variables: &[Variable], budget: &Budget<'_>) -> Result<()> {
+    let mut keys = variables.iter().flat_map(Variable::used_by);
+    keys.try_for_each(|key| budget.spend_bytes(key.bytes()))
 }
 
 /// The node that holds `key`, and how many steps lead to it.
