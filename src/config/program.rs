@@ -8,9 +8,10 @@ use super::roots::Roots;
 use super::slots::{Census, Slot, number};
 use crate::error::{Error, Result};
 use crate::formats::{Document, Kind, Node};
+use crate::limits::{Limit, Limits};
 use crate::options::Options;
 use crate::syntax;
-use crate::value::{Path, PathStep};
+use crate::value::{Extent, Path, PathStep};
 
 pub(crate) struct Program {
     pub document: Document,
@@ -37,6 +38,14 @@ impl Program {
         let program = Self::numbered(document, Some(&parser));
         if program.census.has_syntax_errors {
             parser.check(&program.document.root)?;
+        }
+        // Errors and reports hold the whole path of each template, which a deep tree multiplies.
+        let steps = program.slots.iter().map(|slot| usize::from(slot.place.depth)).sum();
+        let allowed = options.limits.bytes_for(program.input_bytes).max(Limits::DEFAULT.bytes);
+        if Extent::of_members(steps) > allowed {
+            let error = Error::new(Limit::Bytes(allowed)).with_detail("the keys of the templates");
+            let place = program.document.sources.locate(program.document.root.span);
+            return Err(error.located(place).without_excerpts());
         }
         Ok(program)
     }
