@@ -1,6 +1,7 @@
 //! What a function's body is given.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::{Evaluator, Function};
 use crate::error::{Error, ErrorKind, Result, Span};
@@ -120,6 +121,13 @@ impl Arguments<'_> {
 
     fn span(&self, position: usize) -> Span {
         span_of_argument(self.exprs, position)
+    }
+}
+
+/// Shows no value, since the marks may have been taken off.
+impl fmt::Debug for Arguments<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arguments").field("function", self.function).finish_non_exhaustive()
     }
 }
 

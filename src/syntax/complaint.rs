@@ -22,14 +22,17 @@ pub(super) fn explain(
         ParseError::UnrecognizedEof { location, expected } => match lexer.unclosed() {
             Some((mode, opener)) => unclosed(mode, opener, text),
             None => Error::syntax(
-                format!("expected {}, but the text ends", wanted(&expected, None)),
+                format!(
+                    "expected {}, but the text ends",
+                    wanted(&expected, None).unwrap_or_else(|| "more".into())
+                ),
                 at(location),
             ),
         },
         ParseError::UnrecognizedToken { token: (start, token, end), expected } => {
             let message = format!(
                 "expected {}, found {}",
-                wanted(&expected, marker),
+                wanted(&expected, marker).unwrap_or_else(|| wanted_before(token).into()),
                 found(token, Span { start, end }.of(text))
             );
             let error = Error::syntax(message, Span { start, end });
@@ -90,14 +93,14 @@ fn shell_default(from_marker: &str) -> Option<String> {
 }
 
 /// The grammar's list of terminals, without those that could continue any expression.
-fn wanted(expected: &[String], marker: Option<(Mode, Span)>) -> String {
+fn wanted(expected: &[String], marker: Option<(Mode, Span)>) -> Option<String> {
     let terminals: Vec<&str> = expected.iter().map(|terminal| terminal.trim_matches('"')).collect();
     let has = |terminal: &str| terminals.contains(&terminal);
     if has("string") && !has("number") {
-        return if has("=") { "`=`, a label or `{`" } else { "a label or `{`" }.into();
+        return Some(if has("=") { "`=`, a label or `{`" } else { "a label or `{`" }.into());
     }
     if has("string") {
-        return "an expression".into();
+        return Some("an expression".into());
     }
     let mut words: Vec<String> =
         has("operator").then(|| "an operator".into()).into_iter().collect();
@@ -114,10 +117,17 @@ fn wanted(expected: &[String], marker: Option<(Mode, Span)>) -> String {
             _ => continue,
         });
     }
-    match words.split_last() {
-        None => "text or a marker".into(),
-        Some((only, [])) => only.clone(),
-        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+    words.split_last().map(|split| match split {
+        (only, []) => only.clone(),
+        (last, others) => format!("{} or {last}", others.join(", ")),
+    })
+}
+
+/// What could go on where the whole text is complete before `token`.
+fn wanted_before(token: Token) -> &'static str {
+    match token {
+        Token::OpenElse | Token::OpenEndIf | Token::OpenEndFor => "text or a marker",
+        _ => "an operator",
     }
 }
 

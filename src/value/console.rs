@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use super::{SequenceKind, Type, Value};
+use super::{Mapping, Sensitive, Sequence, SequenceKind, Type, Value};
 
 const UNKNOWN_TEXT: &str = "(known after apply)";
 pub(crate) const SENSITIVE_TEXT: &str = "(sensitive value)";
@@ -21,6 +21,18 @@ impl fmt::Debug for Value {
         write_value(f, self, 0)
     }
 }
+
+macro_rules! debug_as_value {
+    ($($variant:ident),*) => {$(
+        impl fmt::Debug for $variant {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write_value(f, &Value::$variant(self.clone()), 0)
+            }
+        }
+    )*};
+}
+
+debug_as_value!(Sequence, Mapping, Sensitive);
 
 impl Value {
     /// What the console prints for `type(value)`. The attribute names of a sensitive object are

@@ -254,7 +254,7 @@ macro_rules! from_via {
     )*};
 }
 
-from_via!(Number: Number, i32, i64, u32, u64, usize);
+from_via!(Number: Number, i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, usize);
 from_via!(String: Text, &str, String);
 from_via!(Unknown: Unknown);
 

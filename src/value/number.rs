@@ -244,4 +244,4 @@ macro_rules! from_integers {
     )*};
 }
 
-from_integers!(i32, i64, i128, u32, u64, u128, usize);
+from_integers!(i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, usize);
