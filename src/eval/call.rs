@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::arguments::span_of_argument;
 use super::evaluator::{Evaluator, Locals};
-use super::function::{Body, Reach};
+use super::function::{Body, Callback, Reach};
 use super::{Arguments, Function};
 use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
 use crate::syntax::ast::{Call, Expr};
@@ -113,14 +113,38 @@ impl Evaluator<'_> {
             return self
                 .first_success(function, values.iter().map(|value| Ok(Cow::Borrowed(&**value))));
         };
+        let mut is_plain = true;
+        for (position, value) in values.iter().enumerate() {
+            let Some(param) = function.param_at(position) else { break };
+            if !function.only_selects {
+                self.budget.spend_steps(param.cost_of(value))?;
+            }
+            is_plain &= param.takes_as_it_is(value);
+        }
+        if !is_plain {
+            return self.apply_after_preparing(function, body, values, exprs);
+        }
+        let arguments = Arguments { function, values, exprs, evaluator: self };
+        match body(&arguments) {
+            Ok(result) => self.settle(result, &arguments, false),
+            Err(error) => Err(self.failure(error, &arguments, false)),
+        }
+    }
+
+    /// For arguments that need converting, or that hold null, unknowns or marks.
+    #[inline(never)]
+    fn apply_after_preparing(
+        &self,
+        function: &Function,
+        body: &Callback,
+        values: &mut [Cow<'_, Value>],
+        exprs: &[Expr],
+    ) -> Result<Value> {
         let (mut is_sensitive, mut has_marks, mut must_wait) = (false, false, false);
         // Of the copies that were made to take marks off.
         let mut unmarked_bytes = 0;
         for (position, value) in values.iter_mut().enumerate() {
             let Some(param) = function.param_at(position) else { break };
-            if !function.only_selects {
-                self.budget.spend_steps(param.cost_of(value))?;
-            }
             if param.takes_as_it_is(value) {
                 continue;
             }
@@ -193,17 +217,25 @@ impl Evaluator<'_> {
     }
 
     /// Checks a body's result against the budget, and gives an unknown without a cause one.
-    #[inline]
-    fn settle(
+    #[inline(always)]
+    fn settle(&self, result: Value, arguments: &Arguments<'_>, has_waited: bool) -> Result<Value> {
+        let bytes = match &result {
+            Value::String(text) => text.len() as u64,
+            Value::Number(number) if number.to_i64().is_some() => 0,
+            Value::Bool(_) => 0,
+            _ => return self.settle_large(result, arguments, has_waited),
+        };
+        self.budget.spend_bytes(if arguments.function.only_selects { 0 } else { bytes })?;
+        Ok(result)
+    }
+
+    #[inline(never)]
+    fn settle_large(
         &self,
         mut result: Value,
         arguments: &Arguments<'_>,
         has_waited: bool,
     ) -> Result<Value> {
-        if let Value::String(text) = &result {
-            let bytes = if arguments.function.only_selects { 0 } else { text.len() as u64 };
-            return self.budget.spend_bytes(bytes).map(|()| result);
-        }
         if let Value::Unknown(unknown) = &result {
             arguments
                 .iter()

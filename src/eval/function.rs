@@ -8,7 +8,7 @@ use super::Arguments;
 use crate::error::Result;
 use crate::value::{Text, Type, Value};
 
-type Callback<T> = Arc<dyn Fn(&Arguments<'_>) -> Result<T> + Send + Sync>;
+pub(super) type Callback = Arc<dyn Fn(&Arguments<'_>) -> Result<Value> + Send + Sync>;
 
 /// A function that expressions can call.
 ///
@@ -36,7 +36,7 @@ pub struct Function {
     pub(super) required: usize,
     pub(super) is_variadic: bool,
     pub(super) returns: Type,
-    pub(super) when_unknown: Option<Callback<Value>>,
+    pub(super) when_unknown: Option<Callback>,
     pub(super) may_return_null: bool,
     pub(super) only_selects: bool,
     pub(super) body: Body,
@@ -44,7 +44,7 @@ pub struct Function {
 
 #[derive(Clone)]
 pub(super) enum Body {
-    Values(Callback<Value>),
+    Values(Callback),
     /// `try` and `can` take their arguments unevaluated.
     Try,
     Can,
@@ -277,8 +277,9 @@ impl Param {
     #[inline]
     pub(super) fn cost_of(&self, value: &Value) -> u64 {
         let is_walked = self.unknowns == Reach::None || self.marks == Reach::None;
-        match value.exposed().members().size_hint().0 {
-            count @ 1.. if !is_walked => count as u64,
+        match value.exposed() {
+            Value::Sequence(items) if !is_walked && !items.is_empty() => items.len() as u64,
+            Value::Mapping(entries) if !is_walked && !entries.is_empty() => entries.len() as u64,
             _ => value.extent().steps(),
         }
     }

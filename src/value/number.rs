@@ -115,8 +115,11 @@ impl Number {
     /// The bits of the longer of numerator and denominator; zero for an inline number.
     #[inline]
     pub(crate) fn heap_bits(&self) -> usize {
-        let Repr::Big(big) = &self.0 else { return 0 };
-        big.numerator().unsigned_abs().bit_len().max(big.denominator().bit_len())
+        #[inline(never)]
+        fn bits_of(big: &RBig) -> usize {
+            big.numerator().unsigned_abs().bit_len().max(big.denominator().bit_len())
+        }
+        if let Repr::Big(big) = &self.0 { bits_of(big) } else { 0 }
     }
 
     #[inline]
@@ -124,6 +127,7 @@ impl Number {
         self.heap_bits() / 3
     }
 
+    #[inline]
     pub(crate) fn within(self, max_bits: u32) -> Result<Self, Limit> {
         if self.heap_bits() > max_bits as usize {
             Err(Limit::NumberBits(max_bits))

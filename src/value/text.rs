@@ -1,7 +1,7 @@
 //! Immutable text that is cheap to clone.
 
 use std::borrow::Borrow;
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::fmt::{self, Write};
 use std::ops::Deref;
 
@@ -9,8 +9,11 @@ use smol_str::SmolStr;
 
 const KEPT_BUFFER_BYTES: usize = 4096;
 
+/// A template may call a function that builds text of its own, and so on.
+const KEPT_BUFFERS: usize = 4;
+
 thread_local! {
-    static BUFFER: Cell<String> = const { Cell::new(String::new()) };
+    static BUFFERS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
 /// An immutable string. Up to 23 bytes are stored inline, and longer ones are shared.
@@ -25,12 +28,16 @@ impl Text {
     /// result is the only allocation, and a short one needs none.
     #[inline]
     pub(crate) fn build<E>(write: impl FnOnce(&mut String) -> Result<(), E>) -> Result<Self, E> {
-        let mut buffer = BUFFER.take();
+        let mut buffer =
+            BUFFERS.try_with(|kept| kept.borrow_mut().pop()).ok().flatten().unwrap_or_default();
         let text = write(&mut buffer).map(|()| buffer.as_str().into());
-        if buffer.capacity() <= KEPT_BUFFER_BYTES {
-            buffer.clear();
-            BUFFER.set(buffer);
-        }
+        buffer.clear();
+        _ = BUFFERS.try_with(|kept| {
+            let mut kept = kept.borrow_mut();
+            if buffer.capacity() <= KEPT_BUFFER_BYTES && kept.len() < KEPT_BUFFERS {
+                kept.push(buffer);
+            }
+        });
         text
     }
 
