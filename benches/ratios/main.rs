@@ -1,6 +1,6 @@
 //! Prints the table of ratios in `docs/performance.md`, all from one run.
 //!
-//! The things compared take turns, and each keeps its best round, since noise only ever adds time.
+//! The things compared take turns. Expressions keep their best round, and all else its median.
 
 mod processes;
 #[path = "../support/mod.rs"]
@@ -34,6 +34,12 @@ fn row(work: &str, against: &str, [ours, theirs]: [f64; 2], unit: &str) {
         "| {work} | {against} | {ours:.1} {unit} | {theirs:.1} {unit} | {:.2}× |",
         theirs / ours
     );
+}
+
+fn median(samples: impl Iterator<Item = f64>) -> f64 {
+    let mut sorted: Vec<f64> = samples.collect();
+    sorted.sort_by(f64::total_cmp);
+    sorted[sorted.len() / 2]
 }
 
 fn nanoseconds_each(work: &Work, count: u32) -> f64 {
@@ -95,12 +101,7 @@ fn threads() {
     };
     let teams: [&[_]; 3] = [&[&first], &[&first, &first], &[&first, &second]];
     let rounds: Vec<_> = (0..THREAD_ROUNDS).map(|_| teams.map(milliseconds_with)).collect();
-    // One thread's best round is on whichever processor is faster just then, so medians are fairer.
-    let [one, shared, apart] = [0, 1, 2].map(|team| {
-        let mut times: Vec<f64> = rounds.iter().map(|round| round[team]).collect();
-        times.sort_by(f64::total_cmp);
-        times[THREAD_ROUNDS / 2]
-    });
+    let [one, shared, apart] = [0, 1, 2].map(|team| median(rounds.iter().map(|round| round[team])));
     row("Two threads, one `RawConfig`", "One thread", [shared, one], "ms");
     row("Two threads that share nothing", "One thread", [apart, one], "ms");
 }

@@ -8,15 +8,14 @@ use std::process::{Command, Stdio};
 use serde_json::{Value as Json, json};
 use wait4::Wait4;
 
-use crate::row;
 use crate::support::{hcl_peer, tree, workloads};
+use crate::{median, row};
 
 const RESOURCES: usize = 20_000;
 const SET_SIZES: [usize; 2] = [10_000, 100_000];
 const SET_FILTER: &str = "toset([for n in toset(nodes) : n.meta.name if n.enabled && n.load > 50])";
 const ROUNDS: usize = 15;
-/// These are short, and noise lasts for seconds.
-const START_UP_ROUNDS: usize = 200;
+const START_UP_ROUNDS: usize = 201;
 
 /// This program calls itself for the hcl-rs peer, and for all that takes much memory.
 pub fn run_as_helper() -> bool {
@@ -80,24 +79,25 @@ impl Bench<'_> {
         }
     }
 
-    /// The least cost of each call, once its output is known to hold the same data as its file.
-    fn best(&self, rounds: usize, calls: &[(&[&str], &str)]) -> Vec<Cost> {
+    /// The median cost of each call, once its output is known to hold the same data as its file. A
+    /// machine's speed drifts, and with few rounds the least cost would go to the luckiest call.
+    fn costs(&self, rounds: usize, calls: &[(&[&str], &str)]) -> Vec<Cost> {
         let check = |(call, expected): &(&[&str], &str)| {
             let cost = self.run(call, "got.json");
             self.run(&[self.helper, "same", "got.json", expected], "log");
-            cost
+            vec![cost]
         };
-        let mut best: Vec<Cost> = calls.iter().map(check).collect();
+        let mut samples: Vec<Vec<Cost>> = calls.iter().map(check).collect();
         for _ in 1..rounds {
-            for ((call, _), best) in calls.iter().zip(&mut best) {
-                let cost = self.run(call, "got.json");
-                *best = Cost {
-                    milliseconds: best.milliseconds.min(cost.milliseconds),
-                    mebibytes: best.mebibytes.min(cost.mebibytes),
-                };
+            for ((call, _), samples) in calls.iter().zip(&mut samples) {
+                samples.push(self.run(call, "got.json"));
             }
         }
-        best
+        let typical = |costs: &Vec<Cost>| Cost {
+            milliseconds: median(costs.iter().map(|cost| cost.milliseconds)),
+            mebibytes: median(costs.iter().map(|cost| cost.mebibytes)),
+        };
+        samples.iter().map(typical).collect()
     }
 }
 
@@ -124,7 +124,7 @@ pub fn compare() {
     let go_program = std::env::var("HCL_GO").ok();
     let go = go_program.as_deref().map(|program| [program, "render", "config.json", "vars.json"]);
     calls.extend(go.as_ref().map(|call| (&call[..], "want.json")));
-    let costs = bench.best(ROUNDS, &calls);
+    let costs = bench.costs(ROUNDS, &calls);
     rows("`render`", "hcl-rs with serde_json", costs[0], costs[1]);
     costs.get(3).into_iter().for_each(|go| rows("`render`", "Go HCL", costs[0], *go));
     rows("`render`", "Ten times the size", costs[0], costs[2]);
@@ -133,7 +133,7 @@ pub fn compare() {
         SET_SIZES.map(|size| [format!("nodes{size}.json"), format!("names{size}.json")]);
     let [filter_small, filter_large] = [&small, &large]
         .map(|files| [hil_eval, "--scope", &files[0], "-e", SET_FILTER, "-o", "json"]);
-    let costs = bench.best(ROUNDS, &[(&filter_small, &small[1]), (&filter_large, &large[1])]);
+    let costs = bench.costs(ROUNDS, &[(&filter_small, &small[1]), (&filter_large, &large[1])]);
     rows("Set filter", "Ten times the size", costs[0], costs[1]);
 
     if Command::new("tofu")
@@ -144,7 +144,7 @@ pub fn compare() {
         .status()
         .is_ok()
     {
-        let costs = bench.best(
+        let costs = bench.costs(
             START_UP_ROUNDS,
             &[(&[hil_eval, "-e", "1 + 1"], "two.json"), (&["tofu", "console"], "two.json")],
         );
