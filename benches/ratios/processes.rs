@@ -71,6 +71,8 @@ impl Bench<'_> {
         command
             .stdin(File::open(self.folder.join("stdin")).unwrap())
             .stdout(File::create(self.folder.join(output)).unwrap());
+        // Cargo sets this, and each start would search its folders for the system's libraries.
+        command.env_remove("LD_LIBRARY_PATH");
         let used = command.spawn().unwrap().wait4().unwrap();
         assert!(used.status.success(), "{call:?}");
         Cost {
