@@ -76,10 +76,7 @@ impl<'a> Parser<'a> {
     pub fn template(&self, text: &Text, span: Span) -> Result<Arc<Template>> {
         let (entry, delimiters) = (Entry::Template, self.delimiters);
         let ast = syntax::parse(text, entry, delimiters, &self.options.limits)?;
-        let text = match self.is_as_read {
-            true => TemplateText::new(text, span, &self.sources),
-            false => TemplateText::Kept(text.clone().into()),
-        };
+        let text = TemplateText::new(text, span, self.is_as_read.then_some(&self.sources));
         Ok(Arc::new(Template { text, ast, entry, delimiters }))
     }
 

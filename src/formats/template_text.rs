@@ -14,9 +14,9 @@ pub(crate) enum TemplateText {
 }
 
 impl TemplateText {
-    /// For the string `text`, which is written at `span` of `sources`.
-    pub fn new(text: &Text, span: Span, sources: &Sources) -> Self {
-        match sources.input_at(span) {
+    /// For the string `text`, which is written at `span` of `sources`, if they are given.
+    pub fn new(text: &Text, span: Span, sources: Option<&Sources>) -> Self {
+        match sources.and_then(|sources| sources.input_at(span)) {
             Some(input) if input.format == Format::Json && text.len() > Text::INLINE_BYTES => {
                 Self::InJson(input.source.clone(), input.own(span), OnceLock::new())
             }

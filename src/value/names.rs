@@ -20,15 +20,15 @@ impl<'a> Dotted<'a> {
         self.0.is_empty()
     }
 
-    /// The names after the first, if the first is `name`. Names are short and most differ in their
-    /// first byte, so this loop beats finding the dot and calling `memcmp`.
+    /// The names after the first, if the first is the identifier `name`. Against a single name,
+    /// this is quicker than finding the dot.
     #[inline]
     pub fn after(self, name: &str) -> Option<Self> {
         let (first, rest) = match self.0.split_at_checked(name.len())? {
             (first, [b'.', rest @ ..]) | (first, rest @ []) => (first, rest),
             _ => return None,
         };
-        first.iter().zip(name.as_bytes()).all(|(a, b)| a == b && *a != b'.').then_some(Self(rest))
+        first.iter().zip(name.as_bytes()).all(|(a, b)| a == b).then_some(Self(rest))
     }
 
     /// The first name, and those after it.

@@ -155,3 +155,21 @@ fn append_escaped(out: &mut String, text: &str) {
     }
     out.push_str(rest);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comparing_by_words_sees_each_byte_and_the_length() {
+        for length in 0..30 {
+            let text = Text::from("a".repeat(length));
+            assert!(text.has_bytes(text.as_bytes()) && !text.has_bytes(&vec![b'a'; length + 1]));
+            for position in 0..length {
+                let mut other = vec![b'a'; length];
+                other[position] = b'b';
+                assert!(!text.has_bytes(&other), "{length} {position}");
+            }
+        }
+    }
+}
