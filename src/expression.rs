@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::code::{Variable, Variables, for_each_reference};
 use crate::error::{Error, Location, Result, Source};
 use crate::eval::{Budget, Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::options::Options;
-use crate::references::{Variable, Variables, for_each_reference};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Path, Text, Value};
@@ -140,9 +140,9 @@ fn source_of(text: &str) -> Arc<Source> {
 #[cold]
 fn place(error: Error, text: &str, entry: Entry, delimiters: Delimiters) -> Error {
     let is_guarded = syntax::may_mark_secrets(text);
-    let guarded = error.edit(|fault| {
-        if is_guarded && fault.location.is_none() {
-            syntax::guard_excerpt(fault, text, entry, delimiters);
+    let guarded = error.edit(|diagnostic| {
+        if is_guarded && diagnostic.location.is_none() {
+            syntax::guard_excerpt(diagnostic, text, entry, delimiters);
         }
     });
     guarded.in_source(&source_of(text))

@@ -38,6 +38,7 @@
 #![warn(missing_docs)]
 
 // Each module uses only those above it.
+mod format;
 mod limits;
 
 mod value;
@@ -46,12 +47,17 @@ mod error;
 
 mod syntax;
 
+mod code;
 mod options;
-mod references;
 
 mod eval;
 
+mod document;
+
+mod deserialize;
 mod formats;
+#[cfg(any(feature = "infer", feature = "terraform"))]
+mod state;
 
 mod functions;
 
@@ -68,14 +74,16 @@ pub mod staged;
 #[cfg(feature = "terraform")]
 pub mod terraform;
 
+pub use code::{Use, Variable, VariableKind};
 pub use config::{Interpolated, Interpolation, Loader, RawConfig};
+pub use document::Document;
 pub use error::{Diagnostic, Error, ErrorKind, Location, Result, Span};
 pub use eval::{Arguments, Function, Param, Scope};
 pub use expression::Expression;
-pub use formats::{Document, Format, Reader};
+pub use format::Format;
+pub use formats::Reader;
 pub use limits::{Limit, Limits};
 pub use options::Options;
-pub use references::{Use, Variable, VariableKind};
 pub use syntax::{Delimiters, ast};
 pub use value::{
     ConversionError, Mapping, MappingKind, Null, Number, NumberError, Path, PathError, PathStep,

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::layers::merge_top_level;
 use super::prune::{Left, Removed, collect_unknown_paths, inlined, pruned};
+use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::Document;
 use crate::value::{Path, Text, Value};
 
 /// A config with its expressions filled in, some of them perhaps with unknowns.

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::code::for_each_reference;
+use crate::document::{Document, Entry, Kind, Node};
 use crate::error::{Diagnostic, Error, ErrorKind, Help, Result};
-use crate::formats::{Document, Entry, Kind, Node};
-use crate::references::for_each_reference;
 use crate::value::{Path, PathStep, Text};
 
 /// Maps merge at every depth, and all else is replaced. A blank document adds nothing.
@@ -82,9 +82,9 @@ fn overlay(lower: &mut Node, upper: Node, path: &mut Path) {
 }
 
 /// Adds to the error of a key that reads itself why no layer below answered.
-pub(super) fn explain_self_reference(fault: &mut Diagnostic) {
-    if let (ErrorKind::Cycle, [_]) = (&fault.kind, &*fault.notes) {
-        fault.help = Some(Help::Fixed(
+pub(super) fn explain_self_reference(diagnostic: &mut Diagnostic) {
+    if let (ErrorKind::Cycle, [_]) = (&diagnostic.kind, &*diagnostic.notes) {
+        diagnostic.help = Some(Help::Fixed(
             "a key sees its earlier value only if a layer below writes that key out; \
              to extend a computed map or a list, replace it whole, with `merge` or `concat`"
                 .into(),

@@ -7,9 +7,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Interpolated, RawConfig};
+use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
-use crate::formats::{Document, Reader};
+use crate::formats::Reader;
 use crate::options::Options;
 use crate::syntax::Delimiters;
 use crate::value::Path;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::formats::{Kind, Marked, Node};
+use crate::document::{Kind, Marked, Node};
 use crate::value::{Mark, PathStep};
 
 /// Marks what `pattern` matches under `node`. What lies inside a computed value is marked later.

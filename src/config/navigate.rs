@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::roots::SELF;
+use crate::document::{Entry, Kind, Node, SlotId};
 use crate::error::Result;
-use crate::formats::{Entry, Kind, Node, SlotId};
 use crate::syntax::ast::names_in;
 use crate::value::{PathStep, Text};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::document::{Document, Kind, Node, Sources, Template, TemplateText};
 use crate::error::{Error, ErrorKind, Excerpt, Help, Result, Span};
-use crate::formats::{Document, Kind, Node, Sources, Template, TemplateText};
 use crate::options::Options;
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Path, Text, Value};
@@ -20,27 +20,27 @@ pub(crate) struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// Once anything is marked (`is_guarded`), a whole line could show it, so only the fault is shown.
+    /// Once anything is marked (`is_guarded`), a whole line could show it, so only the error is shown.
     pub fn place(&self, error: Error, sources: &Sources, is_guarded: bool) -> Error {
-        let placed = error.edit(|fault| {
-            let span = *fault.span.get_or_insert(Span::new(0, self.text.len()));
-            if fault.location.is_none() {
-                fault.location = sources.locate_in_string(self.span, self.text, span);
-                if let ErrorKind::Syntax(_) = fault.kind
+        let placed = error.edit(|diagnostic| {
+            let span = *diagnostic.span.get_or_insert(Span::new(0, self.text.len()));
+            if diagnostic.location.is_none() {
+                diagnostic.location = sources.locate_in_string(self.span, self.text, span);
+                if let ErrorKind::Syntax(_) = diagnostic.kind
                     && let Some(help) = sources.help_for_cut_marker(self.span)
                 {
-                    fault.help = Some(Help::Fixed(help.into()));
+                    diagnostic.help = Some(Help::Fixed(help.into()));
                 }
                 if is_guarded {
-                    syntax::guard_excerpt(fault, self.text, self.entry, self.delimiters);
-                } else if fault.location.is_none() {
-                    fault.excerpt = Excerpt::line_of(self.text, span);
+                    syntax::guard_excerpt(diagnostic, self.text, self.entry, self.delimiters);
+                } else if diagnostic.location.is_none() {
+                    diagnostic.excerpt = Excerpt::line_of(self.text, span);
                 }
             }
             if self.is_secret {
-                fault.hide();
+                diagnostic.hide();
             }
-            fault.span = None;
+            diagnostic.span = None;
         });
         placed.under_key(self.key)
     }
@@ -58,7 +58,7 @@ impl<'a> Parser<'a> {
     pub fn new(document: &Document, options: &'a Options) -> Self {
         let Document { sources, is_as_read, .. } = document;
         let input = sources.first();
-        let by_format = || input.map(|input| input.format.default_delimiters(&input.source.name));
+        let by_format = || input.map(|input| Delimiters::of_file(&input.source.name, input.format));
         let delimiters = options.delimiters.or_else(by_format).unwrap_or_default();
         Self { options, sources: sources.clone(), is_as_read: *is_as_read, delimiters }
     }

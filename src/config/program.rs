@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use super::layers::explain_self_reference;
 use super::parse::{Parser, Site};
 use super::roots::Roots;
-use super::slots::{Census, Slot, number};
+use super::slots::{Slot, TreeSummary, number};
+use crate::document::{Document, Kind, Node};
 use crate::error::{Error, Result};
-use crate::formats::{Document, Kind, Node};
 use crate::limits::{Limit, Limits};
 use crate::options::Options;
 use crate::syntax;
@@ -20,7 +20,7 @@ pub(crate) struct Program {
     /// The size of the files, and of the parts that came from none.
     pub input_bytes: u64,
     pub roots: Roots,
-    pub census: Census,
+    pub summary: TreeSummary,
     /// Only errors and reports need these, so they are worked out on demand.
     keys: OnceLock<Vec<Path>>,
     is_guarded: OnceLock<bool>,
@@ -36,7 +36,7 @@ impl Program {
     pub fn parse(document: Document, options: &Options) -> Result<Self> {
         let parser = Parser::new(&document, options);
         let program = Self::numbered(document, Some(&parser));
-        if program.census.has_syntax_errors {
+        if program.summary.has_syntax_errors {
             parser.check(&program.document.root)?;
         }
         // Errors and reports hold the whole path of each template, which a deep tree multiplies.
@@ -52,13 +52,13 @@ impl Program {
 
     fn numbered(mut document: Document, parser: Option<&Parser<'_>>) -> Self {
         let roots = Roots::of(&document.root);
-        let (slots, census) = number(&mut document.root, &roots, parser);
+        let (slots, summary) = number(&mut document.root, &roots, parser);
         Self {
-            input_bytes: document.sources.end() + census.bytes_from_no_file,
+            input_bytes: document.sources.end() + summary.bytes_from_no_file,
             document,
             slots,
             roots,
-            census,
+            summary,
             keys: OnceLock::new(),
             is_guarded: OnceLock::new(),
         }
@@ -82,7 +82,7 @@ impl Program {
                 .any(|template| syntax::may_mark_secrets(template.text()))
         };
         *self.is_guarded.get_or_init(|| {
-            self.census.has_secrets || makes_secrets() || self.document.sources.may_mark_secrets()
+            self.summary.has_secrets || makes_secrets() || self.document.sources.may_mark_secrets()
         })
     }
 

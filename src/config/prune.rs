@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::document::{Document, Entry, Kind, Node, Shape, Sources, Spelled, View, first_repeat};
 use crate::error::{Error, Result};
-use crate::formats::{Document, Entry, Kind, Node, Shape, Sources, Spelled, View, first_repeat};
 use crate::limits::Limit;
 use crate::value::{Path, PathStep, Value};
 

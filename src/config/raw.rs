@@ -11,12 +11,12 @@ use super::navigate::{Navigator, Reached};
 
 use super::prune::inlined;
 use super::{Interpolated, Program, Session};
+use crate::code::{Variable, Variables, for_each_reference};
+use crate::document::{Document, Kind, Node, Sources};
 use crate::error::{Error, Location, Result};
 use crate::eval::{Budget, Scope};
 use crate::expression::Expression;
-use crate::formats::{Document, Kind, Node, Sources};
 use crate::options::Options;
-use crate::references::{Variable, Variables, for_each_reference};
 use crate::syntax::ast::Expr;
 use crate::value::{Mark, Path, PathStep, Text, Value};
 
@@ -113,8 +113,8 @@ impl RawConfig {
         let program = &*self.program;
         let budget = Budget::new(scope, program.input_bytes);
         let fills = Session::new(program, scope, &budget, None).fills()?;
-        let is_plain = !program.census.has_computed_keys
-            && !program.census.has_literals_beyond_json
+        let is_plain = !program.summary.has_computed_keys
+            && !program.summary.has_literals_beyond_json
             && fills.iter().all(Value::is_wholly_known);
         let tree = Document { fills: Some(Arc::new(fills)), ..program.document.clone() };
         if is_plain {

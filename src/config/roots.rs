@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::formats::{Kind, Node};
-use crate::references::Reference;
+use crate::code::Reference;
+use crate::document::{Kind, Node};
 use crate::syntax::Delimiters;
 use crate::value::Text;
 

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use super::Program;
 use super::navigate::{Navigator, Reached};
 use super::slots::Slot;
-use crate::error::{Error, Location, Result, Severity};
+use crate::code::for_each_reference;
+use crate::document::{Entry, Kind, Marked, Node, SlotId, first_repeat};
+use crate::error::{Error, Location, Propagation, Result};
 use crate::eval::{Budget, Evaluator, JobId, Jobs, Lookup, Resolver, Scope, Worklist};
 use crate::expression::Expression;
-use crate::formats::{Entry, Kind, Marked, Node, SlotId, first_repeat};
 use crate::functions::BUILTINS;
-use crate::references::for_each_reference;
 use crate::syntax::ast::Expr;
 use crate::value::{Mark, PathStep, Type, Value};
 
@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
         if matches!(node.kind, Kind::Sequence(_)) {
             return self.budget.admit(Value::tuple(items));
         }
-        if self.program.census.has_computed_keys {
+        if self.program.summary.has_computed_keys {
             let known = entries.iter().zip(&pairs).filter(|(_, (key, _))| !key.is_unknown());
             let keys: Vec<_> = known
                 .map(|(entry, (key, _))| Entry {
@@ -298,7 +298,9 @@ impl Resolver for Session<'_> {
                 .then(|| self.worklist.read(self, slot as JobId))
             {
                 Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
-                Some(Err(error)) if error.severity() >= Severity::Fatal => Err::<_, Error>(error),
+                Some(Err(error)) if error.propagation() >= Propagation::Fatal => {
+                    Err::<_, Error>(error)
+                }
                 _ => Ok(false),
             }
         };

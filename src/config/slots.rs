@@ -7,21 +7,22 @@ use std::sync::Arc;
 
 use super::parse::Parser;
 use super::roots::Roots;
+use crate::code::for_each_reference;
+use crate::document::{Entry, Kind, Node, SlotId, Template};
 use crate::error::Span;
-use crate::formats::{Entry, Kind, Node, SlotId, Template, json};
-use crate::references::for_each_reference;
+use crate::formats::json;
 use crate::value::{Mark, Value};
 
 pub(crate) struct Slot {
     /// A `Template` or a `Marked`.
     pub node: Node,
-    pub place: Place,
+    pub place: SlotContext,
     /// Whether it may read the document, and so has inputs to compute first.
     pub reads_document: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place {
+pub(crate) struct SlotContext {
     pub depth: u16,
     pub is_key: bool,
     pub is_secret: bool,
@@ -39,7 +40,7 @@ impl Slot {
 
 /// What a tree holds.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Census {
+pub(crate) struct TreeSummary {
     pub bytes_from_no_file: u64,
     pub has_computed_keys: bool,
     /// An infinity, or an unknown that the host put straight into the tree.
@@ -54,26 +55,26 @@ pub(super) fn number(
     root: &mut Node,
     roots: &Roots,
     parser: Option<&Parser<'_>>,
-) -> (Vec<Slot>, Census) {
-    let mut walk = Walk { roots, parser, slots: Vec::new(), census: Census::default() };
-    walk.node(root, Place::default());
-    (walk.slots, walk.census)
+) -> (Vec<Slot>, TreeSummary) {
+    let mut walk = Walk { roots, parser, slots: Vec::new(), summary: TreeSummary::default() };
+    walk.node(root, SlotContext::default());
+    (walk.slots, walk.summary)
 }
 
 struct Walk<'a> {
     roots: &'a Roots,
     parser: Option<&'a Parser<'a>>,
     slots: Vec<Slot>,
-    census: Census,
+    summary: TreeSummary,
 }
 
 impl Walk<'_> {
     #[inline]
-    fn node(&mut self, node: &mut Node, place: Place) {
+    fn node(&mut self, node: &mut Node, place: SlotContext) {
         match self.parser.and_then(|parser| Some((parser, parser.unparsed(node)?))) {
             Some((parser, text)) => {
                 let parsed = parser.template(text, node.span);
-                self.census.has_syntax_errors |= parsed.is_err();
+                self.summary.has_syntax_errors |= parsed.is_err();
                 parsed.into_iter().for_each(|template| node.kind = Kind::Template(0, template));
                 self.leaf(node, place);
             }
@@ -84,10 +85,13 @@ impl Walk<'_> {
         }
     }
 
-    fn other_node(&mut self, node: &mut Node, place: Place) {
+    fn other_node(&mut self, node: &mut Node, place: SlotContext) {
         let next = self.slots.len() as SlotId;
-        let deeper =
-            Place { depth: place.depth.saturating_add(1), is_under_computed_key: false, ..place };
+        let deeper = SlotContext {
+            depth: place.depth.saturating_add(1),
+            is_under_computed_key: false,
+            ..place
+        };
         match &mut node.kind {
             Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..) => self.leaf(node, place),
             Kind::Sequence(items) => {
@@ -95,22 +99,22 @@ impl Walk<'_> {
             }
             Kind::Mapping(entries) => {
                 for Entry { key, value } in Arc::make_mut(entries) {
-                    self.node(key, Place { is_key: true, ..deeper });
+                    self.node(key, SlotContext { is_key: true, ..deeper });
                     let is_under_computed_key = matches!(key.kind, Kind::Template(..));
-                    self.node(value, Place { is_under_computed_key, ..deeper });
+                    self.node(value, SlotContext { is_under_computed_key, ..deeper });
                 }
             }
             Kind::Secret(inner) => {
-                self.census.has_secrets = true;
-                self.node(Arc::make_mut(inner), Place { is_secret: true, ..place });
+                self.summary.has_secrets = true;
+                self.node(Arc::make_mut(inner), SlotContext { is_secret: true, ..place });
             }
             Kind::Marked(slot, marked) => {
                 *slot = next;
-                self.census.has_secrets |= marked.mark == Mark::Sensitive;
+                self.summary.has_secrets |= marked.mark == Mark::Sensitive;
                 // The slot comes before those inside it, but can share the node only after them.
                 self.slots.push(Slot { node: Node::blank(), place, reads_document: true });
                 let inner = &mut Arc::make_mut(marked).inner;
-                self.node(inner, Place { is_covered: true, ..place });
+                self.node(inner, SlotContext { is_covered: true, ..place });
                 if let Some(slot) = self.slots.get_mut(next as usize) {
                     slot.node = node.clone();
                 }
@@ -118,14 +122,14 @@ impl Walk<'_> {
             Kind::Layered(slots, layers) => {
                 let [top, below] = Arc::make_mut(layers);
                 self.node(top, place);
-                self.node(below, Place { is_covered: true, ..place });
+                self.node(below, SlotContext { is_covered: true, ..place });
                 *slots = next..self.slots.len() as SlotId;
             }
         }
     }
 
     #[inline(never)]
-    fn leaf(&mut self, node: &mut Node, place: Place) {
+    fn leaf(&mut self, node: &mut Node, place: SlotContext) {
         let is_from_no_file = node.span == Span::default();
         let literal = match &mut node.kind {
             Kind::Value(value) => &*value,
@@ -133,9 +137,9 @@ impl Walk<'_> {
             Kind::Template(slot, template) => {
                 *slot = self.slots.len() as SlotId;
                 if is_from_no_file {
-                    self.census.bytes_from_no_file += template.text().len() as u64;
+                    self.summary.bytes_from_no_file += template.text().len() as u64;
                 }
-                self.census.has_computed_keys |= place.is_key;
+                self.summary.has_computed_keys |= place.is_key;
                 let mut reads_document = false;
                 for_each_reference(&template.ast, &mut |reference| {
                     reads_document |= self.roots.may_answer(reference)
@@ -145,8 +149,8 @@ impl Walk<'_> {
             _ => return,
         };
         if is_from_no_file {
-            self.census.bytes_from_no_file += literal.extent().bytes;
+            self.summary.bytes_from_no_file += literal.extent().bytes;
         }
-        self.census.has_literals_beyond_json |= !json::can_hold(literal);
+        self.summary.has_literals_beyond_json |= !json::can_hold(literal);
     }
 }

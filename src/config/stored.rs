@@ -11,10 +11,11 @@ use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::RawConfig;
-use crate::error::{Error, Result, Span};
-use crate::formats::{
-    Document, Entry, Format, Kind, Marked, Node, Sources, Spelled, Template, first_repeat,
+use crate::document::{
+    Document, Entry, Kind, Marked, Node, Sources, Spelled, Template, first_repeat,
 };
+use crate::error::{Error, Result, Span};
+use crate::format::Format;
 use crate::limits::Limits;
 use crate::syntax::{self, Delimiters};
 use crate::value::{Mark, Number, Path, Type, Value};

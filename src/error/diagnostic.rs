@@ -1,4 +1,4 @@
-//! One fault, and all that is known about where it is and how to mend it.
+//! One error, and all that is known about where it is and how to mend it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::{ErrorKind, Location, Span};
 use crate::value::Path;
 
-/// One fault. `Display` gives its first line: `file:line:column: key: message`.
+/// One error. `Display` gives its first line: `file:line:column: key: message`.
 #[derive(Clone)]
 pub struct Diagnostic {
     pub(crate) kind: ErrorKind,
     /// Quotes data, so it goes when anything sensitive was involved.
     pub(crate) detail: Option<String>,
     pub(crate) help: Option<Help>,
-    /// The faulty part of the template, until the caller turns it into a location.
+    /// The failing part of the template, until the caller turns it into a location.
     pub(crate) span: Option<Span>,
     pub(crate) location: Option<Location>,
     pub(crate) key: Option<Path>,
@@ -39,7 +39,7 @@ pub(crate) enum Excerpt {
     None,
 }
 
-/// Another place that bears on the fault, such as the first of two equal keys.
+/// Another place that bears on the error, such as the first of two equal keys.
 #[derive(Clone)]
 pub(crate) struct Note {
     pub text: String,
@@ -83,12 +83,12 @@ impl Diagnostic {
         }
     }
 
-    /// Where the fault is, if the input came from text.
+    /// Where the error is, if the input came from text.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }
 
-    /// The key of the document that has the fault.
+    /// The key of the document that has the error.
     pub fn key(&self) -> Option<&Path> {
         self.key.as_ref().filter(|key| !key.is_empty())
     }

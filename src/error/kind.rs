@@ -62,7 +62,7 @@ pub enum ErrorKind {
     Call {
         /// The function's name.
         function: Text,
-        /// The parameter at fault, if it is one alone.
+        /// The parameter in error, if it is one alone.
         parameter: Option<Text>,
         /// What is wrong.
         problem: Cow<'static, str>,
@@ -76,7 +76,7 @@ pub enum ErrorKind {
     /// An expression reads the environment or a file, and the host has not allowed that.
     #[error("{0}")]
     NotAllowed(Cow<'static, str>),
-    /// A fault inside a value that is marked sensitive.
+    /// An error inside a value that is marked sensitive.
     #[error(
         "the template in this sensitive value fails; the reason is hidden, as it could quote the value"
     )]
@@ -107,7 +107,7 @@ impl From<NumberError> for ErrorKind {
 
 /// How far an error travels, mildest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Severity {
+pub(crate) enum Propagation {
     /// `try` and `can` catch it.
     Ordinary,
     /// Only a branch that is not taken drops it.
@@ -119,11 +119,37 @@ pub(crate) enum Severity {
 }
 
 impl ErrorKind {
-    pub(super) fn severity(&self) -> Severity {
+    /// A name for this kind that never changes, such as `undefined`. The manual lists them all.
+    pub fn code(&self) -> &'static str {
         match self {
-            Self::Limit(_) | Self::Interrupted => Severity::Fatal,
-            Self::Cycle | Self::NotAllowed(_) => Severity::Uncatchable,
-            _ => Severity::Ordinary,
+            Self::Syntax(_) => "syntax",
+            Self::Format(_) => "format",
+            Self::Deserialize(_) => "deserialize",
+            Self::Io(_) => "io",
+            Self::Usage(_) => "usage",
+            Self::Path(_) => "path",
+            Self::Undefined(_) => "undefined",
+            Self::NoSuchMember { .. } => "no-such-member",
+            Self::Invalid(_) => "invalid",
+            Self::Conversion(_) => "conversion",
+            Self::Number(_) => "arithmetic",
+            Self::DuplicateKey => "duplicate-key",
+            Self::UnknownFunction(_) => "unknown-function",
+            Self::Call { .. } => "call",
+            Self::Unknown => "not-known",
+            Self::Cycle => "cycle",
+            Self::NotAllowed(_) => "not-allowed",
+            Self::Hidden => "hidden",
+            Self::Limit(_) => "limit",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    pub(super) fn propagation(&self) -> Propagation {
+        match self {
+            Self::Limit(_) | Self::Interrupted => Propagation::Fatal,
+            Self::Cycle | Self::NotAllowed(_) => Propagation::Uncatchable,
+            _ => Propagation::Ordinary,
         }
     }
 }

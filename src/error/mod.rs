@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use diagnostic::Diagnostic;
 pub(crate) use diagnostic::{Excerpt, Help, Note, suggest};
 pub use kind::ErrorKind;
-pub(crate) use kind::Severity;
+pub(crate) use kind::Propagation;
 pub(crate) use source::Source;
 pub use source::{Location, Span};
 
@@ -36,12 +36,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Error(Box<Faults>);
+pub struct Error(Box<Report>);
 
 #[derive(Clone)]
-struct Faults {
+struct Report {
     diagnostics: Vec<Diagnostic>,
-    severity: Severity,
+    propagation: Propagation,
     /// The failed jobs of a worklist that this evaluation read. Their diagnostics stay with them.
     upstream: Vec<usize>,
 }
@@ -50,10 +50,10 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: impl Into<ErrorKind>) -> Self {
         let kind = kind.into();
-        let severity = kind.severity();
-        Self(Box::new(Faults {
+        let propagation = kind.propagation();
+        Self(Box::new(Report {
             diagnostics: vec![Diagnostic::new(kind)],
-            severity,
+            propagation,
             upstream: Vec::new(),
         }))
     }
@@ -74,16 +74,16 @@ impl Error {
     }
 
     /// Stands for the outcome of another job, without a diagnostic of its own.
-    pub(crate) fn because_of(job: usize, severity: Severity) -> Self {
-        Self(Box::new(Faults { diagnostics: Vec::new(), severity, upstream: vec![job] }))
+    pub(crate) fn because_of(job: usize, propagation: Propagation) -> Self {
+        Self(Box::new(Report { diagnostics: Vec::new(), propagation, upstream: vec![job] }))
     }
 
-    /// The faults, in the order of the document.
+    /// The errors, in the order of the document.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }
 
-    /// The kind of the first fault.
+    /// The kind of the first error.
     pub fn kind(&self) -> &ErrorKind {
         self.diagnostics().first().map_or(&ErrorKind::Interrupted, Diagnostic::kind)
     }
@@ -102,12 +102,12 @@ impl Error {
         self.edit(|diagnostic| diagnostic.excerpt = Excerpt::None)
     }
 
-    /// The faults of both errors.
+    /// The errors of both errors.
     #[must_use]
     pub fn and(mut self, other: Error) -> Self {
         self.0.diagnostics.extend(other.0.diagnostics);
         self.0.upstream.extend(other.0.upstream);
-        self.0.severity = self.0.severity.max(other.0.severity);
+        self.0.propagation = self.0.propagation.max(other.0.propagation);
         self
     }
 
@@ -119,8 +119,8 @@ impl Error {
         });
     }
 
-    pub(crate) fn severity(&self) -> Severity {
-        self.0.severity
+    pub(crate) fn propagation(&self) -> Propagation {
+        self.0.propagation
     }
 
     pub(crate) fn upstream(&self) -> &[usize] {
@@ -153,14 +153,14 @@ impl Error {
         })
     }
 
-    /// Names the key of the document that has the fault, unless one is named already.
+    /// Names the key of the document that has the error, unless one is named already.
     pub(crate) fn under_key(self, key: &Path) -> Self {
         self.edit(|diagnostic| _ = diagnostic.key.get_or_insert_with(|| key.clone()))
     }
 
     /// Puts `step` in front of the key, as the error travels out of a tree.
     #[cold]
-    pub(crate) fn inside(self, step: impl Into<PathStep>) -> Self {
+    pub(crate) fn prepend_key(self, step: impl Into<PathStep>) -> Self {
         let step = step.into();
         self.edit(|diagnostic| {
             diagnostic.key = Some(

@@ -8,12 +8,12 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::{Diagnostic, Error, Excerpt, Location, Span};
 
 const SHOWN_MAX: usize = 20;
-/// Bytes kept on each side of a fault, and of the fault itself, when a line is long.
+/// Bytes kept on each side of an error, and of the error itself, when a line is long.
 const CONTEXT_BYTES: usize = 60;
 const CLIPPED_BYTES: usize = 240;
 
 impl Error {
-    /// The report for a terminal: what `Display` shows, each fault headed `error:`.
+    /// The report for a terminal: what `Display` shows, each error headed `error:`.
     pub fn report(&self, with_colour: bool) -> String {
         self.render(&if with_colour { Renderer::styled() } else { Renderer::plain() }, Level::ERROR)
     }
@@ -76,7 +76,7 @@ impl Diagnostic {
     /// A lone note shows its line too, unless it is about the text that is already shown.
     fn has_second_excerpt(&self, place: &Location) -> bool {
         matches!((&self.excerpt, self.notes.len()), (Excerpt::Line, 1))
-            && !self.location().is_some_and(|fault| place.contains(fault))
+            && !self.location().is_some_and(|diagnostic| place.contains(diagnostic))
     }
 }
 
@@ -90,19 +90,19 @@ impl Excerpt {
 
 /// The line of `text` where `span` starts, cut down if it is long, and the span within the result.
 fn clip_line(text: &str, span: Span) -> (String, Span) {
-    let (before, from_fault) = text.split_at(text.floor_char_boundary(span.start as usize));
+    let (before, from_error) = text.split_at(text.floor_char_boundary(span.start as usize));
     let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
-    let from_fault = from_fault.split(['\n', '\r']).next().unwrap_or_default();
-    let fault_bytes = from_fault.floor_char_boundary(span.range().len().min(CONTEXT_BYTES));
+    let from_error = from_error.split(['\n', '\r']).next().unwrap_or_default();
+    let marked_bytes = from_error.floor_char_boundary(span.range().len().min(CONTEXT_BYTES));
     let (dropped_before, before) =
         before.split_at(before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES)));
     let (kept, dropped_after) =
-        from_fault.split_at(from_fault.floor_char_boundary(fault_bytes + CONTEXT_BYTES));
+        from_error.split_at(from_error.floor_char_boundary(marked_bytes + CONTEXT_BYTES));
     let dots = |dropped: &str| if dropped.is_empty() { "" } else { "…" };
     let start = dots(dropped_before).len() + before.len();
     (
         format!("{}{before}{kept}{}", dots(dropped_before), dots(dropped_after)),
-        Span::new(start, start + fault_bytes),
+        Span::new(start, start + marked_bytes),
     )
 }
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::evaluator::{Evaluated, Evaluator, Locals};
-use crate::error::{Error, ErrorKind, Result, Severity, suggest};
-use crate::references::{Reference, step_for_key};
+use crate::code::{Reference, step_for_key};
+use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
 use crate::syntax::ast::{Access, Expr, Step, StepKind};
 use crate::value::{
     Mapping, Number, Origin, PathStep, Quoted, Refinement, SequenceKind, Type, Unknown, Value,
@@ -272,7 +272,7 @@ impl Evaluator<'_> {
                 Ok(Value::from(tuple).sensitive_if(results.contains_sensitive()))
             }
             Type::Dynamic => match element(&Type::Dynamic, PathStep::Wildcard) {
-                Err(error) if error.severity() >= Severity::Fatal => Err(error),
+                Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
                 result => self.unknown_from(Type::Dynamic, [result.as_ref().unwrap_or(source)]),
             },
             _ if unknown.is_not_null() => Ok(Value::tuple([apply(source)?])),

@@ -8,7 +8,7 @@ use super::arguments::span_of_argument;
 use super::evaluator::{Evaluator, Locals};
 use super::function::{Body, Callback, Reach};
 use super::{Arguments, Function};
-use crate::error::{Error, ErrorKind, Result, Severity, Span, suggest};
+use crate::error::{Error, ErrorKind, Propagation, Result, Span, suggest};
 use crate::syntax::ast::{Call, Expr};
 use crate::value::{Origin, Text, Type, Value};
 
@@ -193,7 +193,7 @@ impl Evaluator<'_> {
     fn failure(&self, error: Error, arguments: &Arguments<'_>, has_marks: bool) -> Error {
         let mut texts = arguments.iter().filter_map(Value::as_str);
         match texts.try_for_each(|text| self.budget.spend_text(text)) {
-            Err(limit) if error.severity() < Severity::Fatal => limit,
+            Err(limit) if error.propagation() < Propagation::Fatal => limit,
             _ => error.redacted_if(has_marks),
         }
     }
@@ -282,8 +282,10 @@ impl Evaluator<'_> {
                     undecided.push(value.into_owned());
                     break;
                 }
-                Err(error) if error.severity() >= Severity::Fatal => return Err(error),
-                Err(error) if error.severity() > Severity::Ordinary && undecided.is_empty() => {
+                Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
+                Err(error)
+                    if error.propagation() > Propagation::Ordinary && undecided.is_empty() =>
+                {
                     return Err(error);
                 }
                 Err(error) => last_failure = Some(error),

@@ -51,8 +51,9 @@ impl Evaluator<'_> {
         let is_inner = self.budget.is_in_untaken_branch.replace(true);
         let outcome = self.attempt(branch, locals);
         self.budget.is_in_untaken_branch.set(is_inner);
-        let is_too_deep =
-            |fault: &Diagnostic| matches!(fault.kind(), ErrorKind::Limit(Limit::Nesting(_)));
+        let is_too_deep = |diagnostic: &Diagnostic| {
+            matches!(diagnostic.kind(), ErrorKind::Limit(Limit::Nesting(_)))
+        };
         match outcome {
             Err(error) if !is_inner && error.diagnostics().iter().any(is_too_deep) => Ok(None),
             outcome => Ok(outcome?.ok()),

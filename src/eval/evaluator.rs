@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use super::{Budget, Functions, Resolver, Scope};
-use crate::error::{Error, Result, Severity, Span};
-use crate::references::Reference;
+use crate::code::Reference;
+use crate::error::{Error, Propagation, Result, Span};
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
 
@@ -130,7 +130,7 @@ impl<'a> Evaluator<'a> {
     #[inline]
     pub fn attempt<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
         match self.eval(expr, locals) {
-            Err(error) if error.severity() >= Severity::Fatal => Err(error),
+            Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
             outcome => Ok(outcome),
         }
     }

@@ -35,7 +35,7 @@ impl Evaluator<'_> {
         // The variables carry no mark, so a path that they index would spell them.
         if collection.is_sensitive() && !collection.is_unknown() && !result.is_wholly_known() {
             self.budget.spend_rewrite(&result)?;
-            result = result.with_each_origin(&Origin::veiled);
+            result = result.with_each_origin(&Origin::chosen_by_secret);
         }
         Ok(result.sensitive_if(is_sensitive))
     }

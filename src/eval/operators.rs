@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::evaluator::{Evaluated, Evaluator, Locals};
-use crate::error::{Error, Result, Severity, Span};
+use crate::error::{Error, Propagation, Result, Span};
 use crate::syntax::ast::{Expr, Operator, UnaryOperator};
 use crate::value::{Number, Type, Value};
 
@@ -41,13 +41,13 @@ impl Evaluator<'_> {
         for (operator, operand) in rest {
             let spans = [left_span, operand.span];
             if let Err(error) = &left
-                && error.severity() < Severity::Fatal
+                && error.propagation() < Propagation::Fatal
             {
                 self.budget
                     .spend_steps((1 + error.diagnostics().len() + error.upstream().len()) as u64)?;
             }
             let result = match (left, operator) {
-                (Err(error), _) if error.severity() >= Severity::Fatal => return Err(error),
+                (Err(error), _) if error.propagation() >= Propagation::Fatal => return Err(error),
                 (left, Operator::And | Operator::Or) => {
                     self.logic(*operator == Operator::Or, [left, self.eval(operand, locals)], spans)
                 }
@@ -128,7 +128,7 @@ impl Evaluator<'_> {
             self.require(Cow::Borrowed(operand), &Type::Number, OPERAND, span).map_err(|error| {
                 let is_joining = operator == Operator::Add
                     && left.exposed().as_str().or(right.exposed().as_str()).is_some();
-                if is_joining && error.severity() == Severity::Ordinary {
+                if is_joining && error.propagation() == Propagation::Ordinary {
                     error.with_help("to join text, use a template: \"${a}${b}\"")
                 } else {
                     error
@@ -168,7 +168,7 @@ impl Evaluator<'_> {
                 .convert(value, &Type::Bool)
                 .map(|value| Ok(value.into_owned()))
                 .map_err(|error| error.at(span)),
-            Err(error) if error.severity() >= Severity::Fatal => Err(error),
+            Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
             Err(error) => Ok(Err(error)),
         };
         let sides = [convert(left, spans[0])?, convert(right, spans[1])?];

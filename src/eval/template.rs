@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::evaluator::{Evaluator, Locals};
-use crate::error::{Error, Result, Severity};
+use crate::error::{Error, Propagation, Result};
 use crate::syntax::ast::Expr;
 use crate::value::{Origin, Text, Type, Unknown, Value};
 
@@ -19,7 +19,7 @@ impl Evaluator<'_> {
                     None => self.eval(part, locals).and_then(|value| text.push(&value)),
                 };
                 if let Err(error) = pushed {
-                    let is_fatal = error.severity() == Severity::Fatal;
+                    let is_fatal = error.propagation() == Propagation::Fatal;
                     error.at(part.span).add_to(&mut failures);
                     if is_fatal {
                         break;
@@ -88,8 +88,8 @@ impl TextBuilder<'_> {
                 .with_help("give a default, as in `coalesce(x, \"none\")`"));
         }
         let text = self.evaluator.convert(Cow::Borrowed(part.exposed()), &Type::String).map_err(
-            |error| match error.severity() {
-                Severity::Ordinary => {
+            |error| match error.propagation() {
+                Propagation::Ordinary => {
                     error.with_help("to put a collection in a string, use `join` or `jsonencode`")
                 }
                 _ => error,

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use super::Budget;
-use crate::error::{Error, ErrorKind, Location, Result, Severity};
+use crate::error::{Error, ErrorKind, Location, Propagation, Result};
 use crate::value::Value;
 
 /// The most members of a cycle that its error lists.
@@ -100,7 +100,7 @@ impl<'a> Worklist<'a> {
             State::Done(value) => Ok(value),
             State::Failed(error, asked) => {
                 asked.into_iter().for_each(|position| note_asked(position as usize));
-                Err(Error::because_of(job, error.severity()))
+                Err(Error::because_of(job, error.propagation()))
             }
             State::Active(position) => {
                 note_asked(position);
@@ -108,7 +108,7 @@ impl<'a> Worklist<'a> {
             }
             State::Fresh | State::Visited => {
                 self.wanted.borrow_mut().push(job);
-                Err(Error::because_of(job, Severity::Suspended))
+                Err(Error::because_of(job, Propagation::Suspended))
             }
         }
     }
@@ -168,7 +168,8 @@ impl<'a> Worklist<'a> {
                 self.outermost_asked.set(None);
                 match self.budget.spend_steps(1).and_then(|()| jobs.run(job)) {
                     Err(error)
-                        if error.severity() == Severity::Suspended && !self.budget.is_spent() =>
+                        if error.propagation() == Propagation::Suspended
+                            && !self.budget.is_spent() =>
                     {
                         waiting.push(job);
                         waiting.extend(self.wanted.borrow_mut().drain(..).rev());
@@ -200,7 +201,7 @@ impl<'a> Worklist<'a> {
         self.wanted.borrow_mut().clear();
         let first_provisional = self.active.borrow_mut().pop().map_or(0, |(_, count)| count);
         let is_cyclic =
-            outcome.as_ref().is_err_and(|error| error.severity() == Severity::Uncatchable);
+            outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Uncatchable);
         let asked = self.outermost_asked.get().filter(|_| is_cyclic);
         let waits_on = asked.filter(|asked| *asked < position).map(|asked| asked as u32);
         self.set(job, outcome.map_or_else(|error| State::Failed(error, waits_on), State::Done));
@@ -265,7 +266,7 @@ impl<'a> Worklist<'a> {
         if self.budget.is_spent() {
             // Whichever job ran out is the reason that the others did not finish.
             pending.extend((0..states.len()).filter(|job| {
-                error_of(*job).is_some_and(|error| error.severity() >= Severity::Fatal)
+                error_of(*job).is_some_and(|error| error.propagation() >= Propagation::Fatal)
             }));
         }
         let mut failed = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 
-pub(super) const NO_BREAK_SPACE: char = '\u{A0}';
+pub(crate) const NO_BREAK_SPACE: char = '\u{A0}';
 
 /// The line that holds `offset`, as the parts before it and from it on.
 fn line_at(text: &str, offset: usize) -> (&str, &str) {
@@ -15,7 +15,7 @@ fn line_at(text: &str, offset: usize) -> (&str, &str) {
 
 /// Replaces the help of a syntax error at `offset`, if its line shows a likelier cause.
 #[cold]
-pub(super) fn with_likely_cause(error: Error, text: &str, offset: usize) -> Error {
+pub(crate) fn with_likely_cause(error: Error, text: &str, offset: usize) -> Error {
     let (before, after) = line_at(text, offset);
     let line = [before, after].concat();
     let unquoted = unquoted(&line, before.len());
@@ -61,7 +61,7 @@ fn unquoted(line: &str, offset: usize) -> String {
 
 /// Whether YAML ended the unquoted string `raw` inside a marker, given the text that follows.
 /// `- ${a ? b : c}` is valid YAML, but holds a map.
-pub(super) fn is_cut_by_yaml(raw: &str, following: &str) -> bool {
+pub(crate) fn is_cut_by_yaml(raw: &str, following: &str) -> bool {
     const LOOKAHEAD_BYTES: usize = 1000;
     let nearby = following.get(..following.floor_char_boundary(LOOKAHEAD_BYTES));
     let (_, rest) = line_at(nearby.unwrap_or_default(), 0);

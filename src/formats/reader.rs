@@ -4,10 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Document, Format, Sources, decode, json};
+use super::{decode, json};
+use crate::document::{Document, Sources};
 use crate::error::{Error, ErrorKind, Result, Source, Span};
+use crate::format::Format;
 use crate::limits::Limit;
 use crate::options::Options;
+#[cfg(feature = "hcl")]
+use crate::syntax::Delimiters;
 use crate::syntax::may_mark_secrets;
 
 /// Reads [`Document`]s. A YAML file may hold several; any other gives exactly one.
@@ -107,11 +111,12 @@ impl Reader {
             Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
-                let delimiters = self.options.delimiters.unwrap_or(format.default_delimiters(name));
+                let delimiters =
+                    self.options.delimiters.unwrap_or(Delimiters::of_file(name, format));
                 super::hcl::read(&source.text, &sources, delimiters, limits).map(|root| vec![root])
             }
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
-            other => return Err(super::document::unsupported(other)),
+            other => return Err(crate::document::unsupported(other)),
         };
         let roots = roots.map_err(|error| {
             let error = error.in_source(&source);

@@ -1,15 +1,15 @@
 //! Plain text: the whole file is one template.
 
-use super::{Node, Shape, View};
+use crate::document::{Node, Shape, View};
 use crate::error::{Error, ErrorKind, Result, Span};
 use crate::value::Value;
 
-pub(super) fn read(text: &str) -> Node {
+pub(crate) fn read(text: &str) -> Node {
     Node::scalar(text, Span::new(0, text.len()))
 }
 
 /// A string, number or bool as it is, with nothing added.
-pub(super) fn write(view: View<'_>) -> Result<String> {
+pub(crate) fn write(view: View<'_>) -> Result<String> {
     let found = match view.shape() {
         Shape::Scalar(Value::String(text)) => return Ok(text.to_string()),
         Shape::Scalar(Value::Number(number)) => return Ok(number.to_string()),

@@ -1,7 +1,7 @@
 //! Conversions, sensitive marks, and catching errors.
 
 use super::members::unknown;
-use crate::error::{Result, Severity};
+use crate::error::{Propagation, Result};
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Type, Value};
 
@@ -125,7 +125,7 @@ fn map(args: &Arguments<'_>) -> Result<Value> {
 fn collect(args: &Arguments<'_>, gathered: &Value, ty: Type) -> Result<Value> {
     match args.convert(0, gathered, &ty) {
         Err(error)
-            if error.severity() == Severity::Ordinary
+            if error.propagation() == Propagation::Ordinary
                 && args.iter().any(Value::is_untyped_unknown) =>
         {
             unknown(args, ty)

@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use crate::error::{Error, Location, Result, Severity, Source};
+use crate::error::{Error, Location, Propagation, Result, Source};
 use crate::eval::{Arguments, Function, Param};
 use crate::formats::json;
 use crate::value::{Extent, Type, Unknown, Value};
@@ -101,11 +101,12 @@ fn decode(args: &Arguments<'_>) -> Result<Value> {
     ))?;
     json::read_value(text, args.evaluator.budget.limits).map_err(|error| {
         match error.diagnostics().first() {
-            Some(fault) if error.severity() == Severity::Ordinary => {
-                let place = Location::new(&Source::new("", text), fault.span.unwrap_or_default());
+            Some(diagnostic) if error.propagation() == Propagation::Ordinary => {
+                let place =
+                    Location::new(&Source::new("", text), diagnostic.span.unwrap_or_default());
                 let (line, column) = (place.line(), place.column());
                 not_json(args)
-                    .with_detail(format!("line {line}, column {column}: {}", fault.message()))
+                    .with_detail(format!("line {line}, column {column}: {}", diagnostic.message()))
             }
             _ => error.edit(|diagnostic| diagnostic.span = None),
         }

@@ -78,7 +78,7 @@ fn evaluate(caller: &Evaluator<'_>, template: &Expr, variables: &Mapping) -> Res
     evaluator.run()
 }
 
-/// Moves each fault's position in the template to a note. The fault itself then points at the
+/// Moves each error's position in the template to a note. The error itself then points at the
 /// call, where the rules for secrets in the caller's text apply to it.
 #[cold]
 fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
@@ -86,23 +86,23 @@ fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
     let holds_secrets = syntax::may_mark_secrets(text);
     let is_guarded =
         holds_secrets || args.evaluator.scope.has_sensitive() || args.value(1).contains_sensitive();
-    error.edit(|fault| {
-        let location = fault.span.take().map(|span| Location::new(&source, span));
+    error.edit(|diagnostic| {
+        let location = diagnostic.span.take().map(|span| Location::new(&source, span));
         if args.value(0).is_sensitive() || args.evaluator.budget.is_in_secret_loop.get() {
-            fault.hide();
-            fault.notes.clear();
+            diagnostic.hide();
+            diagnostic.notes.clear();
             return;
         }
         if holds_secrets {
-            fault.redact();
+            diagnostic.redact();
         }
-        let note = location.filter(|_| fault.notes.len() < NOTES_MAX).map(|location| {
+        let note = location.filter(|_| diagnostic.notes.len() < NOTES_MAX).map(|location| {
             // A note with a location shows the line.
             match is_guarded {
                 true => Note { text: format!("in the template, at {location}"), location: None },
                 false => Note { text: "in the template".into(), location: Some(location) },
             }
         });
-        fault.notes.extend(note);
+        diagnostic.notes.extend(note);
     })
 }

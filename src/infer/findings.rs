@@ -5,9 +5,9 @@ use std::collections::hash_map::Entry;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::document::Node;
 use crate::error::{Result, Span};
 use crate::eval::Budget;
-use crate::formats::Node;
 use crate::value::{Path, Tree};
 
 /// A string that became a reference. Its paths hide the keys of secret maps.

@@ -8,9 +8,9 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::holders::{Holders, Holding, StringId};
 use super::inventory::{Inventory, spend_path};
+use crate::document::{Kind, Node};
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::formats::{Kind, Node};
 use crate::value::Path;
 
 #[derive(Clone)]

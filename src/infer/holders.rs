@@ -22,7 +22,7 @@ pub(super) struct Holders<'a> {
     ranked: Vec<usize>,
     /// For each rule, the ranks that it allows, in order.
     allowed: Vec<Vec<Range<usize>>>,
-    places: Vec<Place<'a>>,
+    places: Vec<OutputRef<'a>>,
     strings: HashMap<&'a str, StringId>,
     /// For each string, one entry for each resource that has it, sorted by claim and rank.
     holdings: Vec<SmallVec<[Holding; 1]>>,
@@ -49,7 +49,7 @@ enum Claim {
 }
 
 /// An output at any depth. Paths are only spelled out for the few that are used.
-struct Place<'a> {
+struct OutputRef<'a> {
     value: &'a Value,
     /// The place around it, and its position in there.
     parent: Option<(usize, usize)>,
@@ -84,12 +84,13 @@ impl<'a> Holders<'a> {
     /// Goes breadth first through sorted keys, so a string is first met at its shortest path.
     fn add_outputs(&mut self, rank: usize) {
         let root = self.places.len();
-        self.places.push(Place { value: &self.resources[self.ranked[rank]].outputs, parent: None });
+        self.places
+            .push(OutputRef { value: &self.resources[self.ranked[rank]].outputs, parent: None });
         let mut next = root;
-        while let Some(&Place { value, .. }) = self.places.get(next) {
+        while let Some(&OutputRef { value, .. }) = self.places.get(next) {
             let members = value.exposed().members().enumerate();
             self.places
-                .extend(members.map(|(at, value)| Place { value, parent: Some((next, at)) }));
+                .extend(members.map(|(at, value)| OutputRef { value, parent: Some((next, at)) }));
             next += 1;
         }
         let names = self.places[root].value.as_mapping().map_or(&[][..], |entries| entries);

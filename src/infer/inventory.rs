@@ -1,8 +1,8 @@
 //! The resources to work on, whichever format they came in.
 
+use crate::document::{Node, Sources};
 use crate::error::{Error, Result, Span};
 use crate::eval::Budget;
-use crate::formats::{Node, Sources};
 use crate::syntax::ast::Expr;
 use crate::value::{Extent, Path, PathStep, Text, Value};
 

@@ -1,8 +1,8 @@
 //! One tree out of many addresses.
 
+use crate::document::Node;
 use crate::error::{Result, Span};
 use crate::eval::Budget;
-use crate::formats::Node;
 use crate::value::{Path, PathStep, Text, Tree, Value};
 
 /// How to write a key, given the number of levels above it.

@@ -23,9 +23,9 @@ pub use findings::{Reason, Reference, Skipped};
 
 use std::fmt;
 
+use crate::document::{Document, Node, Sources};
 use crate::error::Result;
 use crate::eval::{Budget, Scope};
-use crate::formats::{Document, Node, Sources};
 use crate::limits::Limits;
 use crate::options::Options;
 use crate::value::{Path, PathStep, Value};

@@ -6,16 +6,16 @@ use super::digest::{DigestMap, Digester, Ignored};
 use super::outline::{Outline, is_set};
 use super::path::EditStep;
 use super::rules::{Effect, Guide, Identity, Rule, members, selects};
+use crate::document::Document;
 use crate::error::{Error, ErrorKind, Location, Result};
-use crate::formats::Document;
 use crate::value::{Path, PathStep, Value};
 
 /// Finding a position is a search, and only the first errors are shown.
 const LOCATED_MAX: usize = 40;
-/// A fault, with its copy of the path, is much larger than an element that has one.
-const FAULTS_MAX: usize = 1000;
+/// An error, with its copy of the path, is much larger than an element that has one.
+const ERRORS_MAX: usize = 1000;
 
-fn wrong_call(message: String) -> Error {
+fn usage_error(message: String) -> Error {
     Error::new(ErrorKind::Usage(message.into()))
 }
 
@@ -25,18 +25,18 @@ pub(super) fn check_rules(rules: &[Rule]) -> Result<()> {
         let (set, Effect::Set(identity)) = (&rule.pattern, &rule.effect) else { continue };
         let keys = if let Identity::Keys(keys) = identity { keys.as_slice() } else { &[] };
         if let Some(key) = keys.iter().find(|key| key.contains(&PathStep::Wildcard)) {
-            return Err(wrong_call(format!("the identity key `{key}` of `{set}` has a wildcard")));
+            return Err(usage_error(format!("the identity key `{key}` of `{set}` has a wildcard")));
         }
         for other in rules.iter().filter(|other| may_overlap(set, &other.pattern)) {
             match (&other.effect, other.pattern.get(set.len()..)) {
                 (Effect::Set(rival), Some([])) if are_at_odds(identity, rival) => {
-                    return Err(wrong_call(format!("the set `{set}` is given two identities")));
+                    return Err(usage_error(format!("the set `{set}` is given two identities")));
                 }
                 (Effect::Ignore, Some([element, inside @ ..]))
                     if *element == PathStep::Wildcard =>
                 {
                     if let Some(key) = keys.iter().find(|key| may_overlap(key, inside)) {
-                        return Err(wrong_call(format!(
+                        return Err(usage_error(format!(
                             "cannot ignore `{}`: the elements of `{set}` are identified by `{key}`",
                             other.pattern
                         )));
@@ -67,7 +67,7 @@ pub(super) fn check_ignored_paths(rules: &[Rule], sides: [&Value; 2]) -> Result<
     let ignored = rules.iter().filter(|rule| matches!(rule.effect, Effect::Ignore));
     let unmatched = ignored.filter(|rule| !sides.iter().any(|side| selects(&rule.pattern, side)));
     let errors = unmatched.map(|Rule { pattern, .. }| {
-        let error = wrong_call(format!(
+        let error = usage_error(format!(
             "cannot ignore `{pattern}`: it matches nothing in the earlier or the new data"
         ));
         let with_wildcard = |at: usize| -> Path {
@@ -91,22 +91,22 @@ pub(super) struct Checker<'a> {
     path: Path,
     /// How many steps of `path` lie outside all secrets.
     public_steps: usize,
-    faults: Option<Error>,
+    errors: Option<Error>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(document: &'a Document, is_earlier: bool) -> Self {
         let (digester, path) = Default::default();
-        Self { document, is_earlier, digester, path, public_steps: 0, faults: None }
+        Self { document, is_earlier, digester, path, public_steps: 0, errors: None }
     }
 
     /// `secrets` are those of both sides, since each hides the other's.
     pub fn check(mut self, root: &Value, rules: &[Rule], secrets: Option<&Outline>) -> Result<()> {
         self.visit(root, &Guide::at_root(rules), secrets)?;
-        self.faults.map_or(Ok(()), Err)
+        self.errors.map_or(Ok(()), Err)
     }
 
-    /// A wrong call ends the walk, while faults in the data are gathered.
+    /// A usage error ends the walk, while errors in the data are gathered.
     fn visit(&mut self, value: &Value, guide: &Guide<'_>, secrets: Option<&Outline>) -> Result<()> {
         let value = value.exposed();
         if guide.identity().is_some() || is_set(value) {
@@ -148,12 +148,12 @@ impl<'a> Checker<'a> {
         let by_position = guide.onward_rules().find(|(_, step)| matches!(step, PathStep::Index(_)));
         if let Some((Rule { pattern, .. }, _)) = by_position {
             let message = format!("`{pattern}` has an index into a set, which has no order");
-            return Err(wrong_call(message).with_help("write `[*]` to reach every element"));
+            return Err(usage_error(message).with_help("write `[*]` to reach every element"));
         }
         if let Some(Rule { pattern, .. }) = guide.ignoring_all_members() {
             let message =
                 format!("cannot ignore `{pattern}`: nothing is left to match elements by");
-            return Err(wrong_call(message).with_help("ignore the set itself, or a field of it"));
+            return Err(usage_error(message).with_help("ignore the set itself, or a field of it"));
         }
         if let Some(identity @ (Identity::Keys(_) | Identity::Function(_))) = guide.identity() {
             let secrets = secrets.and_then(|outer| outer.secrets_at(&PathStep::Wildcard));
@@ -206,7 +206,7 @@ impl<'a> Checker<'a> {
     }
 
     fn reported(&self) -> usize {
-        self.faults.as_ref().map_or(0, |faults| faults.diagnostics().len())
+        self.errors.as_ref().map_or(0, |errors| errors.diagnostics().len())
     }
 
     fn locate(&self, element: Option<usize>) -> Option<Location> {
@@ -216,7 +216,7 @@ impl<'a> Checker<'a> {
 
     /// No excerpt is shown, since either side may hold the other's secrets.
     fn report(&mut self, error: Error, element: Option<usize>) {
-        if self.reported() >= FAULTS_MAX {
+        if self.reported() >= ERRORS_MAX {
             return;
         }
         let steps = self.path.iter().enumerate().map(|(position, step)| match step {
@@ -226,6 +226,6 @@ impl<'a> Checker<'a> {
         let error = error.under_key(&steps.collect()).located(self.locate(element));
         let error =
             if self.is_earlier { error.with_note("in the earlier data", None) } else { error };
-        error.without_excerpts().add_to(&mut self.faults);
+        error.without_excerpts().add_to(&mut self.errors);
     }
 }

@@ -6,8 +6,9 @@ use serde::{Serialize, Serializer};
 
 use super::edit::{Action, Change, Edit};
 use super::masked::Masked;
+use crate::document::Document;
 use crate::error::Result;
-use crate::formats::{Document, Format};
+use crate::format::Format;
 use crate::limits::{Limit, Limits};
 use crate::value::Value;
 

@@ -118,8 +118,8 @@ fn assemble(data: &Value, unknown: Option<&Value>, sensitive: Option<&Value>) ->
         let [unknown, sensitive] = [unknown, sensitive].map(|mask| mask?.member(&step));
         match assemble(member, unknown, sensitive) {
             Ok(part) => parts.push((step, part)),
-            Err(error) if is_secret => return Err(error.edit(|fault| fault.key = None)),
-            Err(error) => return Err(error.inside(step)),
+            Err(error) if is_secret => return Err(error.edit(|diagnostic| diagnostic.key = None)),
+            Err(error) => return Err(error.prepend_key(step)),
         }
     }
     Ok(container_of(parts, data).sensitive_if(is_secret))

@@ -7,9 +7,9 @@ use super::result::Plan;
 use super::rules::{Effect, Guide, Identity, Rule};
 use super::written::{Written, rounded};
 use crate::config::{RawConfig, mark_at};
+use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
-use crate::formats::Document;
 use crate::limits::{Limit, Limits};
 use crate::value::{Mark, Path, PathStep, Text, Value};
 
@@ -155,12 +155,12 @@ impl Planner {
 
         let secrets = Outline::of_secrets([&before, &after]);
         let sides = [Some((new, &after, false)), earlier.map(|earlier| (earlier, &before, true))];
-        let faults = sides.into_iter().flatten().filter_map(|(document, root, is_earlier)| {
+        let errors = sides.into_iter().flatten().filter_map(|(document, root, is_earlier)| {
             Checker::new(document, is_earlier).check(root, &self.rules, secrets.as_ref()).err()
         });
-        // Both sides would repeat a wrong call.
-        let is_wrong_call = |error: &Error| matches!(error.kind(), ErrorKind::Usage(_));
-        faults.reduce(|a, b| if is_wrong_call(&a) { a } else { a.and(b) }).map_or(Ok(()), Err)?;
+        // Both sides would repeat a usage error.
+        let is_usage_error = |error: &Error| matches!(error.kind(), ErrorKind::Usage(_));
+        errors.reduce(|a, b| if is_usage_error(&a) { a } else { a.and(b) }).map_or(Ok(()), Err)?;
         check_ignored_paths(&self.rules, [&before, &after])?;
 
         // With nothing earlier there is nothing to keep.

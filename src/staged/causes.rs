@@ -69,9 +69,9 @@ pub(super) fn flattened(
 ) -> Result<HashSet<Cause>> {
     let (mut causes, mut seen) = (HashSet::default(), HashSet::default());
     let mut pending: Vec<_> = origins.iter().map(|origin| (origin, false)).collect();
-    while let Some((origin, is_veiled)) = pending.pop() {
+    while let Some((origin, is_chosen_by_secret)) = pending.pop() {
         budget.spend_steps(1)?;
-        if !seen.insert((origin.id(), is_veiled)) {
+        if !seen.insert((origin.id(), is_chosen_by_secret)) {
             continue;
         }
         if let Some(name) = origin.function() {
@@ -79,11 +79,11 @@ pub(super) fn flattened(
         } else if let Some(path) = origin.path() {
             let key_bytes = path.iter().filter_map(PathStep::key).map(|key| key.len());
             budget.spend_bytes((size_of_val(&*path) + key_bytes.sum::<usize>()) as u64)?;
-            let shown = if is_veiled { 1 } else { steps_before_secret_key(&path, scope) };
+            let shown = if is_chosen_by_secret { 1 } else { steps_before_secret_key(&path, scope) };
             causes.insert(Cause::Value(path.iter().take(shown).cloned().collect()));
         } else {
-            let is_veiled = is_veiled || origin.is_veiled();
-            pending.extend(origin.parents().iter().map(|parent| (parent, is_veiled)));
+            let is_chosen_by_secret = is_chosen_by_secret || origin.is_chosen_by_secret();
+            pending.extend(origin.parents().iter().map(|parent| (parent, is_chosen_by_secret)));
         }
     }
     Ok(causes)

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::Cause;
-use super::places::Places;
+use super::path_index::PathIndex;
+use crate::code::{Use, Variable};
 use crate::error::Location;
-use crate::references::{Use, Variable};
 use crate::value::Path;
 
 /// One reference on the way from a key to what it waits for.
@@ -50,7 +50,7 @@ pub(super) fn chain(
     };
     let all: Vec<&Link> = own.iter().chain(links).collect();
     let by = |path_of: fn(&Link) -> &Path, skipped: usize| {
-        Places::new(all.iter().enumerate().skip(skipped).map(|(n, link)| (path_of(link), n)))
+        PathIndex::new(all.iter().enumerate().skip(skipped).map(|(n, link)| (path_of(link), n)))
     };
 
     let paths = causes.iter().filter_map(|cause| match cause {

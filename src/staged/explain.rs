@@ -6,14 +6,14 @@ use std::fmt;
 use super::causes::{Cause, ancestry, origins_in, waits_for};
 use super::chain::{Link, Start, chain, links_of};
 use super::residual::residual_at;
+use crate::code::Variable;
 use crate::config::{RawConfig, Reached, Session};
+use crate::document::{Kind, Node};
 use crate::error::{Error, ErrorKind, Result, suggest};
 use crate::eval::{Budget, Evaluator, Scope};
 use crate::expression::Expression;
-use crate::formats::{Kind, Node};
 use crate::functions::BUILTINS;
 use crate::options::Options;
-use crate::references::Variable;
 use crate::syntax::ast::Expr;
 use crate::value::{Path, Text, Value};
 

@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::causes::{Cause, flattened};
 use crate::config::Interpolated;
+use crate::document::{Kind, Node};
 use crate::error::Result;
 use crate::eval::{Budget, Scope};
-use crate::formats::{Kind, Node};
 use crate::value::{Origin, Path, PathStep};
 
 /// Each of the [`Interpolated::unknown_keys`], with what it [waits for](super::waits_for).

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use super::partial::{Stage, is_settled, late_scope};
 use crate::config::{Program, RawConfig, Session};
+use crate::document::{Document, Entry, Kind, Node, first_repeat};
 use crate::error::{Error, Result};
 use crate::eval::{Budget, Scope};
-use crate::formats::{Document, Entry, Kind, Node, first_repeat};
 use crate::options::Options;
 use crate::syntax::Delimiters;
 use crate::value::{Path, PathStep, Type, Value};
@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
             written.push(Entry { key: self.node(key, false)?, value: self.node(value, is_read)? });
         }
         let program = self.stage.session.program;
-        match program.census.has_computed_keys.then(|| first_repeat(&written)).flatten() {
+        match program.summary.has_computed_keys.then(|| first_repeat(&written)).flatten() {
             Some((first, second)) => {
                 let sources = &program.document.sources;
                 Err(sources

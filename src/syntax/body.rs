@@ -3,7 +3,7 @@
 use super::ast::{Expr, ExprKind};
 use super::builder::Builder;
 use super::lexer::{Lexer, Mode};
-use super::{Delimiters, check_closers, complaint, language};
+use super::{Delimiters, check_closers, errors, language};
 use crate::error::{Error, Result, Span};
 use crate::limits::Limits;
 use crate::value::{Text, Value};
@@ -42,7 +42,7 @@ pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Resu
     builder.unifies_line_ends = true;
     let outcome = language::BodyParser::new().parse(&mut builder, &mut lexer);
     check_closers(&lexer, text, delimiters, limits)?;
-    outcome.map(|_| builder.members).map_err(|failure| complaint::explain(failure, &lexer, text))
+    outcome.map(|_| builder.members).map_err(|failure| errors::explain(failure, &lexer, text))
 }
 
 impl Builder<'_> {

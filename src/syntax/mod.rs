@@ -4,7 +4,7 @@ pub mod ast;
 #[cfg(feature = "hcl")]
 pub(crate) mod body;
 mod builder;
-mod complaint;
+mod errors;
 mod lexer;
 pub(crate) mod print;
 #[cfg(feature = "terraform")]
@@ -32,6 +32,7 @@ pub(crate) use secrets::{guard_excerpt, may_mark_secrets};
 pub(crate) use unclosed::openers;
 
 use crate::error::{Error, Result, Span};
+use crate::format::Format;
 use crate::limits::{Limit, Limits};
 use crate::value::scan;
 
@@ -53,6 +54,14 @@ pub enum Delimiters {
 }
 
 impl Delimiters {
+    /// The default for a file. Terraform's own files know only `${…}`.
+    pub(crate) fn of_file(name: &str, format: Format) -> Self {
+        let name = name.to_ascii_lowercase();
+        let is_terraform =
+            [".tf.json", ".tfvars.json", ".tftpl"].iter().any(|ending| name.ends_with(ending));
+        if format == Format::Hcl || is_terraform { Self::Brace } else { Self::Both }
+    }
+
     pub(crate) fn has_brace(self) -> bool {
         self != Self::Angle
     }
@@ -135,7 +144,7 @@ fn check_closers(
         .is_ok()
     };
     match lexer.doubtful_closers.iter().find(|(_, longer)| is_expression(longer.of(text))) {
-        Some((closer, _)) => Err(complaint::doubtful_closer(*closer)),
+        Some((closer, _)) => Err(errors::doubtful_closer(*closer)),
         None => Ok(()),
     }
 }
@@ -146,7 +155,7 @@ fn run(lexer: &mut Lexer<'_>, text: &str, entry: Entry, limits: &Limits) -> Resu
         Entry::Template => language::TemplateParser::new().parse(&mut builder, &mut *lexer),
         Entry::Expression => language::ExpressionParser::new().parse(&mut builder, &mut *lexer),
     };
-    outcome.map(|()| builder.pop().expr).map_err(|failure| complaint::explain(failure, lexer, text))
+    outcome.map(|()| builder.pop().expr).map_err(|failure| errors::explain(failure, lexer, text))
 }
 
 /// How a line typed at a prompt is meant: as a template if it has a marker outside quotes.

@@ -18,15 +18,15 @@ pub(crate) fn may_mark_secrets(text: &str) -> bool {
     })
 }
 
-/// Limits the excerpt to the faulty part of `text`, with the arguments of `sensitive` masked. It works on tokens, so
+/// Limits the excerpt to the failing part of `text`, with the arguments of `sensitive` masked. It works on tokens, so
 /// that it can serve syntax errors too.
 pub(crate) fn guard_excerpt(
-    fault: &mut Diagnostic,
+    diagnostic: &mut Diagnostic,
     text: &str,
     entry: Entry,
     delimiters: Delimiters,
 ) {
-    let span = fault.span.unwrap_or_default();
+    let span = diagnostic.span.unwrap_or_default();
     let mut shown = String::new();
     let mut position = span.start;
     for secret in secret_spans(text, entry, delimiters) {
@@ -35,11 +35,11 @@ pub(crate) fn guard_excerpt(
                 .extend([Span { start: position, end: secret.start.max(position) }.of(text), MASK]);
             position = secret.end.min(span.end);
             // What stands inside the call is not marked yet, but is meant to be.
-            fault.redact();
+            diagnostic.redact();
         }
     }
     shown.push_str(Span { start: position, end: span.end }.of(text));
-    fault.excerpt = match shown.as_str() {
+    diagnostic.excerpt = match shown.as_str() {
         "" | MASK => Excerpt::None,
         _ => Excerpt::Only(shown.clone(), Span::new(0, shown.len())),
     };

@@ -15,8 +15,8 @@ pub(crate) fn openers(text: &str, delimiters: Delimiters, limits: &Limits) -> St
         let (start, end) = match token {
             Ok((start, _, end)) => (start, end),
             Err(error) => {
-                let fault = error.diagnostics().first().and_then(|fault| fault.span);
-                comment = fault.unwrap_or_default().of(&text);
+                let diagnostic = error.diagnostics().first().and_then(|diagnostic| diagnostic.span);
+                comment = diagnostic.unwrap_or_default().of(&text);
                 if comment == "/*" {
                     break;
                 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::content::{Block, Content, Dynamic, Form};
-use super::outside::open_object;
+use super::overrides::open_object;
 use super::session::{Frame, Session};
 use crate::error::{Error, Result};
 use crate::eval::{Local, Locals};

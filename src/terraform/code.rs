@@ -10,11 +10,11 @@ use super::declarations::{Item, find_provider_functions};
 use super::load::Folders;
 use super::names::Names;
 use super::session::{Frame, Session};
-use crate::error::{Error, Excerpt, Location, Result, Severity, Span};
+use crate::code::for_each_reference;
+use crate::error::{Error, Excerpt, Location, Propagation, Result, Span};
 use crate::eval::{Evaluator, Function, Locals, Param, Resolver, Scope};
 use crate::expression::Expression;
 use crate::functions::BUILTINS;
-use crate::references::for_each_reference;
 use crate::syntax::ast::Expr;
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Type, Value};
@@ -70,34 +70,35 @@ impl Sandbox {
     #[cold]
     pub fn place(&self, error: Error, code: &Code) -> Error {
         let Location { source, span: whole } = &code.location;
-        error.edit(|fault| {
-            let span = fault.span.take().unwrap_or(*whole);
-            if fault.location.is_some() {
+        error.edit(|diagnostic| {
+            let span = diagnostic.span.take().unwrap_or(*whole);
+            if diagnostic.location.is_some() {
                 return;
             }
-            fault.location = Some(Location::new(source, span));
+            diagnostic.location = Some(Location::new(source, span));
             if self.is_guarded {
                 let relative = |at: u32| at.saturating_sub(whole.start);
-                fault.span = Some(Span { start: relative(span.start), end: relative(span.end) });
+                diagnostic.span =
+                    Some(Span { start: relative(span.start), end: relative(span.end) });
                 syntax::guard_excerpt(
-                    fault,
+                    diagnostic,
                     whole.of(&source.text),
                     Entry::Expression,
                     Delimiters::Brace,
                 );
-                fault.span = None;
+                diagnostic.span = None;
             }
         })
     }
 
-    /// Gives a place to the faults that have none.
+    /// Gives a place to the errors that have none.
     #[cold]
     pub fn place_at(&self, error: Error, location: &Location) -> Error {
-        error.edit(|fault| {
-            if fault.location.is_none() && self.is_guarded {
-                fault.excerpt = Excerpt::None;
+        error.edit(|diagnostic| {
+            if diagnostic.location.is_none() && self.is_guarded {
+                diagnostic.excerpt = Excerpt::None;
             }
-            fault.location.get_or_insert_with(|| location.clone());
+            diagnostic.location.get_or_insert_with(|| location.clone());
         })
     }
 }
@@ -134,12 +135,12 @@ impl<'a> Session<'a> {
                 .in_folder(Some(&self.folders.root.path));
             evaluator.eval(ast, locals).map(Cow::into_owned)
         };
-        let outcome = run(names).or_else(|error| match error.severity() {
+        let outcome = run(names).or_else(|error| match error.propagation() {
             // It may count on a block that its provider adds.
-            Severity::Ordinary => run(&Names { doubts_empty_blocks: true, ..*names }),
+            Propagation::Ordinary => run(&Names { doubts_empty_blocks: true, ..*names }),
             _ => Err(error),
         });
-        if outcome.as_ref().is_err_and(|error| error.severity() == Severity::Suspended) {
+        if outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Suspended) {
             // Starting over for each reference in turn would take quadratic time.
             for_each_reference(ast, &mut |reference| _ = names.resolve(&reference.literal_path()));
         }

@@ -1,6 +1,6 @@
 //! The types of variables, which unlike plain types may have optional attributes.
 
-use crate::error::{Error, Result, Severity, Span};
+use crate::error::{Error, Propagation, Result, Span};
 use crate::eval::Budget;
 use crate::syntax::ast::{Call, Expr, ExprKind};
 use crate::value::{ConversionError, Path, PathStep, Text, Type, Unknown, Value};
@@ -26,7 +26,7 @@ struct Attribute {
 }
 
 /// Reads and applies constraints.
-pub(super) struct Typist<'a> {
+pub(super) struct ConstraintChecker<'a> {
     pub budget: &'a Budget<'a>,
     /// Evaluates the default of an optional attribute.
     pub constant: &'a dyn Fn(&Expr) -> Result<Value>,
@@ -57,7 +57,7 @@ impl Constraint {
     }
 }
 
-impl Typist<'_> {
+impl ConstraintChecker<'_> {
     pub fn parse(&self, expr: &Expr) -> Result<Constraint> {
         self.budget.spend_steps(1)?;
         self.budget.spend_bytes(size_of::<Attribute>() as u64)?;
@@ -125,7 +125,7 @@ impl Typist<'_> {
         })
     }
 
-    /// After a failure, `path` leads to the part at fault.
+    /// After a failure, `path` leads to the part in error.
     fn conformed(&self, value: &Value, constraint: &Constraint, path: &mut Path) -> Result<Value> {
         let (plain, ty) = (value.exposed(), &constraint.ty);
         let filled = match (plain, &constraint.shape) {
@@ -172,7 +172,7 @@ impl Typist<'_> {
         let is_undecided =
             value.is_unknown() || matches!(source, Type::Set(_)) && !value.is_wholly_known();
         self.converted(value, target).or_else(|error| match value {
-            _ if !is_alike || error.severity() != Severity::Ordinary => Err(error),
+            _ if !is_alike || error.propagation() != Propagation::Ordinary => Err(error),
             Value::Null(_) => Ok(Value::NULL),
             _ if is_undecided => Ok(Value::unknown_from(Type::Dynamic, [value]).into()),
             _ => Err(error),

@@ -62,7 +62,7 @@ impl File<'_> {
         Location::new(self.0, span)
     }
 
-    pub fn fault(self, message: impl Into<String>, span: Span) -> Error {
+    pub fn error(self, message: impl Into<String>, span: Span) -> Error {
         Error::format(message.into()).located(Some(self.locate(span)))
     }
 
@@ -105,7 +105,7 @@ impl File<'_> {
         };
         labels
             .try_into()
-            .map_err(|_| self.fault(format!("a `{}` block takes {wanted}", kind.text), kind.span))
+            .map_err(|_| self.error(format!("a `{}` block takes {wanted}", kind.text), kind.span))
     }
 
     #[inline(never)]
@@ -145,7 +145,7 @@ impl File<'_> {
     }
 
     fn malformed_dynamic(self, span: Span) -> Error {
-        self.fault(
+        self.error(
             "a `dynamic` block takes `for_each`, one `content` block, and perhaps a name as `iterator`",
             span,
         )

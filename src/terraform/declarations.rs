@@ -102,13 +102,13 @@ impl ItemKind {
         if !settings.contains(&name.as_str()) {
             // The file may fail to say `sensitive` just here.
             return Err(file
-                .fault(format!("{block} has no setting `{name}`"), span)
+                .error(format!("{block} has no setting `{name}`"), span)
                 .without_excerpts()
                 .with_deferred_help(move || suggest(&name, settings.iter().copied())));
         }
         let is_block = matches!(member.kind, MemberKind::Block { .. });
         if is_block && !matches!(name.as_str(), "validation" | "precondition") {
-            return Err(file.fault(format!("`{name}` is no block; write `=` after the name"), span));
+            return Err(file.error(format!("`{name}` is no block; write `=` after the name"), span));
         }
         Ok(())
     }
@@ -272,7 +272,7 @@ pub(super) fn guarded(error: Error, source: &Source) -> Error {
 fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<Vec<Item>> {
     let MemberKind::Block { labels, body } = kind else {
         return Err(
-            file.fault("a module's files hold only blocks; values go in `locals`", word.span)
+            file.error("a module's files hold only blocks; values go in `locals`", word.span)
         );
     };
     let (kind, names) = match word.text.as_str() {
@@ -286,13 +286,13 @@ fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<V
         "resource" => {
             let [ty, name] = file.labels(&word, labels)?;
             if RESERVED_ROOTS.contains(&ty.text.as_str()) {
-                return Err(file.fault("this name is reserved, so it cannot be a type", ty.span));
+                return Err(file.error("this name is reserved, so it cannot be a type", ty.span));
             }
             (ItemKind::Resource, under(&ty.text, [name]))
         }
         ignored if IGNORED_BLOCKS.contains(&ignored) => return Ok(Vec::new()),
         _ => {
-            let error = file.fault(format!("Terraform has no `{}` block", word.text), word.span);
+            let error = file.error(format!("Terraform has no `{}` block", word.text), word.span);
             let words = || DECLARING_BLOCKS.iter().map(|(word, _)| *word).chain(IGNORED_BLOCKS);
             return Err(error.with_deferred_help(move || suggest(&word.text, words())));
         }
@@ -325,7 +325,7 @@ fn locals(file: File<'_>, body: Vec<Member>) -> Result<Vec<Item>> {
     let local = |member: Member| {
         let Member { name, kind: MemberKind::Attribute(_), .. } = &member else {
             return Err(
-                file.fault("`locals` holds no blocks; write `=` after the name", member.name.span)
+                file.error("`locals` holds no blocks; write `=` after the name", member.name.span)
             );
         };
         let (address, location) = (under("local", [name.clone()]), file.locate(name.span));

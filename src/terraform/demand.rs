@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::declarations::{Declarations, Item, ItemKind};
-use crate::references::{Reference, literal_step};
+use crate::code::{Reference, literal_step};
 use crate::syntax::ast::names_in;
 use crate::value::{Path, PathStep, Text};
 

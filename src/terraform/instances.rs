@@ -6,7 +6,7 @@ use super::blocks::{iterator, undecided};
 use super::content::{Argument, Form};
 use super::declarations::ItemKind;
 use super::load::Folder;
-use super::outside::{awaited, open_object};
+use super::overrides::{awaited, open_object};
 use super::recorded::{completed, with_marks_of};
 use super::session::{Declared, Frame, Instance, JOB_BYTES, Job, Session};
 use crate::error::{Error, Result, suggest};
@@ -38,7 +38,7 @@ impl<'a> Instance<'a> {
 impl<'a> Session<'a> {
     /// The value of a [`Job::Expansion`].
     pub fn expansion(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
-        if let Some(unknown) = self.outside.given(address).filter(Value::is_unknown) {
+        if let Some(unknown) = self.overrides.given(address).filter(Value::is_unknown) {
             return Ok(unknown);
         }
         self.check_call(of)?;
@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
         address: &Path,
         written: impl Iterator<Item = &'a (Text, Argument)>,
     ) -> Result<Value> {
-        let mut known = self.outside.attributes(address);
+        let mut known = self.overrides.attributes(address);
         let written = written.map(|entry| {
             self.read(Job::Argument(instance.clone(), entry)).map(|value| (entry.0.clone(), value))
         });
@@ -116,11 +116,11 @@ impl<'a> Session<'a> {
         let owner = instance.address();
         let address = owner.join(name.clone());
         self.budget.spend_members(address.len())?;
-        let recorded = self.outside.recorded(&owner, name).cloned();
-        let value = self.outside.or_computed(&address, || {
+        let recorded = self.overrides.recorded(&owner, name).cloned();
+        let value = self.overrides.or_computed(&address, || {
             Ok(recorded.unwrap_or_else(|| awaited(address.clone()).into()))
         })?;
-        self.outside.marked(&instance.of.frame.address, &address, value, self.budget)
+        self.overrides.marked(&instance.of.frame.address, &address, value, self.budget)
     }
 
     pub fn argument(
@@ -134,7 +134,7 @@ impl<'a> Session<'a> {
         let value = instance.with_locals(|locals| {
             self.form(&instance.of.frame, &argument.form, &mut address, locals)
         })?;
-        let Some(recorded) = self.outside.recorded(&owner, name) else { return Ok(value) };
+        let Some(recorded) = self.overrides.recorded(&owner, name) else { return Ok(value) };
         let value = match &argument.form {
             Form::Blocks(blocks) => completed(&value, blocks, recorded, self.budget)?,
             Form::Code(_) => value,

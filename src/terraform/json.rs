@@ -2,8 +2,8 @@
 
 use super::content::File;
 use super::declarations::DECLARING_BLOCKS;
+use crate::document::{Entry, Kind, Node};
 use crate::error::{Result, Span};
-use crate::formats::{Entry, Kind, Node};
 use crate::limits::Limits;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::body::{Member, MemberKind, Name};
@@ -15,7 +15,7 @@ const COMMENT: &str = "//";
 
 /// JSON does not tell blocks from objects, or code from text: their place does.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Context {
     File,
     Variable,
     /// Where every key is an attribute.
@@ -36,16 +36,16 @@ pub(super) struct Json<'a> {
 impl Json<'_> {
     pub fn members(&self, root: &Node) -> Result<Vec<Member>> {
         let bodies =
-            self.objects(root)?.into_iter().map(|(entries, _)| self.body(entries, Place::File));
+            self.objects(root)?.into_iter().map(|(entries, _)| self.body(entries, Context::File));
         Ok(bodies.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    fn body(&self, entries: &[Entry], place: Place) -> Result<Vec<Member>> {
+    fn body(&self, entries: &[Entry], context: Context) -> Result<Vec<Member>> {
         let mut members = Vec::new();
         for Entry { key, value } in entries.iter().filter(|entry| entry.key.key_text() != COMMENT) {
             let name = name_of(key);
-            let (labels, inner) = match (place, key.key_text()) {
-                (Place::File, word) => {
+            let (labels, inner) = match (context, key.key_text()) {
+                (Context::File, word) => {
                     let Some(&(_, labels)) = DECLARING_BLOCKS.iter().find(|block| block.0 == word)
                     else {
                         let kind = MemberKind::Block { labels: Vec::new(), body: Vec::new() };
@@ -53,21 +53,21 @@ impl Json<'_> {
                         continue;
                     };
                     match word {
-                        "variable" => (labels, Place::Variable),
-                        "module" => (labels, Place::Call),
-                        _ if labels == 2 => (labels, Place::Resource),
-                        _ => (labels, Place::Attributes),
+                        "variable" => (labels, Context::Variable),
+                        "module" => (labels, Context::Call),
+                        _ if labels == 2 => (labels, Context::Resource),
+                        _ => (labels, Context::Attributes),
                     }
                 }
-                (Place::Resource, "dynamic") => (1, Place::Dynamic),
-                (Place::Resource | Place::Call, "lifecycle")
+                (Context::Resource, "dynamic") => (1, Context::Dynamic),
+                (Context::Resource | Context::Call, "lifecycle")
                     if matches!(value.kind, Kind::Mapping(_) | Kind::Sequence(_)) =>
                 {
-                    (0, Place::Attributes)
+                    (0, Context::Attributes)
                 }
-                (Place::Dynamic, "content") => (0, Place::Resource),
+                (Context::Dynamic, "content") => (0, Context::Resource),
                 (_, word) => {
-                    let kind = MemberKind::Attribute(self.attribute(place, word, value)?);
+                    let kind = MemberKind::Attribute(self.attribute(context, word, value)?);
                     members.push(Member { name, span: value.span, kind });
                     continue;
                 }
@@ -104,7 +104,7 @@ impl Json<'_> {
     fn objects<'n>(&self, node: &'n Node) -> Result<Vec<(&'n [Entry], Span)>> {
         let object = |node: &'n Node| match &node.kind {
             Kind::Mapping(entries) => Ok((&**entries, node.span)),
-            _ => Err(self.file.fault("expected an object, or an array of objects", node.span)),
+            _ => Err(self.file.error("expected an object, or an array of objects", node.span)),
         };
         match &node.kind {
             Kind::Sequence(items) => items.iter().map(object).collect(),
@@ -113,13 +113,13 @@ impl Json<'_> {
         }
     }
 
-    fn attribute(&self, place: Place, name: &str, value: &Node) -> Result<Expr> {
-        let strings = match (place, name) {
-            (Place::Variable, "type") | (Place::Dynamic, "iterator") => {
+    fn attribute(&self, context: Context, name: &str, value: &Node) -> Result<Expr> {
+        let strings = match (context, name) {
+            (Context::Variable, "type") | (Context::Dynamic, "iterator") => {
                 Some(syntax::Entry::Expression)
             }
-            (Place::Variable, _) => None,
-            (Place::Attributes, "description") => {
+            (Context::Variable, _) => None,
+            (Context::Attributes, "description") => {
                 // An output's description is plain text, but a local of that name is a template.
                 return self
                     .expr(value, Some(syntax::Entry::Template))
@@ -169,7 +169,7 @@ impl Json<'_> {
         let mut ast =
             syntax::parse(text, entry, Delimiters::Brace, self.limits).map_err(|error| {
                 error
-                    .edit(|fault| fault.span = Some(fault.span.map_or(span, moved)))
+                    .edit(|diagnostic| diagnostic.span = Some(diagnostic.span.map_or(span, moved)))
                     .in_source(self.file.0)
             })?;
         ast.respan(&moved);

@@ -11,7 +11,7 @@ mod load;
 // Evaluating what was read.
 mod constraint;
 mod demand;
-mod outside;
+mod overrides;
 
 mod withheld;
 

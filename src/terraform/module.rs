@@ -8,18 +8,19 @@ use serde::Serialize;
 use super::code::Sandbox;
 use super::declarations::Item;
 use super::load::{Folders, variable_files};
-use super::outside::{Input, Inputs, Outside};
+use super::overrides::{Input, Inputs, ModuleOverrides};
 use super::references;
 use super::session::{Job, Session};
 use super::supply::code_behind;
 use super::withheld::Withheld;
+use crate::code::Variable;
 use crate::config::{Interpolated, RawConfig};
+use crate::document::{Document, Shape};
 use crate::error::{Error, ErrorKind, Result, suggest};
 use crate::eval::{Budget, Scope};
 use crate::expression::Expression;
-use crate::formats::{Document, Shape, state};
 use crate::options::Options;
-use crate::references::Variable;
+use crate::state;
 use crate::syntax::{self, ast::Expr};
 use crate::value::{Mark, Path, Text, Value};
 
@@ -242,11 +243,11 @@ impl Module {
         query: Option<&Expression>,
         work: impl for<'a> FnOnce(&Session<'a>, Option<&'a Expression>) -> Result<T>,
     ) -> Result<T> {
-        let outside = Outside::new(&self.inputs, scope)?;
+        let overrides = ModuleOverrides::new(&self.inputs, scope)?;
         let sandbox = Sandbox::new(&self.folders, scope, query, self.has_secrets)?;
         let query_bytes = query.map_or(0, |query| query.text().len() as u64);
         let budget = Budget::new(scope, self.inputs.bytes + query_bytes);
-        work(&Session::new(&self.folders, &outside, &sandbox, &budget), query)
+        work(&Session::new(&self.folders, &overrides, &sandbox, &budget), query)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::content::{Content, Form};
 use super::declarations::ItemKind;
-use super::outside::{awaited, entries_of};
+use super::overrides::{awaited, entries_of};
 use super::session::{Declared, Frame, Instance, Job, Session};
 use crate::error::{Error, Result};
 use crate::eval::{Lookup, Resolver};
@@ -49,7 +49,7 @@ impl Resolver for Names<'_, '_> {
                 None if used == 0 => {}
                 None => {
                     let given =
-                        self.frame.caller.is_none().then(|| self.session.outside.given(start));
+                        self.frame.caller.is_none().then(|| self.session.overrides.given(start));
                     return Ok(match given.flatten() {
                         Some(value) => Lookup::Found { value, used },
                         None => Lookup::Missing {
@@ -135,7 +135,7 @@ impl<'a> Names<'_, 'a> {
         if self.sees_inside_calls && declarations.names_under(&[name.clone().into()]).is_some() {
             // Each call on the way takes a few frames of the stack.
             session.budget.limits.check_nesting(path.len())?;
-            let is_secret = session.outside.hides_all(&frame.address.join(name.clone()));
+            let is_secret = session.overrides.hides_all(&frame.address.join(name.clone()));
             return Ok(match (Names { frame: &frame, ..*self }).resolve(path)? {
                 Lookup::Found { value, used } => {
                     Lookup::Found { value: value.sensitive_if(is_secret), used }
@@ -198,7 +198,7 @@ impl<'a> Session<'a> {
             }
             _ => return Ok(None),
         };
-        self.outside.or_computed(&Path::from_iter([root]), || Ok(value)).map(Some)
+        self.overrides.or_computed(&Path::from_iter([root]), || Ok(value)).map(Some)
     }
 
     /// An object of all whose address begins with `start`, such as `var` or `data.aws_ami`.

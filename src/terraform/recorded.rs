@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::content::{Block, Form};
-use super::outside::entries_of;
+use super::overrides::entries_of;
 use crate::error::Result;
 use crate::eval::Budget;
 use crate::value::{PathStep, Text, Unknown, Value};

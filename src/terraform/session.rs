@@ -10,7 +10,7 @@ use super::content::Argument;
 use super::declarations::{Item, ItemKind};
 use super::demand::Demand;
 use super::load::{Folder, Folders};
-use super::outside::{Outside, with_secret_keys_unnamed};
+use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
 use crate::error::{Error, Location, Result};
 use crate::eval::{Budget, JobId, Jobs, Worklist};
 use crate::expression::Expression;
@@ -18,12 +18,12 @@ use crate::value::{Path, PathStep, Text, Value};
 
 /// What keeping track of one job counts for in the byte budget, beside its address.
 pub(super) const JOB_BYTES: u64 = 128;
-/// What one fault counts for, with its notes. One mistake can repeat in every instance.
-const FAULT_BYTES: u64 = 4096;
+/// What one error counts for, with its notes. One mistake can repeat in every instance.
+const DIAGNOSTIC_BYTES: u64 = 4096;
 
 pub(super) struct Session<'a> {
     pub folders: &'a Folders,
-    pub outside: &'a Outside<'a>,
+    pub overrides: &'a ModuleOverrides<'a>,
     pub sandbox: &'a Sandbox,
     pub budget: &'a Budget<'a>,
     pub root: Rc<Frame<'a>>,
@@ -150,14 +150,14 @@ impl Job<'_> {
 impl<'a> Session<'a> {
     pub fn new(
         folders: &'a Folders,
-        outside: &'a Outside<'a>,
+        overrides: &'a ModuleOverrides<'a>,
         sandbox: &'a Sandbox,
         budget: &'a Budget<'a>,
     ) -> Self {
         let (folder, address, relative_path) = (&folders.root, Path::default(), ".".into());
         Self {
             folders,
-            outside,
+            overrides,
             sandbox,
             budget,
             root: Rc::new(Frame { folder, address, relative_path, caller: None, depth: 0 }),
@@ -251,10 +251,10 @@ impl<'a> Session<'a> {
             Job::Instance(instance) => (&instance.of, self.instance(instance, address)?),
             Job::Argument(instance, (name, argument)) => {
                 let compute = || self.argument(instance, name, argument);
-                (&instance.of, self.outside.or_computed(address, compute)?)
+                (&instance.of, self.overrides.or_computed(address, compute)?)
             }
         };
-        let value = self.outside.marked(&of.reader().address, address, value, self.budget)?;
+        let value = self.overrides.marked(&of.reader().address, address, value, self.budget)?;
         self.budget.admit(match (of.item.kind, &of.frame.caller) {
             (ItemKind::Variable, None) => with_secret_keys_unnamed(&value, &mut address.clone()),
             _ => value,
@@ -277,7 +277,7 @@ impl<'a> Session<'a> {
             None => Ok(Value::NULL),
         };
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
-        Ok(self.outside.or_computed(address, compute)?.sensitive_if(is_sensitive))
+        Ok(self.overrides.or_computed(address, compute)?.sensitive_if(is_sensitive))
     }
 
     fn job(&self, number: JobId) -> Option<Job<'a>> {
@@ -296,11 +296,11 @@ impl Jobs for Session<'_> {
         };
         self.compute(&job, &address).map_err(|error| {
             let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
-            let cost = FAULT_BYTES.saturating_mul(error.diagnostics().len() as u64);
+            let cost = DIAGNOSTIC_BYTES.saturating_mul(error.diagnostics().len() as u64);
             let excess = (!self.budget.is_spent()).then(|| self.budget.spend_bytes(cost).err());
             let error = excess.flatten().into_iter().fold(error, Error::and);
             let error = self.sandbox.place_at(error, location).under_key(&address);
-            if is_secret || self.outside.hides(&address) {
+            if is_secret || self.overrides.hides(&address) {
                 error.redacted_if(true).without_excerpts()
             } else {
                 error

@@ -8,11 +8,11 @@ use super::declarations::{Item, ItemKind};
 use super::demand::{Demand, Request};
 use super::session::{Declared, Instance, Job, Session};
 use super::withheld::Withheld;
+use crate::code::{Variable, for_each_reference};
 use crate::config::RawConfig;
-use crate::error::{Error, Result, Severity};
+use crate::error::{Error, Propagation, Result};
 use crate::expression::Expression;
-use crate::references::{Variable, for_each_reference};
-use crate::staged::places::Places;
+use crate::staged::path_index::PathIndex;
 use crate::syntax::ast::Expr;
 use crate::value::{MappingKind, Path, Text, Value};
 
@@ -26,11 +26,11 @@ impl<'a> Session<'a> {
             for_each_reference(ast, &mut |it| _ = requests.insert(Request::of(it, declarations)));
         }
         let requests: Vec<Request> = requests.into_iter().collect();
-        self.items(&requests).or_else(|error| match error.severity() {
-            Severity::Fatal => Err(error),
-            // The faults themselves say more than a limit that was met in sorting them out.
-            _ => self.sound_items(requests, withheld).map_err(|later| match later.severity() {
-                Severity::Fatal => error,
+        self.items(&requests).or_else(|error| match error.propagation() {
+            Propagation::Fatal => Err(error),
+            // The errors themselves say more than a limit that was met in sorting them out.
+            _ => self.sound_items(requests, withheld).map_err(|later| match later.propagation() {
+                Propagation::Fatal => error,
                 _ => later,
             }),
         })
@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
     fn failure_of(&self, requests: &[Request]) -> Result<Option<Error>> {
         let Err(error) = self.items(requests) else { return Ok(None) };
         self.budget.spend_members(error.upstream().len() + error.diagnostics().len())?;
-        if error.severity() == Severity::Fatal { Err(error) } else { Ok(Some(error)) }
+        if error.propagation() == Propagation::Fatal { Err(error) } else { Ok(Some(error)) }
     }
 
     fn items<'r>(
@@ -100,9 +100,9 @@ impl<'a> Session<'a> {
 
     /// `path` and `terraform`, where `variables` read them and a document does not answer.
     pub fn built_ins_for(&self, variables: &[Variable]) -> Result<Vec<(Path, Value)>> {
-        let outside = variables.iter().filter(|variable| !variable.is_in_document());
+        let overrides = variables.iter().filter(|variable| !variable.is_in_document());
         let mut roots: Vec<Text> =
-            outside.filter_map(|variable| variable.path().first()?.key()).collect();
+            overrides.filter_map(|variable| variable.path().first()?.key()).collect();
         roots.dedup();
         let mut entries = Vec::new();
         for root in roots {
@@ -145,11 +145,11 @@ pub(super) fn code_behind<'a>(expression: &'a Expression, config: &'a RawConfig)
         paths
     };
     // A computed key may turn out to be any that is looked for.
-    let reached = if config.program.census.has_computed_keys {
+    let reached = if config.program.summary.has_computed_keys {
         (0..templates.len()).collect()
     } else {
         let reads: Vec<_> = templates.iter().map(|template| paths_in(template.ast)).collect();
-        Places::new(templates.iter().map(|template| template.key).zip(0..))
+        PathIndex::new(templates.iter().map(|template| template.key).zip(0..))
             .search(&paths_in(expression.ast()), |number| reads.get(number).into_iter().flatten())
     };
     let asts = reached.into_iter().filter_map(|number| Some(templates.get(number)?.ast));

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 
 use super::content::{Block, Content, Form};
 use super::declarations::{Declarations, Item, ItemKind};
-use super::outside::entries_of;
+use super::overrides::entries_of;
 use super::session::Session;
+use crate::document::{Document, Entry, Kind, Node, Sources};
 use crate::error::{Location, Result, Span};
-use crate::formats::{Document, Entry, Format, Kind, Node, Sources};
+use crate::format::Format;
 use crate::value::{Path, Text, Value};
 
 /// How many written blocks are tried as the source of one value. A miss costs only the order of

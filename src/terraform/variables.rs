@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
-use super::constraint::{Constraint, Typist};
+use super::constraint::{Constraint, ConstraintChecker};
 use super::declarations::Item;
-use super::outside::Input;
+use super::overrides::Input;
 use super::session::{Declared, Session};
-use crate::error::{Error, Location, Result, Severity};
+use crate::error::{Error, Location, Propagation, Result};
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
 impl<'a> Session<'a> {
     pub fn variable(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
         let settings = &of.item.settings;
-        let typist = Typist { budget: self.budget, constant: &|ast| self.constant(ast) };
-        let constraint = self.constraint(of.item, &typist)?;
+        let checker =
+            ConstraintChecker { budget: self.budget, constant: &|ast| self.constant(ast) };
+        let constraint = self.constraint(of.item, &checker)?;
         let is_nullable = self.flag(of.item, "nullable")?.unwrap_or(true);
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
 
@@ -24,7 +25,7 @@ impl<'a> Session<'a> {
             *source = Some(code.location.clone());
             Some(self.constant(&code.ast).map_err(|error| self.sandbox.place(error, code)))
         };
-        let mut value = self.outside.or_computed(address, || {
+        let mut value = self.overrides.or_computed(address, || {
             let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
             assigned.or_else(|| default(&mut source)).unwrap_or_else(|| match &of.frame.caller {
                 Some(call) => Err(self.sandbox.place_at(
@@ -43,7 +44,7 @@ impl<'a> Session<'a> {
         }
         let conformed = match value.is_null() && !is_nullable {
             true => Err(Error::invalid("this variable has `nullable = false`, and is given null")),
-            false => typist.conform(&value.sensitive_if(is_sensitive), &constraint),
+            false => checker.conform(&value.sensitive_if(is_sensitive), &constraint),
         };
         // The line may be one of a variable file.
         conformed.map_err(|error| match source {
@@ -56,14 +57,14 @@ impl<'a> Session<'a> {
     }
 
     /// The type of a variable. It is read once, however many instances its module has.
-    fn constraint(&self, item: &Item, typist: &Typist<'_>) -> Result<Rc<Constraint>> {
+    fn constraint(&self, item: &Item, checker: &ConstraintChecker<'_>) -> Result<Rc<Constraint>> {
         let identity = std::ptr::from_ref(item).addr();
         if let Some(known) = self.constraints.borrow().get(&identity) {
             return Ok(known.clone());
         }
         let constraint = Rc::new(match item.settings.code("type") {
             Some(code) => {
-                typist.parse(&code.ast).map_err(|error| self.sandbox.place(error, code))?
+                checker.parse(&code.ast).map_err(|error| self.sandbox.place(error, code))?
             }
             None => Constraint::ANY,
         });
@@ -91,7 +92,7 @@ impl<'a> Session<'a> {
                 true => Ok(text.into()),
                 false => self.value_of_text(text, ty),
             };
-        match self.outside.inputs.variables.get(&name) {
+        match self.overrides.inputs.variables.get(&name) {
             Some(Input::Value(value, location)) => {
                 source.clone_from(location);
                 Ok(Some(value.clone()))
@@ -110,7 +111,9 @@ impl<'a> Session<'a> {
     fn value_of_text(&self, text: &str, ty: &Type) -> Result<Value> {
         let ast = syntax::parse(text, Entry::Expression, Delimiters::Brace, self.budget.limits);
         ast.and_then(|ast| self.constant(&ast)).or_else(|error| match ty {
-            _ if error.severity() >= Severity::Fatal => Err(error.edit(|fault| fault.span = None)),
+            _ if error.propagation() >= Propagation::Fatal => {
+                Err(error.edit(|diagnostic| diagnostic.span = None))
+            }
             Type::Dynamic => Ok(text.into()),
             _ => Err(Error::invalid(format!(
                 "the text given for this variable does not spell {}",

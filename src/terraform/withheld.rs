@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::demand::Request;
 use super::load::Folders;
+use crate::code::Reference;
 use crate::error::{Error, suggest};
 use crate::eval::Supplier;
-use crate::references::Reference;
 use crate::value::{Path, Text};
 
 pub(super) struct Withheld {
@@ -20,11 +20,11 @@ impl Withheld {
         Self { folders, failures: BTreeMap::new() }
     }
 
-    /// Keeps just the first fault, as each key that reads the value gets a copy under its own name.
+    /// Keeps just the first error, as each key that reads the value gets a copy under its own name.
     pub fn add(&mut self, request: Request, error: &Error) {
         let Some(mut first) = error.diagnostics().first().cloned() else { return };
         let address = first.key.take().unwrap_or_else(|| request.start.clone());
-        let alone = Error::new(error.kind().clone()).edit(|fault| *fault = first.clone());
+        let alone = Error::new(error.kind().clone()).edit(|diagnostic| *diagnostic = first.clone());
         self.failures.insert(request, alone.with_note(format!("in the module's {address}"), None));
     }
 }

@@ -19,7 +19,7 @@ enum Node {
     Member(Origin, PathStep),
     All(Box<[Origin]>),
     /// A secret chose among what lies behind this, so only the first names of its paths may show.
-    Veiled(Origin),
+    ChosenBySecret(Origin),
 }
 
 impl Origin {
@@ -51,8 +51,8 @@ impl Origin {
     }
 
     /// The origin of a value that a secret may have picked.
-    pub fn veiled(&self) -> Self {
-        Self { node: Some(Arc::new(Node::Veiled(self.clone()))), is_input: false }
+    pub fn chosen_by_secret(&self) -> Self {
+        Self { node: Some(Arc::new(Node::ChosenBySecret(self.clone()))), is_input: false }
     }
 
     /// The origin of a value computed from every unknown in `values`, at any depth.
@@ -87,7 +87,9 @@ impl Origin {
     pub fn parents(&self) -> &[Origin] {
         match self.node.as_deref() {
             None | Some(Node::Input(_) | Node::Call(_)) => &[],
-            Some(Node::Member(parent, _) | Node::Veiled(parent)) => std::slice::from_ref(parent),
+            Some(Node::Member(parent, _) | Node::ChosenBySecret(parent)) => {
+                std::slice::from_ref(parent)
+            }
             Some(Node::All(parents)) => parents,
         }
     }
@@ -97,8 +99,8 @@ impl Origin {
         matches!(self.node.as_deref(), Some(Node::All(_)))
     }
 
-    pub fn is_veiled(&self) -> bool {
-        matches!(self.node.as_deref(), Some(Node::Veiled(_)))
+    pub fn is_chosen_by_secret(&self) -> bool {
+        matches!(self.node.as_deref(), Some(Node::ChosenBySecret(_)))
     }
 
     /// The function that this is a call of.
@@ -171,7 +173,7 @@ impl Node {
     fn release_parents(&mut self, orphans: &mut Vec<Node>) {
         let parents = match self {
             Self::Input(_) | Self::Call(_) => &mut [],
-            Self::Member(parent, _) | Self::Veiled(parent) => std::slice::from_mut(parent),
+            Self::Member(parent, _) | Self::ChosenBySecret(parent) => std::slice::from_mut(parent),
             Self::All(parents) => &mut **parents,
         };
         orphans

@@ -208,7 +208,7 @@ impl FromStr for Path {
     type Err = PathError;
 
     fn from_str(text: &str) -> Result<Self, PathError> {
-        let fault = |at: usize| PathError {
+        let diagnostic = |at: usize| PathError {
             text: text.into(),
             column: text.char_indices().take_while(|c| c.0 < at).count() + 1,
         };
@@ -227,10 +227,10 @@ impl FromStr for Path {
                 Ok(Piece::Quoted) if !is_after_dot => quoted_step(inside),
                 _ => None,
             };
-            path.push(step.ok_or_else(|| fault(pieces.span().start))?);
+            path.push(step.ok_or_else(|| diagnostic(pieces.span().start))?);
             is_after_dot = false;
         }
-        if is_after_dot || path.is_empty() { Err(fault(text.len())) } else { Ok(path) }
+        if is_after_dot || path.is_empty() { Err(diagnostic(text.len())) } else { Ok(path) }
     }
 }
 

@@ -9,7 +9,7 @@ use hil_eval::{Error, ErrorKind, Result};
 use crate::flags::ScopeFlags;
 use crate::replace::replace;
 
-const WRONG_CALL: u8 = 2;
+const USAGE_ERROR: u8 = 2;
 
 /// An error in how the command was called.
 pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
@@ -56,7 +56,7 @@ pub fn note(text: &str) {
 /// Reports an error, and gives the exit status that goes with it.
 pub fn fail(error: &Error) -> ExitCode {
     note(&error.report(wants_colour(&io::stderr())));
-    if matches!(error.kind(), ErrorKind::Usage(_)) { WRONG_CALL.into() } else { ExitCode::FAILURE }
+    if matches!(error.kind(), ErrorKind::Usage(_)) { USAGE_ERROR.into() } else { ExitCode::FAILURE }
 }
 
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::{Functions, Scope};
+use crate::code::Reference;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::references::Reference;
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
 #[derive(Clone, Default)]

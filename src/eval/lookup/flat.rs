@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::code::{Reference, literal_step};
 use crate::eval::evaluator::{Evaluated, Evaluator, Locals};
-use crate::references::{Reference, literal_step};
 use crate::syntax::ast::{Step, StepKind, names_in};
 use crate::value::{Path, Value};
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::access::within;
 use super::evaluator::{Evaluated, Evaluator, Locals};
 use super::host::Environment;
-use crate::error::{Error, ErrorKind, Result, Severity, Span};
-use crate::references::{Reference, step_for_key};
+use crate::code::{Reference, step_for_key};
+use crate::error::{Error, ErrorKind, Propagation, Result, Span};
 use crate::syntax::ast::{Step, StepKind, names_in};
 use crate::value::{Dotted, Path, PathStep, Text, Value, is_identifier};
 
@@ -191,7 +191,7 @@ impl Evaluator<'_> {
             });
             match next.map_err(|error| error.at(*span)) {
                 Ok(next) => value = next,
-                Err(error) if error.severity() >= Severity::Fatal => return Err(error),
+                Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
                 Err(error) => return Ok(Err(Miss { matched, error: Some(error) })),
             }
         }
@@ -225,7 +225,7 @@ impl Evaluator<'_> {
                         self.budget.admit_built(lower.overlaid_with(&upper)).map(Cow::Owned)
                     }
                     // `tags: ${tags}` can only mean the scope's.
-                    Err(error) if error.severity() != Severity::Uncatchable => Err(error),
+                    Err(error) if error.propagation() != Propagation::Uncatchable => Err(error),
                     _ => Ok(upper),
                 };
             }

@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use super::Ordered;
-use crate::error::{Error, Result, Severity, Span};
+use crate::code::for_each_reference;
+use crate::document::{Entry, Kind, Node, Sources, Spelled, Template, first_repeat};
+use crate::error::{Error, Propagation, Result, Span};
 use crate::eval::{Budget, Evaluator, Functions, Scope};
-use crate::formats::{Entry, Format, Kind, Node, Sources, Spelled, Template, first_repeat};
-use crate::references::for_each_reference;
+use crate::format::Format;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::{self, Delimiters};
 use crate::value::{Type, Value};
@@ -76,7 +77,7 @@ impl Expressions<'_> {
                 .run()
             {
                 Ok(value) => return Ok(self.literal(value, span)),
-                Err(error) if error.severity() >= Severity::Fatal => return Err(error),
+                Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
                 // It fails again if it is read, with its key and among the other errors.
                 Err(_) => {}
             }

@@ -7,7 +7,7 @@ mod plain;
 use expression::Expressions;
 pub(crate) use ordered::Ordered;
 
-use super::{Entry, Kind, Node, Sources};
+use crate::document::{Entry, Kind, Node, Sources};
 use crate::error::{Result, Span};
 use crate::eval::{Budget, Scope};
 use crate::limits::Limits;

@@ -1,8 +1,8 @@
 //! HCL as plain data, as in a file of variables.
 
 use super::expression::is_constant;
+use crate::document::{Document, Kind, Node};
 use crate::error::{Error, Result};
-use crate::formats::{Document, Kind, Node};
 
 impl Document {
     /// Fails on each HCL expression that has no value without interpolation.

@@ -7,9 +7,10 @@ use hifijson::num::Lex as _;
 use hifijson::token::Lex as _;
 use hifijson::{Read as _, SliceLexer};
 
+use crate::document::{Document, Entry, Kind, Node, Sources, first_repeat};
 use crate::error::{Error, ErrorKind, Result, Span};
+use crate::format::Format;
 use crate::formats::hint::with_likely_cause;
-use crate::formats::{Document, Entry, Format, Kind, Node, Sources, first_repeat};
 use crate::limits::Limits;
 use crate::value::{Number, Quoted, Text, Value, scan};
 

@@ -1,7 +1,8 @@
 //! Writing JSON.
 
+use crate::document::{Shape, View};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{Format, Shape, View};
+use crate::format::Format;
 use crate::value::{Value, append_json_string};
 
 /// How much text gathers before it goes to a stream.
@@ -78,7 +79,7 @@ impl Writer<'_> {
                 self.open('[');
                 for (index, item) in view.items().enumerate() {
                     self.next_line(index > 0);
-                    self.value(item).map_err(|error| error.inside(index))?;
+                    self.value(item).map_err(|error| error.prepend_key(index))?;
                 }
                 self.close(']');
             }
@@ -93,7 +94,7 @@ impl Writer<'_> {
                         self.out.push(' ');
                     }
                     key.require_known()?;
-                    self.value(value).map_err(|error| error.inside(key.step()))?;
+                    self.value(value).map_err(|error| error.prepend_key(key.step()))?;
                 }
                 self.close('}');
             }

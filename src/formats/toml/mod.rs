@@ -1,6 +1,6 @@
 //! TOML, with exact numbers, positions and key order.
 
-mod complaint;
+mod errors;
 mod parsed;
 mod read;
 mod write;

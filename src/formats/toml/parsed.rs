@@ -7,15 +7,15 @@ use toml::de::{DeTable, DeValue};
 use crate::error::Span;
 
 pub(super) struct Parsed<'a> {
-    /// After a fault, as much as could be read.
+    /// After an error, as much as could be read.
     pub root: DeTable<'a>,
-    pub fault: Option<toml::de::Error>,
+    pub problem: Option<toml::de::Error>,
 }
 
 impl<'a> Parsed<'a> {
     pub fn new(text: &'a str) -> Self {
-        let (root, faults) = DeTable::parse_recoverable(text);
-        Self { root: root.into_inner(), fault: faults.into_iter().next() }
+        let (root, problems) = DeTable::parse_recoverable(text);
+        Self { root: root.into_inner(), problem: problems.into_iter().next() }
     }
 }
 

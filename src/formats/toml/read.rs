@@ -3,18 +3,20 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::complaint::complaint;
+use super::errors::to_error;
 use super::parsed::{Parsed, span_of};
+use crate::document::{Entry, Kind, Node, Sources};
 use crate::error::{Error, Result, Span};
-use crate::formats::{Entry, Format, Kind, Node, Sources, number};
+use crate::format::Format;
+use crate::formats::number;
 use crate::limits::Limits;
 use crate::value::Number;
 
 /// Reads a file. One without keys is a blank document.
 pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
     let parsed = Parsed::new(text);
-    if let Some(fault) = &parsed.fault {
-        return Err(complaint(fault, text, sources));
+    if let Some(problem) = &parsed.problem {
+        return Err(to_error(problem, text, sources));
     }
     if parsed.root.is_empty() {
         return Ok(Node::blank());

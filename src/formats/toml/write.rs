@@ -5,8 +5,9 @@
 
 use toml_writer::{TomlStringBuilder, TomlWrite};
 
+use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{Format, Key, Shape, View};
+use crate::format::Format;
 use crate::value::Value;
 
 /// Headers and dotted keys repeat their path. Past this length, tables are inline instead, so that
@@ -38,7 +39,7 @@ impl Writer {
             } else {
                 self.sections(value, &joined(path, key)?)
             };
-            written.map_err(|error| error.inside(key.step()))?;
+            written.map_err(|error| error.prepend_key(key.step()))?;
         }
         Ok(())
     }
@@ -53,7 +54,7 @@ impl Writer {
         }
         for (index, item) in view.items().enumerate() {
             self.header(["[[", path, "]]\n"]);
-            self.table(item, path).map_err(|error| error.inside(index))?;
+            self.table(item, path).map_err(|error| error.prepend_key(index))?;
         }
         Ok(())
     }
@@ -70,7 +71,7 @@ impl Writer {
         if matches!(view.shape(), Shape::Mapping(1..)) && dotted.len() <= PATH_BYTES_MAX {
             for (key, value) in view.entries() {
                 self.lines(value, &joined(dotted, key)?)
-                    .map_err(|error| error.inside(key.step()))?;
+                    .map_err(|error| error.prepend_key(key.step()))?;
             }
             return Ok(());
         }
@@ -96,7 +97,7 @@ impl Writer {
                         &joined("", key)?,
                         " = ",
                     ]);
-                    self.inline(value).map_err(|error| error.inside(key.step()))?;
+                    self.inline(value).map_err(|error| error.prepend_key(key.step()))?;
                 }
                 self.out.push_str(" }");
             }
@@ -110,7 +111,7 @@ impl Writer {
             if index > 0 {
                 self.out.push_str(separator);
             }
-            self.inline(item).map_err(|error| error.inside(index))?;
+            self.inline(item).map_err(|error| error.prepend_key(index))?;
         }
         self.out.push_str(closer);
         Ok(())

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
-use super::complaint::complaint;
+use super::errors::to_error;
+use crate::document::{Entry, Kind, Node};
 use crate::error::{Error, Result, Span};
-use crate::formats::{Entry, Kind, Node};
 use crate::limits::{Limit, Limits};
 use crate::value::Extent;
 
@@ -78,7 +78,7 @@ pub(crate) fn compose(
         roots: Vec::new(),
     };
     for step in Parser::new_from_str_with_options(text, options) {
-        let (event, place) = step.map_err(|error| complaint(&error, text, limits))?;
+        let (event, place) = step.map_err(|error| to_error(&error, text, limits))?;
         composer.take(event, place)?;
     }
     Ok(composer.roots)

@@ -1,7 +1,7 @@
 //! YAML 1.2 with merge keys, exact numbers and positions.
 
-mod complaint;
 mod compose;
+mod errors;
 mod quoting;
 mod read;
 mod write;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::compose::{Dialect, Pair, Scalar, compose};
 use super::quoting::looks_typed;
+use crate::document::{Entry, Kind, Node, Sources, first_repeat};
 use crate::error::{Error, Result, Span};
+use crate::format::Format;
 use crate::formats::hint::NO_BREAK_SPACE;
-use crate::formats::{Entry, Format, Kind, Node, Sources, first_repeat, number};
+use crate::formats::number;
 use crate::limits::Limits;
 use crate::syntax::Delimiters;
 use crate::value::{Number, NumberError, Text, Value};

@@ -1,8 +1,9 @@
 //! Writing YAML in block style.
 
 use super::quoting::{append_string, suits_a_block};
+use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{Format, Key, Shape, View};
+use crate::format::Format;
 use crate::value::Value;
 
 /// YAML looks no further than 1024 characters for the `:` after a key.
@@ -40,7 +41,7 @@ impl Writer {
                 self.new_line(indent);
             }
             self.out.push_str("- ");
-            self.value(item, indent + INDENT).map_err(|error| error.inside(index))?;
+            self.value(item, indent + INDENT).map_err(|error| error.prepend_key(index))?;
         }
         Ok(())
     }
@@ -55,7 +56,7 @@ impl Writer {
                 Shape::Sequence(1..) | Shape::Mapping(1..) => self.new_line(indent + INDENT),
                 _ => self.out.push(' '),
             }
-            self.value(value, indent + INDENT).map_err(|error| error.inside(key.step()))?;
+            self.value(value, indent + INDENT).map_err(|error| error.prepend_key(key.step()))?;
         }
         Ok(())
     }

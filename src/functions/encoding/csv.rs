@@ -22,7 +22,7 @@ pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
     let mut rows = Vec::new();
     while let Some(fields) = reader.record()? {
         if fields.len() != names.len() {
-            return Err(reader.fault("a row does not have as many fields as the header"));
+            return Err(reader.error("a row does not have as many fields as the header"));
         }
         reader.bytes += name_bytes;
         rows.push(Value::object(names.iter().cloned().zip(fields)));
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
                 return Ok(Some(fields));
             }
             if !self.take(',') {
-                return Err(self.fault("quotes must go around a whole field, and be doubled in it"));
+                return Err(self.error("quotes must go around a whole field, and be doubled in it"));
             }
         }
     }
@@ -73,7 +73,7 @@ impl<'a> Reader<'a> {
             field.to_mut().extend(["\"", self.until(&['"'])]);
         }
         self.rest = start;
-        Err(self.fault("a quote is not closed"))
+        Err(self.error("a quote is not closed"))
     }
 
     fn until(&mut self, ends: &[char]) -> &'a str {
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
         self.rest.strip_prefix(expected).map(|rest| self.rest = rest).is_some()
     }
 
-    fn fault(&self, problem: &'static str) -> Error {
+    fn error(&self, problem: &'static str) -> Error {
         let read = self.text.strip_suffix(self.rest).unwrap_or_default();
         self.args.invalid(0, problem).with_detail(format!("line {}", read.split('\n').count()))
     }

@@ -7,7 +7,7 @@ use cap_std::fs::FileType;
 use globset::{GlobBuilder, GlobSet};
 
 use super::access::{self, STEPS_PER_ACCESS};
-use crate::error::{Result, Severity};
+use crate::error::{Propagation, Result};
 use crate::eval::Arguments;
 use crate::functions::path::clean;
 use crate::value::{SequenceKind, Type, Value};
@@ -99,7 +99,7 @@ fn follow(
 ) -> Result<Option<FileType>> {
     match access::at(args, link, name, |dir, path| dir.metadata(path)) {
         Ok(target) => Ok(target.ok().map(|target| target.file_type())),
-        Err(refusal) if !is_match && refusal.severity() < Severity::Fatal => Ok(None),
+        Err(refusal) if !is_match && refusal.propagation() < Propagation::Fatal => Ok(None),
         Err(error) => Err(error),
     }
 }

@@ -83,7 +83,9 @@ fn append_all<'v>(
 ) -> Result<()> {
     let mut last_used = 0;
     for piece in verb::pieces(args.string(0)) {
-        match piece.map_err(|fault| args.invalid(0, fault.problem).with_detail(fault.verb))? {
+        match piece.map_err(|diagnostic| {
+            args.invalid(0, diagnostic.problem).with_detail(diagnostic.verb)
+        })? {
             Piece::Text(text) => out.push_str(text),
             Piece::Verb(verb) if verb.position >= args.len() => {
                 return Err(args.invalid(0, "a verb has no value").with_detail(verb.text));

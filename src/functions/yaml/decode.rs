@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::timestamp;
-use crate::error::{Error, Result, Severity, Span};
+use crate::document::{Document, Entry, Kind, Node, Sources};
+use crate::error::{Error, Propagation, Result, Span};
 use crate::eval::Arguments;
 use crate::formats::yaml::{Dialect, Pair, Scalar, compose, core_scalar};
-use crate::formats::{Document, Entry, Kind, Node, Sources};
 use crate::value::Value;
 
 pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
@@ -25,11 +25,11 @@ pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
 /// The reader's spans count in the argument's value, not in the expression, so they become words.
 fn restated(error: Error, args: &Arguments<'_>) -> Error {
     match error.diagnostics().first() {
-        Some(fault) if error.severity() == Severity::Ordinary => {
-            let before = Span { start: 0, end: fault.span.unwrap_or_default().start };
+        Some(diagnostic) if error.propagation() == Propagation::Ordinary => {
+            let before = Span { start: 0, end: diagnostic.span.unwrap_or_default().start };
             let line = before.of(args.string(0)).matches('\n').count() + 1;
             args.invalid(0, "it cannot be read as YAML")
-                .with_detail(format_args!("on its line {line}, {}", fault.message()))
+                .with_detail(format_args!("on its line {line}, {}", diagnostic.message()))
         }
         _ => error.edit(|diagnostic| diagnostic.span = None),
     }

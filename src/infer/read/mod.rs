@@ -5,10 +5,10 @@ mod pulumi;
 mod terraform;
 
 use super::inventory::Inventory;
+use crate::document::{Document, Kind, Node};
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::formats::state::{self, Part};
-use crate::formats::{Document, Kind, Node};
+use crate::state::{self, Part};
 
 pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
     let root = Part::root(document);
@@ -20,7 +20,7 @@ pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inve
         plain::read(root)
     } else {
         Err(root
-            .fault(
+            .error(
                 "expected Terraform state (version 4), the output of `terraform show -json` or of \
                  `pulumi stack export`, or a map with a list of `resources`",
             )

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::empty_map;
 use crate::error::{Result, suggest};
-use crate::formats::state::{Part, copied};
 use crate::infer::inventory::{ID, Inventory, Resource, Rule};
+use crate::state::{Part, copied};
 use crate::value::{Path, Text, Value};
 
 pub(super) const RESOURCES: &str = "resources";
@@ -52,7 +52,7 @@ fn add_rules(types: Part<'_>, inventory: &mut Inventory) -> Result<HashMap<Text,
             ancestors.push(ancestor.clone());
             Ok(())
         });
-        read.map_err(|error| error.inside(key.step()))?;
+        read.map_err(|error| error.prepend_key(key.step()))?;
         rules.insert(key.text.into(), inventory.add_rule(Rule::Only(ancestors)));
     }
     // A type's own list already says whether it may refer back.
@@ -70,8 +70,8 @@ fn refuse_misspellings(map: Part<'_>, fields: &[&'static str]) -> Result<()> {
     for missing in fields.iter().filter(|field| map.get(field).is_none()) {
         for (key, value) in others() {
             if let Some(help) = suggest(key.text, [*missing]) {
-                let error = map.with_view(value).fault("there is no such field");
-                return Err(error.with_help(help).inside(key.step()));
+                let error = map.with_view(value).error("there is no such field");
+                return Err(error.with_help(help).prepend_key(key.step()));
             }
         }
     }

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::empty_map;
+use crate::document::{Document, Node, Shape, Sources, View};
 use crate::error::{Error, Result};
-use crate::formats::state::{Part, copied, rebuilt};
-use crate::formats::{Document, Node, Shape, Sources, View, json};
+use crate::formats::json;
 use crate::infer::inventory::{ID, Inventory, Resource};
 use crate::limits::Limits;
+use crate::state::{Part, copied, rebuilt};
 use crate::value::{Path, PathStep, Text, Value};
 
 pub(super) const DEPLOYMENT: &str = "deployment";
@@ -57,7 +58,7 @@ impl<'a> Urn<'a> {
         let mut parts = whole.splitn(4, "::").skip(2);
         match (parts.next(), parts.next()) {
             (Some(types), Some(name)) => Ok(Self { whole, types, name }),
-            _ => Err(urn.fault("expected a URN, like `urn:pulumi:STACK::PROJECT::TYPE::NAME`")),
+            _ => Err(urn.error("expected a URN, like `urn:pulumi:STACK::PROJECT::TYPE::NAME`")),
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::convert::Infallible;
 
+use crate::document::Document;
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::formats::Document;
-use crate::formats::state::{self, copied, rebuilt};
 use crate::infer::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, spend_path};
+use crate::state::{self, copied, rebuilt};
 use crate::value::PathStep;
 
 pub(super) fn read(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::quote::{object_of, tuple_of};
-use super::{Folder, Loops, is_settled};
+use super::{Loops, PartialEvaluator, is_settled};
+use crate::code::{Reference, for_each_reference};
 use crate::config::{Reached, Session};
-use crate::error::{Error, ErrorKind, Result, Severity};
+use crate::document::{Kind, Marked, Node, SlotId, Template};
+use crate::error::{Error, ErrorKind, Propagation, Result};
 use crate::eval::{Evaluator, Lookup, Resolver, Scope};
-use crate::formats::{Kind, Marked, Node, SlotId, Template};
 use crate::functions::BUILTINS;
 use crate::options::Options;
-use crate::references::{Reference, for_each_reference};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{self, Delimiters};
 use crate::value::{Mark, Path, PathStep};
@@ -37,7 +37,7 @@ pub(in crate::staged) struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(session: Session<'a>, options: &Options) -> Self {
         let input = session.program.document.sources.first();
-        let by_format = input.map(|input| input.format.default_delimiters(&input.source.name));
+        let by_format = input.map(|input| Delimiters::of_file(&input.source.name, input.format));
         let delimiters = options.delimiters.or(by_format).unwrap_or_default();
         let hides_angles = options.delimiters.is_none() && !delimiters.has_angle();
         let covered = session.program.slots.iter().filter(|slot| slot.place.is_covered);
@@ -125,7 +125,7 @@ impl<'a> Stage<'a> {
             let folder = program.document.sources.folder_at(node.span);
             evaluator(scope).with_resolver(&resolver).in_folder(folder)
         };
-        let folder = Box::new(Folder {
+        let folder = Box::new(PartialEvaluator {
             stage: self,
             slot,
             evaluator: in_document(scope),
@@ -193,7 +193,7 @@ impl<'a> Stage<'a> {
             let key = self.session.program.slots.get(slot as usize).filter(|_| slot != from);
             match key.map(|key| self.session.compute(&key.node)) {
                 Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
-                Some(Err(error)) if error.severity() >= Severity::Fatal => Err(error),
+                Some(Err(error)) if error.propagation() >= Propagation::Fatal => Err(error),
                 _ => Ok(false),
             }
         };

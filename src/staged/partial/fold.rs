@@ -2,7 +2,7 @@
 
 use super::document::{has_literal, secret_literal};
 use super::quote::{object_of, tuple_of};
-use super::{Folder, Loops, Outcome, Partial, in_turn};
+use super::{Loops, Outcome, Partial, PartialEvaluator, in_turn};
 use crate::error::Result;
 use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{Type, Value};
@@ -14,7 +14,7 @@ struct Running {
     rest: Vec<(Operator, Expr)>,
 }
 
-impl Folder<'_, '_> {
+impl PartialEvaluator<'_, '_> {
     #[inline(never)]
     pub(super) fn unary(
         &self,

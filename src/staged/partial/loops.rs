@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::quote::object_of;
-use super::{Binding, FOLD_STEPS, Folder, LoopVariable, Loops, Outcome, Partial, in_turn};
+use super::{
+    Binding, FOLD_STEPS, LoopVariable, Loops, Outcome, Partial, PartialEvaluator, in_turn,
+};
+use crate::code::for_each_reference;
 use crate::error::Result;
 use crate::eval::Local;
-use crate::references::for_each_reference;
 use crate::syntax::ast::{Expr, ExprKind, For, ForOutput};
 use crate::value::{Path, PathStep, Text, Type, Value};
 
@@ -19,7 +21,7 @@ struct Element {
     name: Text,
 }
 
-impl Folder<'_, '_> {
+impl PartialEvaluator<'_, '_> {
     #[inline(never)]
     pub(super) fn for_loop(&self, expr: &Expr, for_: &For, loops: Loops<'_>) -> Result<Partial> {
         let collection = self.fold(&for_.collection, loops)?;

@@ -17,7 +17,7 @@ use std::cell::Cell;
 pub(super) use document::Stage;
 pub(super) use late::late_scope;
 
-use crate::error::{Result, Severity};
+use crate::error::{Propagation, Result};
 use crate::eval::{Evaluator, Locals};
 use crate::syntax::ast::{Expr, ExprKind, StepKind, UnaryOperator};
 use crate::value::{Path, Text, Value};
@@ -133,7 +133,7 @@ impl<'l> Loops<'l> {
 }
 
 /// Partially evaluates the template of one slot.
-struct Folder<'f, 'a> {
+struct PartialEvaluator<'f, 'a> {
     stage: &'f Stage<'a>,
     slot: u32,
     evaluator: Evaluator<'f>,
@@ -146,7 +146,7 @@ struct Folder<'f, 'a> {
     roots: foldhash::HashSet<&'a str>,
 }
 
-impl Folder<'_, '_> {
+impl PartialEvaluator<'_, '_> {
     fn fold(&self, expr: &Expr, loops: Loops<'_>) -> Result<Partial> {
         self.pay_for(expr)?;
         match &expr.kind {
@@ -204,7 +204,7 @@ impl Folder<'_, '_> {
         let evaluator = if self.is_in_kept_loop.get() { &self.deferring } else { &self.evaluator };
         Ok(match evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
             Ok(value) => Outcome::Value(value),
-            Err(error) if error.severity() == Severity::Ordinary => Outcome::Fails,
+            Err(error) if error.propagation() == Propagation::Ordinary => Outcome::Fails,
             Err(_) => Outcome::Value(Value::unknown()),
         })
     }

@@ -7,7 +7,7 @@ use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperat
 use crate::value::{MappingKind, Number, Path, PathStep, SequenceKind, Text, Type, Unknown, Value};
 
 /// Where a value can be read at the later stage, if anywhere.
-type Place<'p> = Option<&'p mut Path>;
+type LatePath<'p> = Option<&'p mut Path>;
 
 impl Stage<'_> {
     /// Code for a settled value.
@@ -53,7 +53,7 @@ impl Stage<'_> {
         }
     }
 
-    fn value(&self, value: &Value, place: Place<'_>) -> Result<Expr> {
+    fn value(&self, value: &Value, place: LatePath<'_>) -> Result<Expr> {
         match (value, place) {
             (Value::Sequence(items), Some(path)) if items.is_set() && !is_settled(value) => {
                 self.unsettled_set(value, path)
@@ -117,7 +117,7 @@ impl Stage<'_> {
         })
     }
 
-    fn container(&self, value: &Value, place: Place<'_>) -> Result<Expr> {
+    fn container(&self, value: &Value, place: LatePath<'_>) -> Result<Expr> {
         let members = match value.as_mapping() {
             Some(entries) => self.entries(entries, place)?,
             None => self.items(value, place)?,
@@ -125,7 +125,7 @@ impl Stage<'_> {
         self.with_kind_of(value, members)
     }
 
-    fn items(&self, sequence: &Value, mut place: Place<'_>) -> Result<Expr> {
+    fn items(&self, sequence: &Value, mut place: LatePath<'_>) -> Result<Expr> {
         let mut parts = Vec::new();
         for (index, item) in sequence.members().enumerate() {
             parts.push(self.member(item, index.into(), &mut place)?);
@@ -133,7 +133,7 @@ impl Stage<'_> {
         Ok(tuple_of(parts))
     }
 
-    fn entries(&self, entries: &[(Text, Value)], mut place: Place<'_>) -> Result<Expr> {
+    fn entries(&self, entries: &[(Text, Value)], mut place: LatePath<'_>) -> Result<Expr> {
         let mut parts = Vec::new();
         for (key, value) in entries {
             parts.push(self.text(key));
@@ -142,7 +142,7 @@ impl Stage<'_> {
         Ok(object_of(parts))
     }
 
-    fn member(&self, value: &Value, step: PathStep, place: &mut Place<'_>) -> Result<Expr> {
+    fn member(&self, value: &Value, step: PathStep, place: &mut LatePath<'_>) -> Result<Expr> {
         place.iter_mut().for_each(|path| path.push(step.clone()));
         let code = self.value(value, place.as_deref_mut());
         place.iter_mut().for_each(|path| path.pop());

@@ -1,9 +1,9 @@
 //! Folding references, so that what is left of one reads nothing that is known now.
 
 use super::quote::{object_of, tuple_of};
-use super::{Binding, Folder, Loops, Outcome, Partial, in_turn, is_settled};
+use super::{Binding, Loops, Outcome, Partial, PartialEvaluator, in_turn, is_settled};
+use crate::code::{Reference, literal_step};
 use crate::error::{Error, Result};
-use crate::references::{Reference, literal_step};
 use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::value::{Path, PathStep, Value};
 
@@ -67,7 +67,7 @@ impl Start {
     }
 }
 
-impl Folder<'_, '_> {
+impl PartialEvaluator<'_, '_> {
     #[inline(never)]
     pub(super) fn access(&self, expr: &Expr, loops: Loops<'_>) -> Result<Partial> {
         let (reference, mut parts) = (Reference::of(expr), Vec::new());

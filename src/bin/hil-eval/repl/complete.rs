@@ -41,7 +41,7 @@ pub fn keys(value: &Value) -> Vec<String> {
     entries.iter().flat_map(|entries| entries.iter()).map(|(key, _)| key.to_string()).collect()
 }
 
-/// One faulty template spoils the value of the map around it, but its keys are still of use.
+/// One failing template spoils the value of the map around it, but its keys are still of use.
 fn attributes(workspace: &Workspace, reference: &str) -> BTreeSet<String> {
     let names = match (value_of(workspace, reference), reference.parse()) {
         (Ok(value), _) => keys(&value),

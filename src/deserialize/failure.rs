@@ -6,9 +6,9 @@ use std::fmt::{self, Display};
 use serde::de::{self, Expected, Unexpected};
 
 use super::buffered::{Clue, Refusal, has_given_secret, note_refusal};
-use super::part::{Part, Place};
+use super::part::{Part, PartId};
+use crate::document::Sources;
 use crate::error::{Error, ErrorKind, suggest};
-use crate::formats::Sources;
 use crate::syntax::may_mark_secrets;
 use crate::value::{Path, Quoted};
 
@@ -17,9 +17,9 @@ pub(super) struct Failure(Box<Facts>);
 struct Facts {
     error: Error,
     /// The part that was being read.
-    place: Option<Place>,
+    place: Option<PartId>,
     /// The scalar inside it that is to blame, if it went through a buffer.
-    culprit: Option<Place>,
+    culprit: Option<PartId>,
     clue: Option<Clue>,
     expected: String,
     is_wrong_type: bool,
@@ -37,7 +37,7 @@ impl Failure {
 
     /// For a scalar that is still to be converted.
     pub fn unconverted() -> Self {
-        Self::of(complaint("this value has another type than is expected".into()))
+        Self::of(to_error("this value has another type than is expected".into()))
     }
 
     pub fn colliding_key() -> Self {
@@ -49,13 +49,13 @@ impl Failure {
     /// For a number that would have to be rounded or wrapped.
     pub fn unfit(number: &dyn Display, expected: &dyn Expected) -> Self {
         let message = format!("expected {expected}, found a number that does not fit it exactly");
-        Self::of(complaint(message).with_detail(number))
+        Self::of(to_error(message).with_detail(number))
     }
 
     fn refusal(found: Unexpected<'_>, expected: &dyn Expected, is_wrong_type: bool) -> Self {
         let (noun, data) = describe(found);
         let remark = if is_wrong_type { "" } else { " that does not fit" };
-        let error = complaint(format!("expected {expected}, found {noun}{remark}"));
+        let error = to_error(format!("expected {expected}, found {noun}{remark}"));
         let mut failure = Self::of(data.into_iter().fold(error, Error::with_detail));
         (failure.0.expected, failure.0.is_wrong_type) = (expected.to_string(), is_wrong_type);
         failure.0.clue = Clue::of(found).inspect(|&clue| {
@@ -66,7 +66,7 @@ impl Failure {
 
     fn not_among(what: &str, name: &str, names: &'static [&'static str]) -> Self {
         let listed: Vec<String> = names.iter().map(|name| format!("`{name}`")).collect();
-        let error = complaint(format!("unknown {what}")).with_detail(Quoted(name));
+        let error = to_error(format!("unknown {what}")).with_detail(Quoted(name));
         let help = suggest(name, names.iter().copied());
         let error = match help {
             Some(near) => error.with_deferred_help(move || Some(near.clone())),
@@ -79,12 +79,12 @@ impl Failure {
     }
 
     /// Blames `place`, unless a part inside it is already to blame.
-    pub fn at(mut self, place: Place) -> Self {
+    pub fn at(mut self, place: PartId) -> Self {
         self.0.place.get_or_insert(place);
         self
     }
 
-    pub fn narrowed_to(mut self, culprit: Place) -> Self {
+    pub fn narrowed_to(mut self, culprit: PartId) -> Self {
         self.0.culprit = Some(culprit);
         self
     }
@@ -102,12 +102,12 @@ impl Failure {
     }
 
     /// Whether this refuses the stand-in for `probed` just as `earlier` refused a scalar.
-    pub fn repeats(&self, earlier: &Self, probed: Place) -> bool {
+    pub fn repeats(&self, earlier: &Self, probed: PartId) -> bool {
         self.0.clue == Some(Clue::Label(probed)) && self.0.expected == earlier.0.expected
     }
 
     /// The buffered scalars that this may be about.
-    pub fn suspects(&self, root: &Part<'_>, buffered: &HashMap<Place, Clue>) -> Vec<Place> {
+    pub fn suspects(&self, root: &Part<'_>, buffered: &HashMap<PartId, Clue>) -> Vec<PartId> {
         let mut suspects = Vec::new();
         if let (Some(clue), Some((part, _))) = (self.0.clue, self.part_in(root)) {
             part.find(|inner| {
@@ -136,7 +136,7 @@ impl Failure {
     }
 }
 
-fn complaint(message: String) -> Error {
+fn to_error(message: String) -> Error {
     ErrorKind::Deserialize(message.into()).into()
 }
 
@@ -159,7 +159,7 @@ fn describe(found: Unexpected<'_>) -> (&'static str, Option<String>) {
 
 impl de::Error for Failure {
     fn custom<T: Display>(message: T) -> Self {
-        Self::of(complaint("invalid value".into()).with_detail(message))
+        Self::of(to_error("invalid value".into()).with_detail(message))
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -171,7 +171,7 @@ impl de::Error for Failure {
     }
 
     fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
-        let error = complaint(format!("expected {expected}, found another length"));
+        let error = to_error(format!("expected {expected}, found another length"));
         Self::of(error.with_detail(length))
     }
 
@@ -184,11 +184,11 @@ impl de::Error for Failure {
     }
 
     fn missing_field(name: &'static str) -> Self {
-        Self::of(complaint(format!("missing field `{name}`")))
+        Self::of(to_error(format!("missing field `{name}`")))
     }
 
     fn duplicate_field(name: &'static str) -> Self {
-        Self::of(complaint(format!("the field `{name}` is given twice")))
+        Self::of(to_error(format!("the field `{name}` is given twice")))
     }
 }
 
@@ -196,7 +196,7 @@ impl de::Error for Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let error = self.0.error.clone().redacted_if(has_given_secret());
-        error.diagnostics().iter().try_for_each(|fault| f.write_str(&fault.message()))
+        error.diagnostics().iter().try_for_each(|diagnostic| f.write_str(&diagnostic.message()))
     }
 }
 

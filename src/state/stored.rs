@@ -2,9 +2,9 @@
 
 use super::address::module_in;
 use super::{Address, Instance, InstanceKey, Mask, Part, marked_attributes};
+use crate::code::step_for_key;
+use crate::document::Shape;
 use crate::error::Result;
-use crate::formats::Shape;
-use crate::references::step_for_key;
 use crate::value::Value;
 
 const VERSION: i64 = 4;
@@ -21,13 +21,13 @@ pub(super) fn is_meant(root: Part<'_>) -> bool {
 pub(super) fn instances(root: Part<'_>) -> Result<Vec<Instance>> {
     if root.get("encrypted_data").is_some() {
         return Err(root
-            .fault("this state is encrypted")
+            .error("this state is encrypted")
             .with_help("`tofu show -json` prints it in a form that can be read"));
     }
     root.required("version", |version| match version.scalar() {
         Some(number) if *number == Value::from(VERSION) => Ok(()),
         _ => Err(version
-            .fault(format!("expected version {VERSION} of Terraform's state"))
+            .error(format!("expected version {VERSION} of Terraform's state"))
             .with_help("`terraform show -json` prints any state in a form that can be read")),
     })?;
     let mut instances = Vec::new();

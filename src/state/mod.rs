@@ -10,7 +10,7 @@ mod stored;
 
 pub(crate) use part::{Part, copied, rebuilt};
 
-use super::{Document, Kind, Node};
+use crate::document::{Document, Kind, Node};
 use crate::error::{Result, Span};
 use address::{Address, InstanceKey};
 use mask::Mask;
@@ -39,7 +39,7 @@ pub(crate) fn instances(document: &Document) -> Result<Vec<Instance>> {
     let root = Part::root(document);
     if !is_terraform(document) {
         Err(root
-            .fault("expected Terraform state (version 4) or the output of `terraform show -json`"))
+            .error("expected Terraform state (version 4) or the output of `terraform show -json`"))
     } else if shown::is_meant(root) {
         shown::instances(root)
     } else {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Format;
 use super::alignment::Alignment;
 use super::hint::is_cut_by_yaml;
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
+use crate::format::Format;
 use crate::limits::Limit;
 use crate::syntax::may_mark_secrets;
 use crate::value::Quoted;
@@ -60,7 +60,7 @@ impl Sources {
     }
 
     /// Adds `other`, and gives the amount that its positions must move by.
-    pub(super) fn append(&mut self, other: &Sources) -> Result<u32> {
+    pub(crate) fn append(&mut self, other: &Sources) -> Result<u32> {
         if self.end() + other.end() > Span::MAX_TEXT_BYTES {
             return Err(Limit::FileBytes(Span::MAX_TEXT_BYTES).into());
         }

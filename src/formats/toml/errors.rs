@@ -3,14 +3,14 @@
 use toml::de::DeValue;
 
 use super::parsed::{Parsed, span_of};
+use crate::document::Sources;
 use crate::error::{Error, ErrorKind, Span};
-use crate::formats::Sources;
 use crate::formats::hint::with_likely_cause;
 
 #[cold]
-pub(super) fn complaint(fault: &toml::de::Error, text: &str, sources: &Sources) -> Error {
-    let span = fault.span().map(span_of).unwrap_or_default();
-    let error = match fault.message() {
+pub(super) fn to_error(problem: &toml::de::Error, text: &str, sources: &Sources) -> Error {
+    let span = problem.span().map(span_of).unwrap_or_default();
+    let error = match problem.message() {
         "duplicate key" => match first_definition(text, span) {
             Some((key, first)) => sources.duplicate_key(&key, first, span),
             None => Error::new(ErrorKind::DuplicateKey),

@@ -24,14 +24,14 @@ pub(super) enum Input {
     Text(Text),
 }
 
-pub(super) struct Outside<'a> {
+pub(super) struct ModuleOverrides<'a> {
     pub inputs: &'a Inputs,
     /// With each index of a flat key made a key, so that all its values lie in one tree.
     scope: Scope,
     is_scope_empty: bool,
 }
 
-impl<'a> Outside<'a> {
+impl<'a> ModuleOverrides<'a> {
     pub fn new(inputs: &'a Inputs, given: &Scope) -> Result<Self> {
         let mut scope = given.clone();
         for (path, value) in given.flat_keys() {

@@ -2,8 +2,8 @@
 
 use super::address::module_in;
 use super::{Address, Instance, InstanceKey, Mask, Part, marked_attributes};
+use crate::document::{Shape, View};
 use crate::error::Result;
-use crate::formats::{Shape, View};
 use crate::value::{Path, Value};
 
 pub(super) fn is_meant(root: Part<'_>) -> bool {
@@ -13,7 +13,7 @@ pub(super) fn is_meant(root: Part<'_>) -> bool {
 pub(super) fn instances(root: Part<'_>) -> Result<Vec<Instance>> {
     root.required("format_version", |version| match version.text()?.split('.').next() {
         Some("0" | "1") => Ok(()),
-        _ => Err(version.fault("expected version 1 of the format of `terraform show -json`")),
+        _ => Err(version.error("expected version 1 of the format of `terraform show -json`")),
     })?;
     if let Some(prior) = root.optional("prior_state", values)? {
         return Ok(prior);
@@ -22,7 +22,7 @@ pub(super) fn instances(root: Part<'_>) -> Result<Vec<Instance>> {
     let is_version = |name: &str| name.ends_with("_version");
     if root.get("values").is_none() && !root.view.entries().all(|(key, _)| is_version(key.text)) {
         return Err(root
-            .fault("this holds no state: expected `values`, or a plan's `prior_state`")
+            .error("this holds no state: expected `values`, or a plan's `prior_state`")
             .with_help("run `terraform show -json` without a plan file"));
     }
     values(root)

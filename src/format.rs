@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::Path;
 
-use crate::syntax::Delimiters;
-
 /// A format that documents are read from or written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,14 +31,6 @@ impl Format {
             "txt" | "tpl" | "tmpl" | "tftpl" => Self::Text,
             _ => return None,
         })
-    }
-
-    /// Terraform's own files know only `${…}`.
-    pub(crate) fn default_delimiters(self, file_name: &str) -> Delimiters {
-        let name = file_name.to_ascii_lowercase();
-        let is_terraform =
-            [".tf.json", ".tfvars.json", ".tftpl"].iter().any(|ending| name.ends_with(ending));
-        if self == Self::Hcl || is_terraform { Delimiters::Brace } else { Delimiters::Both }
     }
 }
 

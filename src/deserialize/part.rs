@@ -2,12 +2,12 @@
 
 use std::hash::BuildHasher;
 
-use crate::formats::{Key, Shape, View};
+use crate::document::{Key, Shape, View};
 use crate::value::{Number, Path, PathStep, Value};
 
 /// A hash of the positions that lead to a part. An address would not do: parts may be shared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place(pub u64);
+pub(super) struct PartId(pub u64);
 
 /// A value or a key.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(super) struct Part<'de> {
     pub data: Data<'de>,
     /// For a key, only the span and the mark are its own.
     pub view: View<'de>,
-    pub place: Place,
+    pub place: PartId,
     pub is_key: bool,
 }
 
@@ -30,7 +30,7 @@ pub(super) enum Data<'de> {
     Unknown,
 }
 
-impl Place {
+impl PartId {
     fn child(self, position: usize, is_key: bool) -> Self {
         Self(foldhash::quality::FixedState::default().hash_one((self.0, position, is_key)))
     }
@@ -38,10 +38,10 @@ impl Place {
 
 impl<'de> Part<'de> {
     pub fn root(view: View<'de>) -> Self {
-        Self::of_view(view, Place(0))
+        Self::of_view(view, PartId(0))
     }
 
-    fn of_view(view: View<'de>, place: Place) -> Self {
+    fn of_view(view: View<'de>, place: PartId) -> Self {
         let data = match view.shape() {
             Shape::Sequence(length) => Data::Sequence(length),
             Shape::Mapping(length) => Data::Mapping(length),
@@ -54,7 +54,7 @@ impl<'de> Part<'de> {
         Self { data, view, place, is_key: false }
     }
 
-    fn of_key(key: Key<'de>, place: Place) -> Self {
+    fn of_key(key: Key<'de>, place: PartId) -> Self {
         let mut view = View::of_value(const { &Value::NULL });
         (view.span, view.is_sensitive) = (key.span, key.is_sensitive);
         Self {
@@ -81,7 +81,7 @@ impl<'de> Part<'de> {
     }
 
     /// The place of what keeps this part from being read: itself, or one of its keys.
-    pub fn unknown(&self) -> Option<Place> {
+    pub fn unknown(&self) -> Option<PartId> {
         match self.data {
             Data::Unknown => Some(self.place),
             Data::Mapping(_) => {

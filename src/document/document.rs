@@ -94,17 +94,18 @@ impl Document {
         let written = match format {
             Format::Json => json::write(self.view()),
             #[cfg(feature = "yaml")]
-            Format::Yaml => super::yaml::write(self.view()),
+            Format::Yaml => crate::formats::yaml::write(self.view()),
             #[cfg(feature = "toml")]
-            Format::Toml => super::toml::write(self.view()),
+            Format::Toml => crate::formats::toml::write(self.view()),
             Format::Text => text::write(self.view()),
             other => Err(unsupported(other)),
         };
         // A line of the source could show a secret beside the value that cannot be written.
         written.map_err(|error| {
             error
-                .edit(|fault| {
-                    fault.location = fault.span.take().and_then(|span| self.sources.locate(span))
+                .edit(|diagnostic| {
+                    diagnostic.location =
+                        diagnostic.span.take().and_then(|span| self.sources.locate(span))
                 })
                 .without_excerpts()
         })
@@ -158,7 +159,7 @@ impl Document {
     }
 }
 
-pub(super) fn unsupported(format: Format) -> Error {
+pub(crate) fn unsupported(format: Format) -> Error {
     ErrorKind::Usage(format!("this build of hil-eval does not support {format} here").into()).into()
 }
 

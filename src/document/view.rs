@@ -53,7 +53,9 @@ impl Key<'_> {
     #[inline]
     pub fn require_known(&self) -> error::Result<()> {
         if self.is_unknown {
-            return Err(error::Error::new(ErrorKind::Unknown).at(self.span).inside(self.step()));
+            return Err(error::Error::new(ErrorKind::Unknown)
+                .at(self.span)
+                .prepend_key(self.step()));
         }
         Ok(())
     }
@@ -65,7 +67,7 @@ impl Key<'_> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn of_root(root: &'a Node, fills: &'a [Value]) -> Self {
+    pub(crate) fn of_root(root: &'a Node, fills: &'a [Value]) -> Self {
         Self { fills, ..Self::of_value(const { &Value::NULL }) }.of_node(root)
     }
 

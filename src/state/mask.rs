@@ -4,34 +4,34 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::{copied, rebuilt};
-use crate::formats::{Node, Shape, View};
+use crate::document::{Node, Shape, View};
 use crate::value::PathStep;
 
 /// A tree of the marked paths. It is stored flat, as a path from a file may be of any length.
 #[derive(Default)]
 pub(super) struct Mask {
-    children: HashMap<(Place, PathStep), Place>,
-    child_counts: HashMap<Place, usize>,
-    marked: HashSet<Place>,
+    children: HashMap<(MaskId, PathStep), MaskId>,
+    child_counts: HashMap<MaskId, usize>,
+    marked: HashSet<MaskId>,
 }
 
 /// A node of a [`Mask`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Place(usize);
+pub(super) struct MaskId(usize);
 
 impl Mask {
-    pub const ROOT: Place = Place(0);
+    pub const ROOT: MaskId = MaskId(0);
 
     /// The place one step below `parent`, on the way to a mark.
-    pub fn descend(&mut self, parent: Place, step: PathStep) -> Place {
-        let unused = Place(self.children.len() + 1);
+    pub fn descend(&mut self, parent: MaskId, step: PathStep) -> MaskId {
+        let unused = MaskId(self.children.len() + 1);
         *self.children.entry((parent, step)).or_insert_with(|| {
             *self.child_counts.entry(parent).or_default() += 1;
             unused
         })
     }
 
-    pub fn mark(&mut self, place: Place) {
+    pub fn mark(&mut self, place: MaskId) {
         self.marked.insert(place);
     }
 
@@ -49,12 +49,12 @@ impl Mask {
         node
     }
 
-    fn child(&self, parent: Place, step: PathStep) -> Option<Place> {
+    fn child(&self, parent: MaskId, step: PathStep) -> Option<MaskId> {
         self.children.get(&(parent, step)).copied()
     }
 
     /// Where a marked path cannot be followed, the value that it stops at is marked whole.
-    fn applied(&self, view: View<'_>, place: Option<Place>) -> Node {
+    fn applied(&self, view: View<'_>, place: Option<MaskId>) -> Node {
         let Some(place) = place else { return copied(view) };
         if self.marked.contains(&place) {
             return copied(view).secret();

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::buffered::{Clue, Refusal};
-use super::part::{Data, Part, Place};
+use super::part::{Data, Part, PartId};
 use super::pass::{Outcome, Plan, converted};
 
 /// The most scalars that are tried in vain. Each costs a pass or two, and in a large map of
@@ -25,7 +25,7 @@ pub(super) struct Search<'de> {
     /// The roles in which the scalar is taken as it is, or not read.
     taken: HashSet<Role<'de>>,
     /// The scalars that no conversion mends.
-    cleared: HashSet<Place>,
+    cleared: HashSet<PartId>,
     false_alarms: usize,
 }
 
@@ -42,7 +42,7 @@ impl<'de> Search<'de> {
         plan: &mut Plan,
         root: &Part<'de>,
         last: &Outcome<T>,
-    ) -> Option<Place> {
+    ) -> Option<PartId> {
         for (place, key, refusal) in suspects(root, last) {
             if self.false_alarms >= FALSE_ALARMS_MAX {
                 return None;
@@ -68,7 +68,7 @@ impl<'de> Search<'de> {
 fn suspects<'de, 'o, T>(
     root: &Part<'de>,
     last: &'o Outcome<T>,
-) -> Vec<(Place, &'de str, &'o Refusal)> {
+) -> Vec<(PartId, &'de str, &'o Refusal)> {
     let wrong_types = last.refusals.iter().filter(|refusal| refusal.is_wrong_type);
     let by_clue: HashMap<Clue, &Refusal> = wrong_types.map(|it| (it.clue, it)).collect();
     let (mut suspects, mut key) = (Vec::new(), "");
@@ -93,7 +93,7 @@ fn suspects<'de, 'o, T>(
 fn verdict<'de, T: Deserialize<'de>>(
     plan: &mut Plan,
     root: &Part<'de>,
-    place: Place,
+    place: PartId,
     refusals: &[Refusal],
 ) -> Verdict {
     plan.probed = Some(place);

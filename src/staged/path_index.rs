@@ -7,21 +7,21 @@ use crate::limits::Limits;
 use crate::value::{Path, PathStep, Text};
 
 /// A path in the one spelling that is compared: without `self`, all keys, and no wildcard.
-type Place = Vec<Text>;
+type KeyPath = Vec<Text>;
 
 /// Each start of a place is looked up, so a very long one is cut short, and reaches more.
-fn place_of(path: &Path) -> Place {
+fn key_path(path: &Path) -> KeyPath {
     let path = path.strip_prefix(&[PathStep::from("self")]).unwrap_or(path);
     path.iter().map_while(PathStep::key).take(Limits::DEFAULT.nesting.into()).collect()
 }
 
 /// Numbered things, filed under a path of each.
-pub(crate) struct Places(BTreeMap<Place, Vec<usize>>);
+pub(crate) struct PathIndex(BTreeMap<KeyPath, Vec<usize>>);
 
-impl Places {
+impl PathIndex {
     pub fn new<'a>(things: impl Iterator<Item = (&'a Path, usize)>) -> Self {
-        let mut places = BTreeMap::<Place, Vec<usize>>::new();
-        things.for_each(|(path, number)| places.entry(place_of(path)).or_default().push(number));
+        let mut places = BTreeMap::<KeyPath, Vec<usize>>::new();
+        things.for_each(|(path, number)| places.entry(key_path(path)).or_default().push(number));
         Self(places)
     }
 
@@ -32,10 +32,10 @@ impl Places {
         next: impl Fn(usize) -> Next,
     ) -> Vec<usize> {
         let (mut found, mut pending) = (Vec::new(), VecDeque::from_iter(start));
-        while let Some(place) = pending.pop_front().map(place_of) {
-            let from = self.0.range::<Place, _>((Bound::Included(&place), Bound::Unbounded));
+        while let Some(place) = pending.pop_front().map(key_path) {
+            let from = self.0.range::<KeyPath, _>((Bound::Included(&place), Bound::Unbounded));
             let inside = from.map(|(other, _)| other).take_while(|other| other.starts_with(&place));
-            let inside: Vec<Place> = inside.cloned().collect();
+            let inside: Vec<KeyPath> = inside.cloned().collect();
             let around = (0..place.len()).filter_map(|length| place.get(..length));
             let overlapping = around.chain(inside.iter().map(Vec::as_slice));
             for number in overlapping.filter_map(|other| self.0.remove(other)).flatten() {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use crate::document::{Document, Entry, Kind, Node, Shape, Sources, View};
 use crate::error::{Error, Location, Result, Span};
-use crate::formats::{Document, Entry, Kind, Node, Shape, Sources, View};
 use crate::value::{PathStep, Text, Value};
 
 /// A part of a document whose layout is fixed by a format.
@@ -36,7 +36,7 @@ impl<'a> Part<'a> {
         error.into().located(self.sources.locate(self.view.span).or_else(start)).without_excerpts()
     }
 
-    pub fn fault(self, message: impl Into<Cow<'static, str>>) -> Error {
+    pub fn error(self, message: impl Into<Cow<'static, str>>) -> Error {
         self.blame(Error::format(message))
     }
 
@@ -46,7 +46,7 @@ impl<'a> Part<'a> {
             Shape::Sequence(_) => "a list",
             Shape::Mapping(_) => "a map",
         };
-        self.fault(format!("expected {wanted}, found {found}"))
+        self.error(format!("expected {wanted}, found {found}"))
     }
 
     pub fn scalar(self) -> Option<&'a Value> {
@@ -79,11 +79,11 @@ impl<'a> Part<'a> {
         name: &str,
         read: impl FnOnce(Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.map()?.get(name).map(read).transpose().map_err(|error| error.inside(name))
+        self.map()?.get(name).map(read).transpose().map_err(|error| error.prepend_key(name))
     }
 
     pub fn required<T>(self, name: &str, read: impl FnOnce(Self) -> Result<T>) -> Result<T> {
-        self.optional(name, read)?.ok_or_else(|| self.fault(format!("`{name}` is missing")))
+        self.optional(name, read)?.ok_or_else(|| self.error(format!("`{name}` is missing")))
     }
 
     /// Reads each item of a list, and gathers the errors of all.
@@ -92,7 +92,7 @@ impl<'a> Part<'a> {
             return Err(self.expected("a list"));
         }
         let failures = self.view.items().enumerate().filter_map(|(index, item)| {
-            read(self.with_view(item)).err().map(|error| error.inside(index))
+            read(self.with_view(item)).err().map(|error| error.prepend_key(index))
         });
         failures.reduce(Error::and).map_or(Ok(()), Err)
     }

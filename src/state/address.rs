@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Part;
+use crate::code::{Reference, literal_step, step_for_key};
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::references::{Reference, literal_step, step_for_key};
 use crate::syntax::ast::{StepKind, names_in};
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Path, PathStep, Text};
@@ -77,7 +77,7 @@ impl Address {
         let mode = resource.optional("mode", |mode| match mode.text()?.as_str() {
             "managed" => Ok(Mode::Managed),
             DATA => Ok(Mode::Data),
-            _ => Err(mode.fault("expected `managed` or `data`")),
+            _ => Err(mode.error("expected `managed` or `data`")),
         })?;
         Ok(Self {
             module,
@@ -133,7 +133,7 @@ pub(super) fn module_in(address: Part<'_>) -> Result<Arc<[ModuleInstance]>> {
         .map(call)
         .collect::<Option<Arc<[_]>>>()
         .filter(|calls| !calls.is_empty())
-        .ok_or_else(|| address.fault("expected a module's address, like `module.a[0].module.b`"))
+        .ok_or_else(|| address.error("expected a module's address, like `module.a[0].module.b`"))
 }
 
 /// The blocks that the instance which `object` describes depends on.
@@ -154,7 +154,7 @@ fn block_in(dependency: Part<'_>) -> Result<Text> {
         return Ok(text.clone());
     }
     let names = keyed_names(text)
-        .ok_or_else(|| dependency.fault("expected a resource's address, like `aws_vpc.main`"))?;
+        .ok_or_else(|| dependency.error("expected a resource's address, like `aws_vpc.main`"))?;
     Ok(names.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(".").into())
 }
 

@@ -9,16 +9,16 @@ use serde::de::{Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor}
 use super::buffered::{self, Clue, Refusal, StandIn};
 use super::deserializer::{Reading, Scalar};
 use super::failure::Failure;
-use super::part::{Data, Part, Place};
+use super::part::{Data, Part, PartId};
 use crate::value::{Number, Value};
 
 /// What to put into serde's buffers in place of the plain data.
 #[derive(Default)]
 pub(super) struct Plan {
     /// Strings to give as numbers or bools, and the reverse.
-    pub converted: HashSet<Place>,
+    pub converted: HashSet<PartId>,
     /// A scalar to give as a bare stand-in.
-    pub probed: Option<Place>,
+    pub probed: Option<PartId>,
     /// Whether the stand-ins of unknowns are bare.
     pub labels_unknowns: bool,
     pub passes: Cell<usize>,
@@ -27,8 +27,8 @@ pub(super) struct Plan {
 pub(super) struct Outcome<T> {
     pub result: Result<T, Failure>,
     /// An unknown that the type tried to read, whether or not it passed the failure on.
-    pub unknown_read: Option<Place>,
-    pub buffered: HashMap<Place, Clue>,
+    pub unknown_read: Option<PartId>,
+    pub buffered: HashMap<PartId, Clue>,
     pub refusals: Vec<Refusal>,
 }
 
@@ -36,9 +36,9 @@ pub(super) struct Pass<'p> {
     plan: &'p Plan,
     /// What the key being read was converted to. `"1"` and `"01"` would be one key to the host's map.
     pub converted_key: Cell<Option<Value>>,
-    unknown_read: Cell<Option<Place>>,
-    unknown_buffered: Cell<Option<Place>>,
-    buffered: RefCell<HashMap<Place, Clue>>,
+    unknown_read: Cell<Option<PartId>>,
+    unknown_buffered: Cell<Option<PartId>>,
+    buffered: RefCell<HashMap<PartId, Clue>>,
 }
 
 impl Plan {

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use serde::de::{self, Unexpected, Visitor};
 
-use super::part::Place;
+use super::part::PartId;
 
 /// Not UTF-8, so that a `String` refuses it.
 const LABEL_PREFIX: &[u8] = b"\xff\0hil-eval";
@@ -35,7 +35,7 @@ pub(super) enum Clue {
     FloatBits(u64),
     /// A buffer borrows our strings, so the address tells equal ones apart.
     TextAddress(usize),
-    Label(Place),
+    Label(PartId),
     Wrapper,
 }
 
@@ -50,7 +50,7 @@ impl Clue {
             Unexpected::Str(text) => Self::TextAddress(text.as_ptr().addr()),
             Unexpected::Bytes(bytes) => {
                 let place = bytes.strip_prefix(LABEL_PREFIX)?.try_into().ok()?;
-                Self::Label(Place(u64::from_le_bytes(place)))
+                Self::Label(PartId(u64::from_le_bytes(place)))
             }
             Unexpected::NewtypeStruct => Self::Wrapper,
             _ => return None,
@@ -70,18 +70,18 @@ pub(super) struct Refusal {
 /// types that take any bytes would accept it. Wrapped, it is refused by those too.
 #[derive(Clone, Copy)]
 pub(super) struct StandIn<E> {
-    place: Place,
+    place: PartId,
     wrappers: u8,
     error: std::marker::PhantomData<E>,
 }
 
 impl<E> StandIn<E> {
-    pub fn bare(place: Place) -> Self {
+    pub fn bare(place: PartId) -> Self {
         Self { place, wrappers: 0, error: std::marker::PhantomData }
     }
 
     /// Each newtype of the host's takes off one wrapper.
-    pub fn wrapped(place: Place) -> Self {
+    pub fn wrapped(place: PartId) -> Self {
         Self { wrappers: 4, ..Self::bare(place) }
     }
 }

@@ -14,11 +14,11 @@ mod value;
 
 use serde::Deserialize;
 
-use super::{Document, Sources, View};
+use crate::document::{Document, Sources, View};
 use crate::error::Result;
 use crate::value::Value;
 use failure::Failure;
-use part::{Part, Place};
+use part::{Part, PartId};
 use pass::Plan;
 
 /// Each conversion inside one of serde's buffers costs a pass over the data.
@@ -109,8 +109,8 @@ impl Plan {
         &mut self,
         root: &Part<'de>,
         failure: &Failure,
-        suspects: &[Place],
-    ) -> Option<Place> {
+        suspects: &[PartId],
+    ) -> Option<PartId> {
         if let [only] = suspects {
             return Some(*only);
         }

@@ -98,7 +98,7 @@ impl Node {
 
     /// A string that the file writes as `raw`. It keeps that, unless it may be a template.
     #[cfg(any(feature = "yaml", feature = "toml"))]
-    pub(super) fn spelled_string(text: &str, raw: &str, format: Format, span: Span) -> Self {
+    pub(crate) fn spelled_string(text: &str, raw: &str, format: Format, span: Span) -> Self {
         if Delimiters::Both.occur_in(text) {
             Self::scalar(text, span)
         } else {
@@ -185,7 +185,7 @@ impl Node {
     }
 
     /// Moves every position, for a tree whose sources now follow another's.
-    pub(super) fn shift(&mut self, offset: u32) {
+    pub(crate) fn shift(&mut self, offset: u32) {
         if self.span != Span::default() {
             self.span = Span { start: self.span.start + offset, end: self.span.end + offset };
         }
