@@ -59,10 +59,10 @@ fn the_docs_show_what_their_commands_print() {
         let folder = tempfile::tempdir().unwrap();
         copy_folder(&Path::new(ROOT).join("examples"), &folder.path().join("examples"));
         let text = fs::read_to_string(&page).unwrap();
-        for (command, shown) in
-            transcript(&text).into_iter().filter(|(command, _)| shell::can_run(command))
-        {
-            let output = shell::run(&format!("exec 2>&1; set +e\n{command}"), folder.path());
+        for (command, shown) in transcript(&text) {
+            let script = format!("exec 2>&1; set +e\n{command}");
+            let output = shell::run(&script, folder.path(), shell::USUAL_SECONDS)
+                .unwrap_or_else(|problem| panic!("{}: $ {command}\n{problem}", page.display()));
             let printed = String::from_utf8(output.stdout).unwrap();
             if !matches(&shown, &printed.lines().map(str::trim_end).collect::<Vec<_>>()) {
                 failures.push(format!("{}: $ {command}\n{printed}", page.display()));
