@@ -49,8 +49,22 @@ impl Value {
                 value.members().any(has_secret_names)
             }
         }
-        if has_secret_names(self) { SENSITIVE_TEXT.into() } else { self.ty().to_string() }
+        match has_secret_names(self) {
+            true => SENSITIVE_TEXT.into(),
+            false => with_printable_names(&self.ty()).to_string(),
+        }
     }
+}
+
+/// `ty`, with quotes around each attribute name that holds a control character.
+fn with_printable_names(ty: &Type) -> Type {
+    let members = ty.members().map(with_printable_names);
+    let Some(attributes) = ty.attributes() else { return ty.with_members(members) };
+    let names = attributes.iter().map(|(name, _)| match name.contains(char::is_control) {
+        true => Quoted(name).to_string().into(),
+        false => name.clone(),
+    });
+    Type::Object(names.zip(members).collect())
 }
 
 fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt::Result {
@@ -110,7 +124,7 @@ fn write_null(f: &mut fmt::Formatter<'_>, ty: &Type) -> fmt::Result {
 }
 
 fn write_string(f: &mut fmt::Formatter<'_>, text: &str, indent: usize) -> fmt::Result {
-    if !text.contains('\n') {
+    if !fits_heredoc(text) {
         return write!(f, "{}", Quoted(text));
     }
     let taken: HashSet<&str> =
@@ -125,6 +139,13 @@ fn write_string(f: &mut fmt::Formatter<'_>, text: &str, indent: usize) -> fmt::R
         f.write_str(line)?;
     }
     Ok(())
+}
+
+/// A heredoc has no escapes, and a raw control character could drive the terminal.
+fn fits_heredoc(text: &str) -> bool {
+    let is_control = |character: char| character.is_control() && character != '\t';
+    // `lines` takes off `\n` and `\r\n`, and leaves any other `\r`.
+    text.contains('\n') && !text.lines().any(|line| line.contains(is_control))
 }
 
 /// Text in double quotes, with what cannot be seen escaped as Go's `%q` does.

@@ -17,6 +17,6 @@ pub struct Args {
 pub fn run(args: &Args, mut command: clap::Command, flags: &ScopeFlags) -> Result<ExitCode> {
     let (name, mut script) = (command.get_name().to_owned(), Vec::new());
     clap_complete::generate(args.shell, &mut command, name, &mut script);
-    output::deliver(flags, &String::from_utf8_lossy(&script))?;
+    output::deliver(flags, &String::from_utf8_lossy(&script), output::Secrecy::Plain)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -32,6 +32,10 @@ impl Args {
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let form = args.output.unwrap_or_default();
     let Some(text) = &args.expression else { return repl::run(flags, &args.file, form) };
-    output::deliver(flags, &answer(&Workspace::open(flags, &args.file)?, text, form)?)?;
+    output::deliver(
+        flags,
+        &answer(&Workspace::open(flags, &args.file)?, text, form)?,
+        output::Secrecy::Plain,
+    )?;
     Ok(ExitCode::SUCCESS)
 }

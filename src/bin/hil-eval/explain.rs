@@ -41,7 +41,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         Form::Text => as_text(&explanations),
         Form::Json => all(explanations.iter().map(as_json))?.concat(),
     };
-    output::deliver(flags, &text)?;
+    output::deliver(flags, &text, output::Secrecy::Plain)?;
     Ok(ExitCode::SUCCESS)
 }
 

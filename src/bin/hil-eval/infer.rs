@@ -44,7 +44,10 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let is_json = args.report || input_format == Format::Hcl;
     let format =
         args.output.map_or(if is_json { Format::Json } else { input_format }, Format::from);
-    output::deliver(flags, &result.to_text(format)?)?;
+    let data = if args.report { inference.config() } else { &result };
+    let has_secret = data.to_value().contains_sensitive();
+    let secrecy = if has_secret { output::Secrecy::Secret } else { output::Secrecy::Plain };
+    output::deliver(flags, &result.to_text(format)?, secrecy)?;
 
     let skipped = inference.skipped().len();
     if skipped > 0 && !args.report && !args.outputs {
@@ -52,8 +55,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
             "note: strings left literal as ambiguous or on a cycle: {skipped}; `--report` lists them"
         ));
     }
-    let data = if args.report { inference.config() } else { &result };
-    if data.to_value().contains_sensitive() {
+    if has_secret {
         output::note("note: the file marks secrets, and the result does not hide them");
     }
     // The process is about to end, which frees large trees much faster than dropping them.

@@ -12,6 +12,7 @@ mod refs;
 mod render;
 mod repl;
 mod replace;
+mod signals;
 mod workspace;
 
 use std::process::ExitCode;
@@ -65,6 +66,12 @@ fn main() -> ExitCode {
     }
     let roomy =
         std::thread::Builder::new().stack_size(usize::from(nesting) * STACK_BYTES_PER_LEVEL);
+    // Only the thread that does the work may take a signal, or it could not hold one back.
+    let held = signals::HeldSignals::hold();
+    let finish = || {
+        held.release();
+        finish()
+    };
     std::thread::scope(|threads| roomy.spawn_scoped(threads, finish).ok()?.join().ok())
         .unwrap_or(ExitCode::FAILURE)
 }

@@ -91,7 +91,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         Form::Text => plan.to_text(flags.out.is_none() && output::wants_colour(&std::io::stdout())),
         Form::Json => plan.to_json(),
     };
-    output::deliver(flags, &text?)?;
+    output::deliver(flags, &text?, output::Secrecy::Plain)?;
     let status = if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 };
     // The process is about to end, which frees large trees much faster than dropping them.
     std::mem::forget((workspace, results, earlier, plan));

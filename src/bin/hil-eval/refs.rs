@@ -44,7 +44,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         Form::Json => Document::from_serialize(rows(&variables))?.to_text(Format::Json)?,
         Form::Dot => graph(&variables),
     };
-    output::deliver(flags, &text)?;
+    output::deliver(flags, &text, output::Secrecy::Plain)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -82,11 +82,11 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
 fn deliver(flags: &ScopeFlags, texts: &[String], format: Format) -> Result<()> {
     let separator = if format == Format::Yaml { "---\n" } else { "" };
     match texts {
-        [only] => output::deliver(flags, only),
+        [only] => output::deliver(flags, only, output::Secrecy::Plain),
         _ if format == Format::Toml => Err(output::usage(
             "TOML holds one document, and the file has several; use `-o yaml` or `-o json`",
         )),
-        several => output::deliver(flags, &several.join(separator)),
+        several => output::deliver(flags, &several.join(separator), output::Secrecy::Plain),
     }
 }
 
