@@ -268,11 +268,9 @@ fn files_as_people_save_them_read_the_same() {
 #[test]
 fn what_cannot_be_read_names_the_cause_and_the_place() {
     let cases: &[(&str, &[u8], &str, &str)] = &[
-        ("a.yaml", b"\xEF\xBB\xBFa: caf\xE9\n", "1:7", "Latin-1"),
-        ("a.txt", b"a\0:\0", "1:1", "UTF-16 without a byte-order mark"),
-        ("a.yaml", b"\xFF\xFE\0\0a\0\0\0", "1:1", "UTF-32"),
-        ("a.yaml", b"\xFF\xFEa\0\n\0\x3D\xD8b\0", "2:1", "half a character"),
-        ("a.yaml", b"\xFF\xFEa\0b", "1:2", "half a character"),
+        ("a.yaml", b"\xEF\xBB\xBFa: caf\xE9\n", "1:7", "save it as UTF-8"),
+        ("a.yaml", b"\xFF\xFEa\0\n\0\x3D\xD8b\0", "2:1", "neither UTF-8"),
+        ("a.yaml", b"\xFF\xFEa\0b", "1:2", "neither UTF-8"),
         ("a.yaml", b"a:\n\tb: 1\n", "2:1", "no tab"),
         ("a.yaml", b"a: !Ref x\n", "1:4", "custom YAML tag"),
         ("a.yaml", b"a: !Join [x]\n", "1:4", "custom YAML tag"),
@@ -306,6 +304,32 @@ fn what_cannot_be_read_names_the_cause_and_the_place() {
         let message = Reader::new().stream(name, *bytes).unwrap_err().to_string();
         assert!(message.starts_with(&format!("{name}:{place}:")), "{place}: {message}");
         assert!(message.contains(cause), "{cause}: {message}");
+    }
+}
+
+#[test]
+fn malformed_text_is_never_quoted() {
+    let error = Reader::new().stream("a.yaml", &b"key: hunter2\xE9\n"[..]).unwrap_err();
+    assert!(!error.to_string().contains("hunter2"), "{error}");
+}
+
+#[test]
+fn data_in_utf_32_or_in_utf_16_without_a_mark_is_refused() {
+    let samples =
+        [("a.json", "1"), ("a.yaml", "# c\nk: 1"), ("a.toml", "# c\nk = 1"), ("a.hcl", "k = 1")];
+    for (name, text) in samples {
+        let marked = format!("\u{FEFF}{text}");
+        let encoded: [Vec<u8>; 6] = [
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            text.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+            text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
+            marked.chars().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+            marked.chars().map(u32::from).flat_map(u32::to_be_bytes).collect(),
+        ];
+        for bytes in encoded {
+            assert!(Reader::new().stream(name, bytes.as_slice()).is_err(), "{name}: {bytes:?}");
+        }
     }
 }
 

@@ -4,7 +4,6 @@ use std::io::Read;
 
 use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
 use crate::limits::{Limit, Limits};
-use crate::syntax::may_mark_secrets;
 
 /// The byte-order mark, which is no part of a file's text.
 pub(super) const BOM: char = '\u{FEFF}';
@@ -26,51 +25,24 @@ pub(crate) fn read_text(
     if bytes.len() as u64 > max_bytes {
         return Err(too_large());
     }
-    let mut text = decoded(bytes, name)?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(malformed(name, &text));
+    }
     if text.len() as u64 > max_bytes {
         return Err(too_large());
     }
-    text.drain(..text.len() - text.trim_start_matches(BOM).len());
-    Ok(text)
+    Ok(text.trim_start_matches(BOM).into())
 }
 
-fn decoded(bytes: Vec<u8>, name: &str) -> Result<String> {
-    match bytes.as_slice() {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
-            Err(misencoded("the file is UTF-32, which is not supported", name, "", 0))
-        }
-        [0xFF, 0xFE, units @ ..] => from_utf16(units, u16::from_le_bytes, name),
-        [0xFE, 0xFF, units @ ..] => from_utf16(units, u16::from_be_bytes, name),
-        [0, ..] | [_, 0, ..] => {
-            Err(misencoded("the file is binary, or UTF-16 without a byte-order mark", name, "", 0))
-        }
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let text = String::from_utf8_lossy(error.as_bytes());
-            let shown = text.trim_start_matches(BOM);
-            let at = error.utf8_error().valid_up_to().saturating_sub(text.len() - shown.len());
-            misencoded("the file is not UTF-8; it may be Latin-1 or Windows-1252", name, shown, at)
-        }),
-    }
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16, name: &str) -> Result<String> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut characters = char::decode_utf16(pairs.iter().copied().map(unit));
-    let mut text = String::with_capacity(pairs.len());
-    let outcome = characters.try_for_each(|character| character.map(|valid| text.push(valid)));
-    if outcome.is_err() || !odd_byte.is_empty() {
-        let problem = "the file starts as UTF-16, but has half a character here";
-        return Err(misencoded(problem, name, &text, text.len()));
-    }
-    Ok(text)
-}
-
-fn misencoded(problem: &'static str, name: &str, text: &str, at: usize) -> Error {
-    let span = Span::new(at, text.ceil_char_boundary(at + 1));
-    let error = Error::format(problem)
+/// Points at the first replacement character. Nothing is quoted, as the file may hold secrets.
+fn malformed(name: &str, text: &str) -> Error {
+    let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+    let place = Location::new(&Source::new(name, before), Span::new(before.len(), before.len()));
+    Error::format("the file is neither UTF-8, nor UTF-16 with a byte-order mark")
         .with_help("save it as UTF-8")
-        .located(Some(Location::new(&Source::new(name, text), span)));
-    if text.is_empty() || may_mark_secrets(text) { error.without_excerpts() } else { error }
+        .located(Some(place))
+        .without_excerpts()
 }
 
 pub(crate) fn unreadable(name: &str, error: &std::io::Error) -> Error {
