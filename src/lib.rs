@@ -78,7 +78,7 @@ pub use code::{Use, Variable, VariableKind};
 pub use config::{Interpolated, Interpolation, Loader, RawConfig};
 pub use document::Document;
 pub use error::{Diagnostic, Error, ErrorKind, Location, Result, Span};
-pub use eval::{Arguments, Function, Param, Scope};
+pub use eval::{Arguments, Function, Param, Scope, TypedBody, TypedValue};
 pub use expression::Expression;
 pub use format::Format;
 pub use formats::Reader;

@@ -14,7 +14,10 @@ mod loops;
 mod operators;
 mod plain;
 mod scope;
+mod signature;
 mod template;
+mod typed;
+mod typed_value;
 mod worklist;
 
 pub use arguments::Arguments;
@@ -27,4 +30,6 @@ pub(crate) use host::Environment;
 pub(crate) use host::Supplier;
 pub(crate) use lookup::{Lookup, Resolver};
 pub use scope::Scope;
+pub use typed::TypedBody;
+pub use typed_value::TypedValue;
 pub(crate) use worklist::{JobId, Jobs, Worklist};
