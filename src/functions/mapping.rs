@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::members::{element_type, is_list_or_tuple, moved, pay_for_element_type, unknown};
+use super::members::{
+    element_type, is_list_or_tuple, is_open_object, moved, pay_for_element_type, unknown,
+};
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
-use crate::value::{Extent, MappingKind, Quoted, SequenceKind, Text, Type, Value};
+use crate::value::{
+    Extent, Mapping, MappingKind, Origin, Quoted, SequenceKind, Text, Type, Unknown, Value,
+};
 
 pub(super) fn functions() -> Vec<Function> {
     let lists_by_key = Type::map(Type::list(Type::String));
@@ -102,6 +106,9 @@ fn lookup(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn merge(args: &Arguments<'_>) -> Result<Value> {
+    if let Some(maps) = maps_with_open_object(args) {
+        return merge_open(args, &maps, |layers| Ok(layers.top.clone()));
+    }
     let mut map_types = Vec::new();
     for (position, map) in args.iter().enumerate() {
         match (!map.as_mapping().is_some_and(|entries| entries.is_object()))
@@ -143,6 +150,9 @@ fn deep_merge(args: &Arguments<'_>) -> Result<Value> {
     if let Some(position) = args.iter().position(|map| !may_be_mapping(map) && !is_skipped(map)) {
         return Err(args.wrong_type(position, "a map or an object"));
     }
+    if let Some(maps) = maps_with_open_object(args) {
+        return overlay_open(args, &maps);
+    }
     // With an empty object beneath them, even one layer or none gives an object.
     let base = Value::mapping(MappingKind::Object, Vec::new());
     let maps = args.iter().filter(|map| !map.is_null());
@@ -163,7 +173,9 @@ fn overlay(args: &Arguments<'_>, layers: &[&Value]) -> Result<Value> {
         return Ok(top.clone());
     }
     if maps.iter().any(|map| map.is_unknown()) {
-        return unknown_overlay(args, maps);
+        // Any other unknown may turn out to be null, which replaces what lies below.
+        let are_objects = maps.iter().all(|map| !map.is_unknown() || is_open_object(map));
+        return if are_objects { overlay_open(args, maps) } else { unknown_overlay(args, maps) };
     }
     let mut merged = Vec::new();
     for (key, layers) in layers_by_key(args, maps)? {
@@ -191,6 +203,86 @@ fn layers_by_key<'v>(
         entries.iter().for_each(|(key, value)| layers.entry(key).or_default().push(value));
     }
     Ok(layers)
+}
+
+/// The arguments that are not null, if one is an open-ended object and none can make the call
+/// fail. If one could, `try` might yet replace an attribute that had been given as known.
+fn maps_with_open_object<'a>(args: &'a Arguments<'_>) -> Option<Vec<&'a Value>> {
+    let is_accepted = |map: &Value| {
+        is_open_object(map)
+            || map.outer_type().is_mapping()
+            || map.is_null() && map.ty() == Type::Dynamic
+    };
+    (args.iter().any(is_open_object) && args.iter().all(is_accepted))
+        .then(|| args.iter().filter(|map| !map.is_null()).collect())
+}
+
+/// What several maps hold at a key that no later unknown can override.
+struct Layers<'v> {
+    top: &'v Value,
+    /// Lowest first.
+    below: Vec<&'v Value>,
+    /// Stands for an unknown map that may have the key too, below all the others.
+    floor: Option<&'v Value>,
+}
+
+fn overlay_open(args: &Arguments<'_>, maps: &[&Value]) -> Result<Value> {
+    merge_open(args, maps, |Layers { top, below, floor }| {
+        overlay(args, &floor.into_iter().chain(below).chain([top]).collect::<Vec<_>>())
+    })
+}
+
+/// An open-ended object with each attribute that is sure, which `combine` makes of its layers.
+fn merge_open(
+    args: &Arguments<'_>,
+    maps: &[&Value],
+    combine: impl Fn(Layers<'_>) -> Result<Value>,
+) -> Result<Value> {
+    // The flag says that an unknown came before the first layer.
+    let mut sure = BTreeMap::<&Text, (bool, Vec<&Value>)>::new();
+    let (mut origins, mut unsure) = (Vec::new(), Vec::new());
+    for map in maps.iter().map(|map| map.exposed()) {
+        let known = map.as_mapping().or_else(|| map.as_unknown()?.known_attributes());
+        let entries = known.map_or(&[][..], |entries| entries);
+        args.spend_steps(4 * entries.len() as u64 + key_steps(entries.iter()))?;
+        args.evaluator.budget.spend_members(entries.len())?;
+        let follows_unknown = !origins.is_empty();
+        if let Value::Unknown(unknown) = map {
+            origins.push(unknown.origin().clone());
+            args.spend_steps(sure.keys().map(|key| 1 + key.len() as u64 / 64).sum())?;
+            let overridden = sure.extract_if(.., |key, _| may_turn_out_to_have(unknown, key));
+            unsure.extend(overridden.flat_map(|(_, (_, layers))| layers));
+        }
+        for (key, value) in entries {
+            sure.entry(key).or_insert((follows_unknown, Vec::new())).1.push(value);
+        }
+    }
+    // What may be overridden may also stay, so the unknown part has its causes and its marks.
+    for value in unsure.iter().filter(|value| !value.is_wholly_known()) {
+        args.spend_steps(value.extent().steps())?;
+        value.collect_origins(&mut origins);
+    }
+    let is_sensitive = maps.iter().any(|map| map.is_sensitive())
+        || unsure.iter().any(|value| value.contains_sensitive());
+    let rest = Unknown::new(Type::Dynamic).not_null().with_origin(Origin::all(origins));
+    args.evaluator.budget.spend_bytes(rest.origin_bytes())?;
+    let open = |known| rest.clone().with_attributes(Mapping::new(MappingKind::Object, known));
+    let (floor, mut merged) = (Value::from(open(Vec::new())), Vec::new());
+    for (key, (follows_unknown, mut below)) in sure {
+        if let Some(top) = below.pop() {
+            let floor = follows_unknown.then_some(&floor);
+            merged.push((key.clone(), combine(Layers { top, below, floor })?));
+        }
+    }
+    Ok(Value::from(open(merged)).sensitive_if(is_sensitive))
+}
+
+/// Whether the part of `map` that is not known yet can have `key`.
+fn may_turn_out_to_have(map: &Unknown, key: &str) -> bool {
+    match map.known_attributes() {
+        Some(known) => known.get(key).is_none(),
+        None => map.ty().attributes().is_none() || map.ty().attribute(key).is_some(),
+    }
 }
 
 fn zip_map(args: &Arguments<'_>) -> Result<Value> {
