@@ -362,3 +362,51 @@ fn the_deepest_value_fits_a_small_stack() {
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
 }
+
+#[test]
+fn a_failure_under_flatten_names_the_right_layer_or_none() {
+    type Listener = One<Flat<One<SocketAddr>>>;
+    fn place<T: DeserializeOwned + Debug>(layers: &[&str]) -> (Option<String>, String) {
+        let named = ["base.json", "live.json"].into_iter().zip(layers);
+        let loader = named.fold(Loader::new(), |loader, (name, text)| loader.text(name, text));
+        let error = loader.load::<T>().unwrap_err();
+        let diagnostic = &error.diagnostics()[0];
+        (diagnostic.location().map(|at| at.file().into()), diagnostic.key().unwrap().to_string())
+    }
+    let at = |file: Option<&str>, key: &str| (file.map(String::from), key.to_owned());
+    let (good, bad) = (r#"{"x": {"x": "127.0.0.1:80"}}"#, r#"{"x": {"x": "nowhere"}}"#);
+
+    assert_eq!(place::<Listener>(&[good, bad]), at(None, "x"));
+    assert_eq!(place::<Listener>(&[bad, r#"{"y": 1}"#]), at(Some("base.json"), "x"));
+    assert_eq!(place::<Listener>(&[r#"{"y": 1}"#, bad]), at(Some("live.json"), "x"));
+    let short = r#"{"x": {"x": [1]}}"#;
+    assert_eq!(place::<One<Flat<One<(u8, u8)>>>>(&[good, short]), at(None, "x"));
+    // Without a buffer, the place is exact.
+    assert_eq!(place::<One<One<SocketAddr>>>(&[good, bad]), at(Some("live.json"), "x.x"));
+    let lacking = [r#"{"x": {"a": 1}}"#, r#"{"x": {"b": 1}}"#];
+    assert_eq!(place::<One<One<u8>>>(&lacking), at(Some("base.json"), "x"));
+}
+
+#[cfg(feature = "toml")]
+#[test]
+fn a_toml_date_loads_into_the_toml_crates_types() {
+    use toml::value::{Date, Datetime, Time};
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Dates {
+        all: Vec<Datetime>,
+        day: Date,
+        time: Option<Time>,
+        copy: Date,
+    }
+    let text = "all = [2031-03-09T04:05:06.5+01:00, 2031-03-09 04:05:06, 2031-03-09, 04:05:06]
+                day = 2031-03-09
+                time = 04:05:06
+                copy = ";
+    let loaded: Dates = Loader::new().text("c.toml", &format!("{text}'$<day>'")).load().unwrap();
+    assert_eq!(loaded, toml::from_str(&format!("{text}2031-03-09")).unwrap());
+
+    assert!(headline::<One<Datetime>>(r#"{"x": "soon"}"#).starts_with("c.json:1:7: x: invalid"));
+    assert!(!failure::<One<Datetime>>(r#"{"x": "$<secret>"}"#).to_string().contains("hunter2"));
+    assert_unknown::<One<Datetime>>(r#"{"x": "$<u>"}"#, "x");
+}

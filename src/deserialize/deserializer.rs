@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use serde::de::value::MapDeserializer;
 use serde::de::{Deserializer, Error as _, Expected, Unexpected, Visitor};
 
 use super::access::{self, Variant};
@@ -13,6 +14,9 @@ use super::value::{VALUE_NEWTYPE, hand_over};
 use crate::value::{Number, NumberError, Type, Value};
 
 type Outcome<T> = Result<T, Failure>;
+
+/// The toml crate's dates and times ask for a struct of this name, with their text as its field.
+const TOML_DATETIME: &str = "$__toml_private_Datetime";
 
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'r, 'de> {
@@ -244,7 +248,19 @@ impl<'de> Deserializer<'de> for Reading<'_, 'de> {
         }
     }
 
-    same_as!(deserialize_map: deserialize_struct(&'static str, &'static [&'static str]));
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        match (name, fields, self.part.data) {
+            (TOML_DATETIME, [field], Data::Text(text)) => {
+                visitor.visit_map(MapDeserializer::new([(*field, text)].into_iter()))
+            }
+            _ => self.deserialize_map(visitor),
+        }
+    }
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,

@@ -23,12 +23,23 @@ struct Facts {
     clue: Option<Clue>,
     expected: String,
     is_wrong_type: bool,
+    /// Whether the cause may be any member of `place`, and not `place` itself.
+    may_be_inside: bool,
 }
 
 impl Failure {
     fn of(error: Error) -> Self {
         let (place, culprit, clue, expected) = (None, None, None, String::new());
-        Self(Box::new(Facts { error, place, culprit, clue, expected, is_wrong_type: false }))
+        let (is_wrong_type, may_be_inside) = (false, false);
+        Self(Box::new(Facts {
+            error,
+            place,
+            culprit,
+            clue,
+            expected,
+            is_wrong_type,
+            may_be_inside,
+        }))
     }
 
     pub fn unknown() -> Self {
@@ -89,6 +100,11 @@ impl Failure {
         self
     }
 
+    pub fn maybe_inside_if(mut self, may_be_inside: bool) -> Self {
+        self.0.may_be_inside |= may_be_inside;
+        self
+    }
+
     pub fn past_conversion_limit(mut self) -> Self {
         self.0.error = self.0.error.with_help(
             "this is past the limit on conversions under `flatten` and tagged enums; \
@@ -128,7 +144,13 @@ impl Failure {
         let may_quote_secret = read.0.holds_secret();
         let culprit = self.0.culprit.and_then(|place| root.find(|part| part.place == place));
         let (part, key) = culprit.unwrap_or(read);
-        let location = sources.locate(part.view.span);
+        // A merged map has the position of its first layer, which need not have the cause.
+        let is_elsewhere = |inner: &Part<'_>, file: &str| {
+            sources.locate(inner.view.span).is_none_or(|other| other.file() != file)
+        };
+        let location = sources.locate(part.view.span).filter(|location| {
+            !self.0.may_be_inside || part.find(|it| is_elsewhere(it, location.file())).is_none()
+        });
         let is_guarded = root.holds_secret()
             || location.as_ref().is_some_and(|location| may_mark_secrets(&location.source.text));
         let error = self.0.error.redacted_if(may_quote_secret).under_key(&key).located(location);
@@ -159,7 +181,7 @@ fn describe(found: Unexpected<'_>) -> (&'static str, Option<String>) {
 
 impl de::Error for Failure {
     fn custom<T: Display>(message: T) -> Self {
-        Self::of(to_error("invalid value".into()).with_detail(message))
+        Self::of(to_error("invalid value".into()).with_detail(message)).maybe_inside_if(true)
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {

@@ -87,7 +87,7 @@ fn read<'de, T: Deserialize<'de>>(root: &Part<'de>) -> Result<T, Failure> {
             Err(failure) => {
                 let suspects = failure.suspects(root, &outcome.buffered);
                 let Some(culprit) = plan.culprit::<T>(root, &failure, &suspects) else {
-                    return Err(failure);
+                    return Err(failure.maybe_inside_if(!outcome.buffered.is_empty()));
                 };
                 let failure = failure.narrowed_to(culprit);
                 if !failure.is_wrong_type() || !plan.converted.insert(culprit) {
