@@ -4,6 +4,7 @@ mod diagnostic;
 mod kind;
 mod render;
 mod source;
+mod undecided;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -17,7 +18,7 @@ pub(crate) use source::Source;
 pub use source::{Location, Span};
 
 use crate::limits::Limit;
-use crate::value::{CaptureError, ConversionError, NumberError, Path, PathError, PathStep};
+use crate::value::{CaptureError, ConversionError, NumberError, Path, PathError, PathStep, Value};
 
 /// The result of anything here that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -44,6 +45,8 @@ struct Report {
     propagation: Propagation,
     /// The failed jobs of a worklist that this evaluation read. Their diagnostics stay with them.
     upstream: Vec<usize>,
+    /// An unknown, if the failure may go away once that is known.
+    waits_for: Option<Value>,
 }
 
 impl Error {
@@ -55,6 +58,7 @@ impl Error {
             diagnostics: vec![Diagnostic::new(kind)],
             propagation,
             upstream: Vec::new(),
+            waits_for: None,
         }))
     }
 
@@ -75,7 +79,12 @@ impl Error {
 
     /// Stands for the outcome of another job, without a diagnostic of its own.
     pub(crate) fn because_of(job: usize, propagation: Propagation) -> Self {
-        Self(Box::new(Report { diagnostics: Vec::new(), propagation, upstream: vec![job] }))
+        Self(Box::new(Report {
+            diagnostics: Vec::new(),
+            propagation,
+            upstream: vec![job],
+            waits_for: None,
+        }))
     }
 
     /// The errors, in the order of the document.
@@ -107,6 +116,7 @@ impl Error {
     pub fn and(mut self, other: Error) -> Self {
         self.0.diagnostics.extend(other.0.diagnostics);
         self.0.upstream.extend(other.0.upstream);
+        self.0.waits_for = self.0.waits_for.take().or(other.0.waits_for);
         self.0.propagation = self.0.propagation.max(other.0.propagation);
         self
     }
@@ -196,7 +206,7 @@ impl Error {
     /// Drops all that may quote data, if a sensitive value was involved.
     #[cold]
     pub(crate) fn redacted_if(self, is_sensitive: bool) -> Self {
-        if is_sensitive { self.edit(Diagnostic::redact) } else { self }
+        if is_sensitive { self.edit(Diagnostic::redact).waiting_in_secret() } else { self }
     }
 }
 

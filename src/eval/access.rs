@@ -276,7 +276,12 @@ impl Evaluator<'_> {
                 result => self.unknown_from(Type::Dynamic, [result.as_ref().unwrap_or(source)]),
             },
             _ if unknown.is_not_null() => Ok(Value::tuple([apply(source)?])),
-            _ => self.unknown_from(Type::Dynamic, [source, &apply(source)?]),
+            _ => {
+                // Null gives an empty tuple. An unknown without an origin only stands for a type.
+                let may_be_null = (!unknown.origin().is_empty()).then_some(source);
+                let result = apply(source).map_err(|error| error.waiting_for(may_be_null))?;
+                self.unknown_from(Type::Dynamic, [source, &result])
+            }
         }
     }
 }

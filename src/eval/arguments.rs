@@ -109,9 +109,18 @@ impl Arguments<'_> {
     /// Converts `value`, which is or comes from the argument at `position`.
     pub(crate) fn convert(&self, position: usize, value: &Value, ty: &Type) -> Result<Value> {
         let converted = self.evaluator.convert(Cow::Borrowed(value), ty);
-        converted
-            .map(Cow::into_owned)
-            .map_err(|error| self.function.restate(position, error).at(self.span(position)))
+        converted.map(Cow::into_owned).map_err(|error| {
+            let error = self.function.restate(position, error).at(self.span(position));
+            // The other arguments may have had a say in the type.
+            if value.needs_unifying_for(ty) { self.unless_types_change(error) } else { error }
+        })
+    }
+
+    /// For a failure to find one type for the arguments, which an unknown among them may mend.
+    pub(crate) fn unless_types_change(&self, error: Error) -> Error {
+        let mut waiting = self.iter().filter(|value| !value.is_wholly_known());
+        let paid = waiting.try_for_each(|value| self.evaluator.budget.spend_walk(value));
+        paid.err().unwrap_or_else(|| error.waiting_for_types(self.iter()))
     }
 
     /// `problem` must not quote data.
@@ -145,7 +154,9 @@ impl Function {
     /// Puts the function's and the parameter's name on a failed conversion.
     pub(super) fn restate(&self, position: usize, error: Error) -> Error {
         match error.kind() {
-            ErrorKind::Conversion(reason) => self.blame(position, reason.to_string().into()),
+            ErrorKind::Conversion(reason) => {
+                self.blame(position, reason.to_string().into()).waiting_for(error.waits_for())
+            }
             _ => error,
         }
     }

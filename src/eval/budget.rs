@@ -1,12 +1,13 @@
 //! The steps and bytes that one evaluation may still spend.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Scope;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{ConversionError, Converter, Extent, Unknown, Value};
+use crate::value::{ConversionError, Converter, Extent, Type, Unknown, Value};
 
 /// Steps are handed out in portions of this size, and the interrupt flag is read between them.
 const PORTION: u64 = 1 << 14;
@@ -113,6 +114,13 @@ impl<'a> Budget<'a> {
         let outcome = convert(&converter);
         self.spend_steps(converter.steps())?;
         Ok(outcome?)
+    }
+
+    /// Converts `value`, and pays for the work. It borrows a value that already fits.
+    pub fn convert<'v>(&self, value: &'v Value, ty: &Type) -> Result<Cow<'v, Value>> {
+        self.spend_walk(value)?;
+        self.spend_converting(|converter| converter.run(value, ty))
+            .map_err(|error| error.waiting_for_types(value.needs_unifying_for(ty).then_some(value)))
     }
 
     /// Fails unless `bytes` more could be spent.

@@ -263,16 +263,18 @@ impl Evaluator<'_> {
         self.budget.admit(result)
     }
 
-    /// `try` and `can`. A success that holds an unknown may still turn into a failure.
+    /// `try` and `can`. A success that holds an unknown may still turn into a failure, and a
+    /// failure that waits for one into a success.
     fn first_success<'v>(
         &self,
         function: &Function,
         outcomes: impl Iterator<Item = Result<Cow<'v, Value>>>,
     ) -> Result<Value> {
         let is_can = matches!(function.body, Body::Can);
-        let mut last_failure = None;
+        let (mut last_failure, mut has_success) = (None, false);
         let mut undecided: Vec<Value> = Vec::new();
         for outcome in outcomes {
+            has_success |= outcome.is_ok();
             match outcome {
                 Ok(value) if !value.is_wholly_known() => undecided.push(value.into_owned()),
                 Ok(value) if undecided.is_empty() => {
@@ -283,24 +285,25 @@ impl Evaluator<'_> {
                     break;
                 }
                 Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
-                Err(error)
-                    if error.propagation() > Propagation::Ordinary && undecided.is_empty() =>
-                {
+                Err(error) if error.propagation() > Propagation::Ordinary && !has_success => {
                     return Err(error);
                 }
-                Err(error) => last_failure = Some(error),
+                Err(error) => {
+                    undecided.extend(error.waits_for().cloned());
+                    last_failure = Some(error);
+                }
             }
         }
         match last_failure {
-            _ if !undecided.is_empty() && is_can => {
+            Some(error) if !is_can && !has_success => Err(error
+                .with_note("no argument of try() succeeds; this is the last", None)
+                .waiting_for(&undecided)),
+            _ if undecided.is_empty() => Ok(false.into()),
+            _ if is_can => {
                 undecided.iter().try_for_each(|value| self.budget.spend_walk(value))?;
                 self.budget.admit_unknown(Value::unknown_from(Type::Bool, &undecided).not_null())
             }
-            _ if !undecided.is_empty() => self.unknown_from(Type::Dynamic, &undecided),
-            Some(error) if !is_can => {
-                Err(error.with_note("no argument of try() succeeds; this is the last", None))
-            }
-            _ => Ok(false.into()),
+            _ => self.unknown_from(Type::Dynamic, &undecided),
         }
     }
 }

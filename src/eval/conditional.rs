@@ -75,7 +75,8 @@ impl Evaluator<'_> {
             Some(other) => self.common_type(other, &value, both)?,
             None => Type::Dynamic,
         };
-        let value = self.convert(value, &ty).map_err(|error| error.at(taken))?;
+        let value =
+            self.convert(value, &ty).map_err(|error| error.at(taken).waiting_for_types(other))?;
         Ok(if is_sensitive { Cow::Owned(value.into_owned().sensitive()) } else { value })
     }
 
@@ -93,7 +94,9 @@ impl Evaluator<'_> {
                 } else {
                     format!("one is {}, the other {}", a.noun(), b.noun())
                 };
-                Error::invalid(format!("the two branches have no type in common: {types}")).at(span)
+                Error::invalid(format!("the two branches have no type in common: {types}"))
+                    .at(span)
+                    .waiting_for_types([yes, no].into_iter().filter(|_| a.is_container_like(&b)))
             }),
         }
     }

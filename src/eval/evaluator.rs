@@ -148,10 +148,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn convert_slowly<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
-        self.budget.spend_walk(&value)?;
-        let Cow::Owned(converted) =
-            self.budget.spend_converting(|converter| converter.run(&value, ty))?
-        else {
+        let Cow::Owned(converted) = self.budget.convert(&value, ty)? else {
             return Ok(value);
         };
         self.budget.spend_bytes(converted.unshared_bytes())?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::evaluator::{Evaluator, Local, Locals};
 use super::plain::Plain;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Propagation, Result};
 use crate::syntax::ast::{Expr, For, ForOutput};
 use crate::value::{MappingKind, Origin, Quoted, SequenceKind, Text, Type, Value};
 
@@ -89,8 +89,12 @@ impl Evaluator<'_> {
                 .at(for_.collection.span));
         }
         with_variables(for_, &Value::unknown(), &Value::unknown(), locals, |locals| {
-            if let Some(condition) = for_.condition.as_ref().filter(|_| ty != Type::Dynamic) {
-                self.condition(condition, locals)?;
+            if let Some(condition) = for_.condition.as_ref().filter(|_| ty != Type::Dynamic)
+                && let Err(error) = self.condition(condition, locals)
+                // A real element might pass where its stand-in fails.
+                && (error.waits_for().is_none() || error.propagation() > Propagation::Ordinary)
+            {
+                return Err(error);
             }
             if collection.is_unknown() {
                 gathered.undecided.push(collection.clone());

@@ -179,7 +179,10 @@ impl Evaluator<'_> {
         };
         let result = match &sides {
             _ if values().any(decides) => Value::Bool(deciding),
-            [Err(error), _] => return Err(error.clone()),
+            [Err(error), right] => {
+                let may_decide = right.as_ref().map_or_else(Error::waits_for, Some);
+                return Err(error.clone().waiting_for(may_decide));
+            }
             [Ok(left), Err(error)] if !left.is_unknown() => return Err(error.clone()),
             _ if values().any(Value::is_unknown) => {
                 Value::unknown_from(Type::Bool, values()).not_null().into()

@@ -100,7 +100,7 @@ impl<'a> Worklist<'a> {
             State::Done(value) => Ok(value),
             State::Failed(error, asked) => {
                 asked.into_iter().for_each(|position| note_asked(position as usize));
-                Err(Error::because_of(job, error.propagation()))
+                Err(Error::because_of(job, error.propagation()).waiting_for(error.waits_for()))
             }
             State::Active(position) => {
                 note_asked(position);

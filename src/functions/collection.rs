@@ -171,8 +171,9 @@ fn any_true(args: &Arguments<'_>) -> Result<Value> {
 
 fn coalesce(args: &Arguments<'_>) -> Result<Value> {
     let types: Vec<Type> = args.iter().map(Value::ty).collect();
-    let common =
-        unify(&types).ok_or_else(|| args.fail("the arguments must all convert to one type"))?;
+    let common = unify(&types).ok_or_else(|| {
+        args.unless_types_change(args.fail("the arguments must all convert to one type"))
+    })?;
     let is_present = |value: &Value| !value.is_null() && value.as_str() != Some("");
     match args.iter().enumerate().find(|(_, value)| is_present(value)) {
         Some((_, value)) if value.is_unknown() && !is_open_object(value) => unknown(args, common),

@@ -217,8 +217,11 @@ fn distinct(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn match_keys(args: &Arguments<'_>) -> Result<Value> {
-    let common = unify(&[args.value(1).ty(), args.value(2).ty()])
-        .ok_or_else(|| args.invalid(2, "its elements and the keys must convert to one type"))?;
+    let common = unify(&[args.value(1).ty(), args.value(2).ty()]).ok_or_else(|| {
+        args.unless_types_change(
+            args.invalid(2, "its elements and the keys must convert to one type"),
+        )
+    })?;
     if args.iter().any(Value::is_unknown) {
         return unknown_like_first(args);
     }

@@ -43,7 +43,9 @@ fn common_type(args: &Arguments<'_>) -> Result<Type> {
     if types.is_empty() {
         return Ok(untyped);
     }
-    unify(&types).ok_or_else(|| args.fail("the elements must all convert to one type"))
+    unify(&types).ok_or_else(|| {
+        args.unless_types_change(args.fail("the elements must all convert to one type"))
+    })
 }
 
 fn union(args: &Arguments<'_>) -> Result<Value> {

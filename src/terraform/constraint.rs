@@ -158,17 +158,14 @@ impl ConstraintChecker<'_> {
 
     #[inline(never)]
     fn converted(&self, value: &Value, ty: &Type) -> Result<Value> {
-        self.budget.spend_walk(value)?;
-        let converted = self.budget.spend_converting(|converter| converter.run(value, ty))?;
-        self.budget.admit(converted.into_owned())
+        self.budget.admit(self.budget.convert(value, ty)?.into_owned())
     }
 
     /// A null or an unknown whose own type lacks optional attributes still fits, by losing that type.
     #[inline(never)]
     fn placeholder(&self, value: &Value, target: &Type) -> Result<Value> {
         let source = value.outer_type();
-        let is_alike = source.is_sequence() && target.is_sequence()
-            || source.is_mapping() && target.is_mapping();
+        let is_alike = source.is_container_like(target);
         let is_undecided =
             value.is_unknown() || matches!(source, Type::Set(_)) && !value.is_wholly_known();
         self.converted(value, target).or_else(|error| match value {

@@ -73,6 +73,11 @@ impl Value {
         Converter::new(max_bits, u64::MAX).run(self, target)
     }
 
+    /// Whether a conversion to `target` has to find a type for the members.
+    pub(crate) fn needs_unifying_for(&self, target: &Type) -> bool {
+        target.contains_dynamic() && self.outer_type().is_container_like(target)
+    }
+
     /// A list of `items` as they are. Only untyped nulls and unknowns take the others' type.
     pub(crate) fn list_of_alike(items: Vec<Value>, converter: &Converter) -> Outcome {
         let element = items.iter().map(Self::ty).find(|ty| *ty != Type::Dynamic);

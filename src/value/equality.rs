@@ -43,7 +43,7 @@ impl Value {
     }
 
     /// Whether an unknown inside has yet to decide a part of the type.
-    fn has_open_type(&self) -> bool {
+    pub(crate) fn has_open_type(&self) -> bool {
         match self.exposed() {
             Self::Unknown(unknown) => unknown.ty().contains_dynamic(),
             known => !known.is_wholly_known() && known.members().any(Self::has_open_type),

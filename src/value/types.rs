@@ -88,6 +88,11 @@ impl Type {
         matches!(self, Self::Map(_) | Self::Object(_))
     }
 
+    /// Whether both are sequences or both are mappings, so that only their members can differ.
+    pub(crate) fn is_container_like(&self, other: &Type) -> bool {
+        self.is_sequence() && other.is_sequence() || self.is_mapping() && other.is_mapping()
+    }
+
     /// The types directly inside this one.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Type> + Clone {
         let elements = if let Self::Tuple(elements) = self { &elements[..] } else { &[] };

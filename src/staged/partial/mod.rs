@@ -39,8 +39,9 @@ enum Outcome {
     Value(Value),
     /// It fails in a way that `try` catches.
     Fails,
-    /// It depends on the variable of a loop that stays a loop. The variable is no unknown, whose
-    /// errors and types the evaluator may disregard, so nothing around it is evaluated.
+    /// It depends on the variable of a loop that stays a loop, or may or may not fail. That is no
+    /// unknown, whose errors and types the evaluator may disregard, so nothing around it is
+    /// evaluated.
     Varies,
 }
 
@@ -204,6 +205,7 @@ impl PartialEvaluator<'_, '_> {
         let evaluator = if self.is_in_kept_loop.get() { &self.deferring } else { &self.evaluator };
         Ok(match evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
             Ok(value) => Outcome::Value(value),
+            Err(error) if error.waits_for().is_some() => Outcome::Varies,
             Err(error) if error.propagation() == Propagation::Ordinary => Outcome::Fails,
             Err(_) => Outcome::Value(Value::unknown()),
         })

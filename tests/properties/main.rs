@@ -1,7 +1,9 @@
 //! What must hold for any expression, tried on generated ones.
 #![cfg(feature = "functions")]
 
-use hil_eval::{Expression, Limits, RawConfig, Scope, Type, Unknown, Value};
+mod soundness;
+
+use hil_eval::{Expression, Limits, RawConfig, Scope, Value};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
@@ -14,15 +16,23 @@ fn config(cases: u32) -> Config {
 }
 
 /// The random choices behind one expression. Zero picks the simplest form, so failures shrink.
-struct Choices(std::vec::IntoIter<usize>);
+struct Choices {
+    picks: std::vec::IntoIter<usize>,
+    /// The keys that a typed expression may refer to, with their sorts.
+    keys: Vec<(char, String)>,
+}
 
-fn choices() -> impl Strategy<Value = Vec<usize>> {
-    prop::collection::vec(0..10_000usize, 40)
+fn choices(count: usize) -> impl Strategy<Value = Vec<usize>> {
+    prop::collection::vec(0..10_000usize, count)
 }
 
 impl Choices {
+    fn new(picks: Vec<usize>) -> Self {
+        Self { picks: picks.into_iter(), keys: Vec::new() }
+    }
+
     fn pick<'a, T>(&mut self, options: &'a [T]) -> &'a T {
-        &options[self.0.next().unwrap_or(0) % options.len()]
+        &options[self.picks.next().unwrap_or(0) % options.len()]
     }
 
     /// Replaces each `@` and the letter after it with an expression of that letter's sort.
@@ -42,7 +52,7 @@ impl Choices {
     fn typed(&mut self, sort: char, depth: u32) -> String {
         let (leaves, forms): (&[&str], &[&str]) = match sort {
             'S' => (
-                &[r#""a""#, r#""b""#, r#""""#, r#""a-""#, "s", "s2"],
+                &[r#""a""#, r#""b""#, r#""""#, r#""a-""#, "var.s", "var.s2"],
                 &[
                     r#""${@S}-${@S}""#,
                     r#""a${@N}""#,
@@ -65,7 +75,7 @@ impl Choices {
                 ],
             ),
             'N' => (
-                &["0", "1", "2", "n"],
+                &["0", "1", "2", "var.n"],
                 &[
                     "(@N + @N)",
                     "(@N * @N)",
@@ -82,7 +92,7 @@ impl Choices {
                 ],
             ),
             'B' => (
-                &["true", "false", "b"],
+                &["true", "false", "var.b"],
                 &[
                     "(@S == @S)",
                     "(@N == @N)",
@@ -105,7 +115,7 @@ impl Choices {
                 ],
             ),
             'L' => (
-                &[r#"tolist(["a", "b"])"#, r#"split(",", "")"#, "l"],
+                &[r#"tolist(["a", "b"])"#, r#"split(",", "")"#, "var.l"],
                 &[
                     "tolist([@S, @S])",
                     "tolist([@S])",
@@ -131,7 +141,7 @@ impl Choices {
                 ],
             ),
             'T' => (
-                &[r#"toset(["a", "b"])"#, "t"],
+                &[r#"toset(["a", "b"])"#, "var.t"],
                 &[
                     "toset([@S, @S])",
                     "toset([@S])",
@@ -143,7 +153,7 @@ impl Choices {
                 ],
             ),
             _ => (
-                &[r#"tomap({a = "x"})"#, "m"],
+                &[r#"tomap({a = "x"})"#, "var.m"],
                 &[
                     "tomap({a = @S, b = @S})",
                     "merge(@M, @M)",
@@ -154,7 +164,9 @@ impl Choices {
             ),
         };
         if depth == 0 || *self.pick(&[true, false, false, false]) {
-            return self.pick(leaves).to_string();
+            let keys = self.keys.iter().filter(|key| key.0 == sort).map(|key| key.1.clone());
+            let leaves: Vec<_> = leaves.iter().map(|leaf| leaf.to_string()).chain(keys).collect();
+            return self.pick(&leaves).clone();
         }
         let form = *self.pick(forms);
         self.fill(form, |choices, sort| choices.typed(sort, depth - 1))
@@ -226,48 +238,6 @@ impl Choices {
     }
 }
 
-/// Whether `late` is what `early` can turn into.
-fn refines(early: &Value, late: &Value) -> bool {
-    match (early, late) {
-        (Value::Unknown(unknown), _) => {
-            !(unknown.is_not_null() && late.is_null())
-                && late.as_str().is_none_or(|text| text.starts_with(unknown.prefix()))
-        }
-        _ if early.is_wholly_known() => json!(early) == json!(late),
-        (Value::Sequence(a), Value::Sequence(b)) if matches!(early.ty(), Type::Set(_)) => {
-            a.iter().all(|a| b.iter().any(|b| refines(a, b)))
-                && b.iter().all(|b| a.iter().any(|a| refines(a, b)))
-        }
-        (Value::Sequence(a), Value::Sequence(b)) => {
-            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| refines(a, b))
-        }
-        (Value::Mapping(a), Value::Mapping(b)) => {
-            a.len() == b.len()
-                && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && refines(&a.1, &b.1))
-        }
-        _ => false,
-    }
-}
-
-fn late_values(choices: &mut Choices) -> Vec<(&'static str, Value)> {
-    let mut text = || Value::from(*choices.pick(&["a", "b", "", "a-b", "A"]));
-    let strings = Type::list(Type::String);
-    let (s, s2, list, map) =
-        (text(), text(), [text(), text(), text()], Value::object([("a", text()), ("c", text())]));
-    let list = Value::tuple(list.into_iter().take(*choices.pick(&[2, 0, 1, 3])))
-        .convert(&strings)
-        .unwrap();
-    vec![
-        ("s", s),
-        ("s2", s2),
-        ("n", (*choices.pick(&[0, 1, 3])).into()),
-        ("b", (*choices.pick(&[true, false])).into()),
-        ("t", list.convert(&Type::set(Type::String)).unwrap()),
-        ("l", list),
-        ("m", map.convert(&Type::map(Type::String)).unwrap()),
-    ]
-}
-
 fn scope_with_secrets() -> Scope {
     let mut scope = Scope::new();
     let secret = || Value::from(SECRET).sensitive();
@@ -289,27 +259,11 @@ proptest! {
     #![proptest_config(config(4000))]
 
     #[test]
-    fn a_known_result_does_not_change_when_unknowns_are_filled_in(picks in choices()) {
-        let mut choices = Choices(picks.into_iter());
-        let (mut early, mut late) = (Scope::new(), Scope::new());
-        for (name, value) in late_values(&mut choices) {
-            early.insert(name, Value::from(Unknown::new(value.ty()))).unwrap();
-            late.insert(name, value).unwrap();
-        }
-        let sort = *choices.pick(&['B', 'N', 'S', 'L', 'T', 'M']);
-        let text = choices.typed(sort, 3);
-        let expression = Expression::parse(&text).unwrap();
-        if let (Ok(early), Ok(late)) = (expression.evaluate(&early), expression.evaluate(&late)) {
-            prop_assert!(refines(&early, &late), "{text}\nwas {early}\nis {late}");
-        }
-    }
-
-    #[test]
-    fn no_secret_shows_and_nothing_panics(picks in choices()) {
+    fn no_secret_shows_and_nothing_panics(picks in choices(40)) {
         let scope = scope_with_secrets();
         let names = scope.functions().into_iter().map(|function| function.name().to_owned());
         let functions: Vec<String> = names.filter(|name| name != "nonsensitive").collect();
-        let text = Choices(picks.into_iter()).wild(&functions, 2);
+        let text = Choices::new(picks).wild(&functions, 2);
         let alone = Expression::parse(&text).and_then(|expression| expression.evaluate(&scope));
         let in_tree = RawConfig::new(json!({"key": format!("${{{text}}}")})).and_then(|raw| raw.interpolate(&scope));
         let shown = format!("{alone:?} {in_tree:?} {:?}", alone.as_ref().map(Value::type_to_string));
