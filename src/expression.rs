@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::code::{Variable, Variables, for_each_reference};
-use crate::error::{Error, Location, Result, Source};
-use crate::eval::{Budget, Evaluator, Scope};
+use crate::error::{Error, Result};
+use crate::eval::{Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::options::Options;
+use crate::source::{Location, Source};
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::syntax::{self, Delimiters, Entry};
+use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Path, Text, Value};
 
 /// What errors call an expression that is not in a file.
@@ -89,10 +90,10 @@ impl Expression {
 
     /// The value, which may be or hold unknowns.
     pub fn evaluate(&self, scope: &Scope) -> Result<Value> {
-        let budget = Budget::new(scope, self.text.len() as u64);
-        Evaluator::new(&self.ast, scope, &BUILTINS, &budget)
-            .run()
-            .map_err(|error| self.place(error))
+        let value = scope.evaluation(self.text.len() as u64, |it| {
+            Evaluator::within(&self.ast, it, &BUILTINS).run()
+        });
+        value.map(Value::for_host).map_err(|error| self.place(error))
     }
 
     /// What it refers to, once each, sorted by full key.
@@ -127,6 +128,11 @@ impl Expression {
             .then(|| Self { ast: argument.clone(), ..self.clone() })
     }
 
+    pub(crate) fn calls_sensitive(&self) -> bool {
+        CodeText { text: &self.text, entry: self.entry, delimiters: self.delimiters }
+            .calls_sensitive()
+    }
+
     /// Turns the spans of an evaluation error into locations.
     pub(crate) fn place(&self, error: Error) -> Error {
         place(error, &self.text, self.entry, self.delimiters)
@@ -139,13 +145,9 @@ fn source_of(text: &str) -> Arc<Source> {
 
 #[cold]
 fn place(error: Error, text: &str, entry: Entry, delimiters: Delimiters) -> Error {
-    let is_guarded = syntax::may_mark_secrets(text);
-    let guarded = error.edit(|diagnostic| {
-        if is_guarded && diagnostic.location.is_none() {
-            syntax::guard_excerpt(diagnostic, text, entry, delimiters);
-        }
-    });
-    guarded.in_source(&source_of(text))
+    let source = source_of(text);
+    CodeText { text, entry, delimiters }
+        .place(error, false, |span| Some(Location::new(&source, span)))
 }
 
 /// Shows no text, which may hold a secret.

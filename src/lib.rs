@@ -25,6 +25,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Load layered files into a struct | [`Loader`] |
+//! | Get a value or an error for each key, beside a module too | [`Project`] |
 //! | Interpolate a tree | [`RawConfig`], [`Interpolated`] |
 //! | Evaluate one expression | [`Expression`] |
 //! | Give values, functions, permissions and limits | [`Scope`], [`Function`], [`Limits`] |
@@ -41,6 +42,7 @@
 mod format;
 mod limits;
 
+mod source;
 mod value;
 
 mod error;
@@ -65,7 +67,6 @@ mod expression;
 
 mod config;
 
-pub mod adapters;
 #[cfg(feature = "infer")]
 pub mod infer;
 #[cfg(feature = "plan")]
@@ -74,16 +75,22 @@ pub mod staged;
 #[cfg(feature = "terraform")]
 pub mod terraform;
 
+mod project;
+
+pub mod adapters;
+
 pub use code::{Use, Variable, VariableKind};
-pub use config::{Interpolated, Interpolation, Loader, RawConfig};
+pub use config::{Interpolated, Interpolation, RawConfig};
 pub use document::Document;
-pub use error::{Diagnostic, Error, ErrorKind, Location, Result, Span};
+pub use error::{Diagnostic, Error, ErrorKind, Hint, Result, Severity};
 pub use eval::{Arguments, Function, Param, Scope, TypedBody, TypedValue};
 pub use expression::Expression;
 pub use format::Format;
 pub use formats::Reader;
 pub use limits::{Limit, Limits};
 pub use options::Options;
+pub use project::{Input, Loader, Project, ProjectBuilder};
+pub use source::{Location, Span};
 pub use syntax::{Delimiters, ast};
 pub use value::{
     ConversionError, Mapping, MappingKind, Null, Number, NumberError, Path, PathError, PathStep,

@@ -83,14 +83,14 @@ pub enum Limit {
 }
 
 impl Limit {
-    /// The command's flag and the field of [`Limits`] that raise this limit.
-    pub(crate) fn settings(self) -> (&'static str, &'static str) {
+    /// The field of [`Limits`] that raises this limit.
+    pub(crate) fn field(self) -> &'static str {
         match self {
-            Self::Nesting(_) => ("--max-nesting", "nesting"),
-            Self::FileBytes(_) => ("--max-file-bytes", "file_bytes"),
-            Self::Bytes(_) => ("--max-bytes", "bytes"),
-            Self::Steps(_) => ("--max-steps", "steps"),
-            Self::NumberBits(_) => ("--max-number-bits", "number_bits"),
+            Self::Nesting(_) => "nesting",
+            Self::FileBytes(_) => "file_bytes",
+            Self::Bytes(_) => "bytes",
+            Self::Steps(_) => "steps",
+            Self::NumberBits(_) => "number_bits",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The settings that give a raw tree its meaning.
 
 use crate::limits::Limits;
+use crate::source::SourceMap;
 use crate::syntax::Delimiters;
 use crate::value::{Mark, Path};
 
@@ -52,6 +53,12 @@ impl Options {
     pub fn set(mut self, pattern: Path) -> Self {
         self.marks.push((Mark::Set, pattern));
         self
+    }
+
+    /// The markers that were picked, or else those that suit the first of `sources`.
+    pub(crate) fn delimiters_for(&self, sources: &SourceMap) -> Option<Delimiters> {
+        self.delimiters
+            .or_else(|| sources.first().map(|it| Delimiters::of_file(&it.source.name, it.format)))
     }
 
     /// The patterns that were marked sensitive.

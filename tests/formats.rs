@@ -185,7 +185,7 @@ fn untouched_scalars_keep_their_spelling() {
     assert_eq!(converted(toml, Format::Toml, Format::Toml), toml);
     assert_eq!(
         converted(toml, Format::Toml, Format::Yaml),
-        "z: 1000\na: C:\\dir\nat: \"2031-03-09 04:05:06Z\"\nf: 1\nb: 3\n"
+        "z: 1000\na: C:\\dir\nat: \"2031-03-09 04:05:06Z\"\nf: 1.0\nb: 3\n"
     );
 }
 
@@ -278,7 +278,7 @@ fn what_cannot_be_read_names_the_cause_and_the_place() {
         ("a.yaml", b"a: !!set {x}\n", "1:10", "`!!map`"),
         ("a.yaml", b"a: !!int 1.5\n", "1:10", "not a valid `!!int`"),
         ("a.yaml", b"a: .nan\n", "1:4", "NaN"),
-        ("a.yaml", b"commit: 12e45678\n", "1:9", "put it in quotes"),
+        ("a.tmpl", b"a\0$\0{\0", "1:2", "UTF-16"),
         ("a.yaml", b"a: {{ x }}\n", "1:5", "a key must be text"),
         ("a.yaml", b"a: &x 1\n---\nb: *x\n", "3:4", "no anchor"),
         ("a.yaml", b"a: &x [*x]\n", "1:8", "inside the value"),
@@ -330,6 +330,34 @@ fn data_in_utf_32_or_in_utf_16_without_a_mark_is_refused() {
         for bytes in encoded {
             assert!(Reader::new().stream(name, bytes.as_slice()).is_err(), "{name}: {bytes:?}");
         }
+    }
+}
+
+#[test]
+fn toml_is_limited_by_its_weight_and_not_by_its_size() {
+    let dotted = format!("{}z = 1\n", "a.".repeat(40)).repeat(50_000);
+    let error = Reader::new().text("a.toml", &dotted).unwrap_err();
+    assert_eq!(error.kind().code(), "limit");
+    assert!(error.diagnostics()[0].location().unwrap().line() > 40_000, "{error}");
+
+    let quoted = format!("a = '{}'", "a.".repeat(dotted.len() / 2));
+    assert_eq!(Reader::new().text("a.toml", &quoted).unwrap().len(), 1);
+}
+
+#[test]
+fn toml_with_an_error_is_refused_at_any_depth_or_length() {
+    let deep = |gap| {
+        let open = format!("{{{}a ={gap}", "a.".repeat(78));
+        format!("a = {}1{}\na = 1", open.repeat(79), "}".repeat(79))
+    };
+    let cases = [
+        (deep(" "), "nesting limit"),
+        (deep("\n"), "nesting limit"),
+        (format!("k = 1\nk = [{}]", "1, ".repeat(5000)), "first defined, at a.toml:1:1"),
+    ];
+    for (text, cause) in cases {
+        let message = Reader::new().text("a.toml", &text).unwrap_err().to_string();
+        assert!(message.contains(cause), "{cause}: {message}");
     }
 }
 

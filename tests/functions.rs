@@ -11,7 +11,7 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/functions.md");
 const INTRODUCTION: &str = include_str!("support/functions_introduction.md");
 
 /// A section of the page: its heading, the Cargo feature that it needs, and its functions.
-const SECTIONS: [(&str, Option<&str>, &str); 17] = [
+const SECTIONS: [(&str, Option<&str>, &str); 18] = [
     (
         "Strings",
         None,
@@ -47,6 +47,7 @@ const SECTIONS: [(&str, Option<&str>, &str); 17] = [
     ("Passwords and keys", Some("crypto"), "bcrypt rsadecrypt"),
     ("Time", Some("time"), "formatdate plantimestamp timeadd timecmp timestamp"),
     ("Networks", Some("networks"), "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
+    ("The environment", None, "env"),
     (
         "Files",
         Some("files"),
@@ -103,7 +104,7 @@ fn the_reference_page_is_up_to_date() {
 #[test]
 fn every_example_gives_its_result() {
     let mut scope = Scope::new();
-    scope.allow_read("examples").unwrap();
+    scope.allow_read("examples").unwrap().set_env([("SET", "")]);
     for function in scope.functions() {
         let (call, result) = function.get_example().unwrap();
         assert!(call.contains(&format!("{}(", function.name())), "{call}");

@@ -474,7 +474,7 @@ mod storage {
             )
         };
         assert!(opens(json!(["null"]), 1).is_ok());
-        assert!(opens(json!(["null"]), 2).unwrap_err().to_string().contains("version 2"));
+        assert!(opens(json!(["null"]), 3).unwrap_err().to_string().contains("version 3"));
         for damaged in [
             json!([]),
             json!(["null", "null"]),

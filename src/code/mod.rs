@@ -5,7 +5,7 @@ mod variable;
 pub(crate) use variable::Variables;
 pub use variable::{Use, Variable, VariableKind};
 
-use crate::error::Span;
+use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::value::{Path, PathStep, Value};
 
@@ -80,7 +80,10 @@ pub(crate) fn literal_step(step: &StepKind) -> Option<PathStep> {
 pub(crate) fn step_for_key(key: &Value) -> Option<PathStep> {
     match key {
         Value::String(key) => Some(key.clone().into()),
-        Value::Number(index) => Some(PathStep::Index(index.to_i64()?.try_into().ok()?)),
+        // As the key of a map, `010` is not `10`.
+        Value::Number(index) if index.spelling().is_none() => {
+            Some(PathStep::Index(index.to_i64()?.try_into().ok()?))
+        }
         _ => None,
     }
 }

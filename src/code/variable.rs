@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Reference;
-use crate::error::{Location, Span};
+use crate::source::{Location, Span};
 use crate::value::{Path, PathStep};
 
 /// Something that a configuration refers to.
@@ -32,6 +32,7 @@ pub struct Variable {
 #[derive(Clone, Debug)]
 pub struct Use {
     key: Path,
+    static_path: Path,
     span: Span,
     location: Option<Location>,
 }
@@ -183,6 +184,19 @@ impl Use {
         &self.key
     }
 
+    /// As much of the reference as is written out: it goes on past `["a"]` and `[0]`, and ends
+    /// before a splat or a computed index.
+    ///
+    /// ```
+    /// let variables = hil_eval::Expression::parse(r#"subnet["a"].id"#)?.variables();
+    /// assert_eq!(variables[0].full_key(), "subnet");
+    /// assert_eq!(variables[0].uses()[0].static_path(), &"subnet.a.id");
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    pub fn static_path(&self) -> &Path {
+        &self.static_path
+    }
+
     /// Where the reference stands in its template.
     pub fn span(&self) -> Span {
         self.span
@@ -217,7 +231,12 @@ impl Variables {
             is_in_document,
         });
         variable.is_in_document &= is_in_document;
-        variable.uses.push(Use { key: key.clone(), span: reference.dotted_span(), location });
+        variable.uses.push(Use {
+            key: key.clone(),
+            static_path: reference.literal_path(),
+            span: reference.dotted_span(),
+            location,
+        });
     }
 
     pub fn into_sorted(self) -> Vec<Variable> {

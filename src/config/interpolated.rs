@@ -1,11 +1,15 @@
 //! The result of interpolating a raw config.
 
 use std::fmt;
+use std::sync::Arc;
 
+use serde::Deserialize;
+
+use super::failures::Failures;
 use super::layers::merge_top_level;
-use super::prune::{Left, Removed, collect_unknown_paths, inlined, pruned};
+use super::prune::{Left, Pruner, collect_unknown_paths};
 use crate::document::Document;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Hint, Result};
 use crate::value::{Path, Text, Value};
 
 /// A config with its expressions filled in, some of them perhaps with unknowns.
@@ -26,34 +30,57 @@ pub struct Interpolated {
     tree: Document,
     config: Document,
     unknown_keys: Vec<Path>,
+    failed_keys: Vec<Path>,
+    failures: Option<(Error, Arc<Failures>)>,
+    pub(super) warnings: Vec<Diagnostic>,
     /// What was interpolated, for [`Interpolated::value`].
     raw: Document,
-    key: Option<Text>,
+    pub(super) key: Option<Text>,
 }
 
 impl Interpolated {
-    /// For a tree that is sure to hold no unknown and no computed key.
-    pub(super) fn wholly_known(tree: Document, raw: Document, key: Option<Text>) -> Self {
-        Self { config: tree.clone(), tree, unknown_keys: Vec::new(), raw, key }
+    /// For a tree that is sure to hold no unknown.
+    pub(super) fn wholly_known(tree: Document, raw: Document) -> Self {
+        let (unknown_keys, failed_keys, failures, warnings, key) = Default::default();
+        Self { config: tree.clone(), tree, unknown_keys, failed_keys, failures, warnings, raw, key }
     }
 
-    /// `max_bytes` bounds the list of unknown keys.
+    /// For a tree that may hold unknowns, and stand-ins for the `failures`. `max_bytes` bounds the
+    /// list of the keys that are left out.
     pub(crate) fn new(
-        tree: &Document,
-        raw: Document,
-        key: Option<Text>,
+        tree: Document,
+        raw: Option<Document>,
+        failures: Failures,
         max_bytes: u64,
     ) -> Result<Self> {
-        let tree = inlined(tree)?;
-        let mut removed = Removed::within(max_bytes);
-        let left = pruned(&tree.root, &mut Path::default(), false, &mut removed);
-        let mut unknown_keys = removed.into_paths()?;
-        unknown_keys.extend(matches!(left, Left::Nothing).then(Path::default));
-        let config = match left {
-            Left::Part(root) => Document::new(root, tree.sources.clone()),
-            Left::All | Left::Nothing => tree.clone(),
+        let format = tree.format();
+        let (mut nodes, root, sources) = tree.into_parts();
+        let mut pruner = Pruner::new(&mut nodes, format, max_bytes);
+        let left = pruner.node(root, false);
+        let mut removed = pruner.into_removed().map_err(|limit| failures.all().unwrap_or(limit))?;
+        let known_root = match left {
+            Left::All => root,
+            Left::Part(part) => nodes.push(part),
+            Left::Nothing { has_failed } => {
+                removed.push((Path::default(), has_failed));
+                root
+            }
         };
-        Ok(Self { tree, config, unknown_keys: sorted(unknown_keys), raw, key })
+        let nodes = Arc::new(nodes);
+        let [tree, config] =
+            [root, known_root].map(|root| Document::at_root(nodes.clone(), root, sources.clone()));
+        let (failed, unknown): (Vec<_>, Vec<_>) =
+            removed.into_iter().partition(|(_, has_failed)| *has_failed);
+        let [failed_keys, unknown_keys] =
+            [failed, unknown].map(|keys| sorted(keys.into_iter().map(|(key, _)| key).collect()));
+        let failures = failures.all().map(|all| (all, Arc::new(failures)));
+        let raw = raw.unwrap_or_else(|| tree.clone());
+        Ok(Self { config, unknown_keys, failed_keys, failures, ..Self::wholly_known(tree, raw) })
+    }
+
+    /// This result, or its errors if it has any.
+    pub(crate) fn or_errors(self) -> Result<Self> {
+        self.errors().cloned().map_or(Ok(self), Err)
     }
 
     /// The tree without its unknowns, so that it still decodes into a struct.
@@ -84,9 +111,38 @@ impl Interpolated {
         sorted(paths)
     }
 
-    /// Whether nothing is unknown.
+    /// Whether nothing is unknown, and nothing has failed.
     pub fn is_wholly_known(&self) -> bool {
-        self.unknown_keys.is_empty()
+        self.unknown_keys.is_empty() && self.failures.is_none()
+    }
+
+    /// What may not be what was meant, although the result stands.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// All that went wrong. Only a [`Project`](crate::Project) that keeps going gives a result with errors.
+    pub fn errors(&self) -> Option<&Error> {
+        self.failures.as_ref().map(|(all, _)| all)
+    }
+
+    /// The entries that [`Interpolated::config`] leaves out because of an error, sorted as they print.
+    pub fn failed_keys(&self) -> &[Path] {
+        &self.failed_keys
+    }
+
+    /// The value at `key`, or the errors that it has none for. `None` if there is no such key.
+    pub fn outcome(&self, key: &Path) -> Option<Result<Value>> {
+        let mut view = self.tree.view();
+        let error_in = |value: &Value| self.failures.as_ref()?.1.within(value);
+        for step in key.iter() {
+            match view.member(step) {
+                Some(member) => view = member,
+                None => return error_in(view.as_value()?).map(Err),
+            }
+        }
+        let value = view.to_value();
+        Some(error_in(&value).map_or_else(|| Ok(value.for_host()), Err))
     }
 
     /// Fails with one diagnostic for each of the [`Interpolated::unknown_keys`].
@@ -95,8 +151,7 @@ impl Interpolated {
         const LOCATED_MAX: usize = 100;
         let errors = self.unknown_keys.iter().enumerate().map(|(position, key)| {
             let location = (position < LOCATED_MAX).then(|| self.tree.location(key)).flatten();
-            let error = Error::new(ErrorKind::Unknown)
-                .with_help("`hil-eval explain` (`staged::explain`) shows what it waits for");
+            let error = Error::new(ErrorKind::Unknown).with_hint(Hint::Explain);
             error.under_key(key).located(location).without_excerpts()
         });
         errors.reduce(Error::and).map_or(Ok(()), Err)
@@ -114,13 +169,46 @@ impl Interpolated {
     }
 
     /// A config in which each top-level key of `other` replaces this one's, with all its state:
-    /// no stale value and no stale unknown key stays behind. Both must be maps.
+    /// no stale value and no stale unknown key stays behind. Both must be maps, without errors.
     pub fn merge(&self, other: &Self) -> Result<Self> {
-        let tree = merge_top_level(inlined(&self.tree)?, inlined(&other.tree)?)?;
-        let raw =
-            merge_top_level(self.raw.clone(), other.raw.clone()).unwrap_or_else(|_| tree.clone());
+        [self, other]
+            .into_iter()
+            .filter_map(Self::errors)
+            .cloned()
+            .reduce(Error::and)
+            .map_or(Ok(()), Err)?;
+        let tree = merge_top_level(self.tree.clone(), other.tree.clone())?;
+        let raw = merge_top_level(self.raw.clone(), other.raw.clone()).ok();
         // The unknown keys are among those that the two have listed already.
-        Self::new(&tree, raw, self.key.clone().or_else(|| other.key.clone()), u64::MAX)
+        let merged = Self::new(tree, raw, Failures::default(), u64::MAX)?;
+        let (key, warnings) = (
+            self.key.clone().or_else(|| other.key.clone()),
+            [self.warnings(), other.warnings()].concat(),
+        );
+        Ok(Self { key, warnings, ..merged })
+    }
+
+    /// Reads the whole tree into `T`, by the rules of [`Document::deserialize`].
+    ///
+    /// It fails on an unknown that `T` reads, even as an `Option`. To read the known part alone,
+    /// deserialize [`Interpolated::config`].
+    ///
+    /// ```
+    /// use hil_eval::{ErrorKind, Loader, Value};
+    ///
+    /// #[derive(Debug, serde::Deserialize)]
+    /// struct Draft {
+    ///     url: Option<String>,
+    /// }
+    ///
+    /// let loader = Loader::new().layer(serde_json::json!({"url": "https://$<lb.address>/"}));
+    /// let done = loader.value("lb.address", Value::unknown()).interpolate()?;
+    /// assert_eq!(done.deserialize::<Draft>().unwrap_err().kind(), &ErrorKind::Unknown);
+    /// assert_eq!(done.config().deserialize::<Draft>()?.url, None);
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    pub fn deserialize<'de, T: Deserialize<'de>>(&'de self) -> Result<T> {
+        self.errors().cloned().map_or_else(|| self.tree().deserialize(), Err)
     }
 }
 

@@ -1,105 +1,158 @@
-//! Laying one tree over another.
+//! Laying trees over each other.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use crate::code::for_each_reference;
-use crate::document::{Document, Entry, Kind, Node};
-use crate::error::{Diagnostic, Error, ErrorKind, Help, Result};
-use crate::value::{Path, PathStep, Text};
+use super::marks::mark_at;
+use crate::document::{Document, Kind, Loose, Members, Node, NodeId, Notes, Tree};
+use crate::error::{Error, Result};
+use crate::source::{SourceMap, Span};
+use crate::value::{Mark, Path, PathStep, Text};
 
-/// Maps merge at every depth, and all else is replaced. A blank document adds nothing.
-pub(super) fn merge_deeply(mut lower: Document, upper: Document) -> Result<Document> {
-    let (is_lower_blank, is_upper_blank) = (lower.is_blank(), upper.is_blank());
-    let upper = lower.adopt(upper)?;
-    match (is_lower_blank, is_upper_blank) {
-        (_, true) => {}
-        (true, _) => lower.root = upper,
-        _ => overlay(&mut lower.root, upper, &mut Path::default()),
+/// Where a key with no value replaces a map.
+pub(super) type Blanks = Vec<(Path, Span)>;
+
+/// Maps merge at every depth, and all else is replaced. A layer that is blank or null adds nothing.
+pub(super) fn merge_deeply(mut layers: Vec<Document>) -> Result<(Document, Blanks)> {
+    let is_alone = layers.len() == 1;
+    if let Some(only) = layers.pop_if(|_| is_alone) {
+        return Ok((only, Blanks::new()));
     }
-    Ok(lower)
+    let is_blank: Vec<bool> = layers.iter().map(Document::is_blank).collect();
+    let (mut tree, roots, sources) = side_by_side(layers)?;
+    let roots =
+        roots.into_iter().zip(is_blank).filter_map(|(root, is_blank)| (!is_blank).then_some(root));
+    let (nulls, others): (Vec<_>, Vec<_>) =
+        roots.partition(|root| matches!(&tree[*root].kind, Kind::Value(it) if it.is_null()));
+    let mut merger = Merger::new(&mut tree);
+    let root = merger.stack(if others.is_empty() { &nulls } else { &others });
+    let blanks = merger.blanks;
+    Ok((Document::new(tree, root, sources), blanks))
 }
 
 /// Each top-level key of `upper` replaces that of `lower` whole.
-pub(super) fn merge_top_level(mut lower: Document, upper: Document) -> Result<Document> {
-    let upper = lower.adopt(upper)?;
-    let (Some(below), Some(above)) = (entries_of(&lower.root), entries_of(&upper)) else {
+pub(super) fn merge_top_level(lower: Document, upper: Document) -> Result<Document> {
+    let (mut tree, roots, sources) = side_by_side(vec![lower, upper])?;
+    let mut merger = Merger::new(&mut tree);
+    if !roots.iter().all(|root| merger.is_map(*root)) {
         return Err(Error::invalid("only two maps can be merged"));
-    };
-    lower.root.kind = merge_entries(below, above, |old, new, _| *old = new);
-    Ok(lower)
-}
-
-/// The entries of a map, with a mark on the whole map moved onto each value.
-fn entries_of(node: &Node) -> Option<Vec<Entry>> {
-    match &node.kind {
-        Kind::Mapping(entries) => Some(entries.to_vec()),
-        Kind::Secret(inner) => Some(
-            entries_of(inner)?
-                .into_iter()
-                .map(|entry| Entry { value: entry.value.secret(), ..entry })
-                .collect(),
-        ),
-        Kind::Value(value) => entries_of(&Node::opened(value, node.span)?),
-        _ => None,
     }
+    let entries = merger.entries_by_key(&roots);
+    let tops = entries.iter().filter_map(|(key, values)| Some([*key, *values.last()?]));
+    let members: Vec<Loose> = tops.flatten().map(|id| tree.loose(id)).collect();
+    let span = roots.first().map(|root| tree[*root].span).unwrap_or_default();
+    let root = Node::new(Kind::Mapping(tree.members_with_notes(members)), span);
+    Ok(Document::new(tree, root, sources))
 }
 
-fn merge_entries(
-    mut entries: Vec<Entry>,
-    upper: Vec<Entry>,
-    mut merge: impl FnMut(&mut Node, Node, Text),
-) -> Kind {
-    let positions: HashMap<Text, usize> =
-        entries.iter().enumerate().map(|(position, entry)| (entry.key.key(), position)).collect();
-    for entry in upper {
-        match positions.get(entry.key.key_text()).and_then(|position| entries.get_mut(*position)) {
-            Some(old) => {
-                merge(&mut old.value, entry.value, entry.key.key());
-                old.key = entry.key;
+/// One tree that holds all the `documents`, and the root of each.
+fn side_by_side(documents: Vec<Document>) -> Result<(Tree, Vec<NodeId>, SourceMap)> {
+    let (mut all, mut roots, mut all_sources) = (Tree::default(), Vec::new(), SourceMap::default());
+    for (tree, root, sources) in documents.into_iter().map(Document::into_parts) {
+        roots.push(all.append(tree, root, all_sources.append(&sources)?));
+    }
+    Ok((all, roots, all_sources))
+}
+
+/// Merges nodes of one tree. It leaves them as they are, and adds new ones.
+pub(super) struct Merger<'t> {
+    tree: &'t mut Tree,
+    path: Path,
+    blanks: Blanks,
+}
+
+impl<'t> Merger<'t> {
+    pub fn new(tree: &'t mut Tree) -> Self {
+        Self { tree, path: Path::default(), blanks: Blanks::new() }
+    }
+
+    /// The node that `layers`, lowest first, come to. It remembers what it overrode.
+    fn stack(&mut self, layers: &[NodeId]) -> Loose {
+        if let [only] = layers {
+            return self.tree.loose(*only);
+        }
+        let all = layers.iter().rev().flat_map(|top| self.tree.layers(*top));
+        let mut all: Vec<(NodeId, bool)> = all.map(|id| (id, self.is_map(id))).collect();
+        all.reverse();
+        let mut top: Option<Loose> = None;
+        for run in all.chunk_by(|a, b| a.1 && b.1) {
+            let mut next = match run {
+                [(only, _)] => self.tree.loose(*only),
+                maps => self.maps(&Vec::from_iter(maps.iter().map(|(id, _)| *id))),
+            };
+            let is_blank = matches!(&next.node.kind, Kind::Value(it) if it.spelling().is_some_and(|it| it.text.is_empty()));
+            if is_blank && top.as_ref().is_some_and(|top| matches!(top.node.kind, Kind::Mapping(_)))
+            {
+                self.blanks.push((self.path.clone(), next.node.span));
             }
-            None => entries.push(entry),
+            next.notes.below = top.map(|top| self.tree.push(top));
+            top = Some(next);
+        }
+        top.unwrap_or_else(|| Node::blank().into())
+    }
+
+    /// The map that `maps`, lowest first, come to.
+    pub fn maps(&mut self, maps: &[NodeId]) -> Loose {
+        let is_secret = maps.iter().any(|map| self.tree[*map].is_secret());
+        let mut members = Vec::new();
+        for (key, values) in self.entries_by_key(maps) {
+            self.path.push(if is_secret { PathStep::Sensitive } else { self.tree.key(key).into() });
+            members.extend([self.tree.loose(key), self.stack(&values)]);
+            self.path.pop();
+        }
+        let members = self.tree.members_with_notes(members);
+        let mut notes = Notes::default();
+        // Which entries such a key overrides shows only once it is computed.
+        if self.tree.has_computed_key(members) {
+            for map in maps {
+                match &*self.tree.notes(*map).unmerged {
+                    [] => notes.unmerged.push(*map),
+                    layers => notes.unmerged.extend(layers),
+                }
+            }
+        }
+        let span = maps.first().map(|map| self.tree[*map].span).unwrap_or_default();
+        Loose { node: Node::new(Kind::Mapping(members), span), notes }
+    }
+
+    pub fn is_map(&self, id: NodeId) -> bool {
+        match &self.tree[id].kind {
+            Kind::Mapping(_) => self.tree.notes(id).marks.is_empty(),
+            Kind::Value(value) => value.exposed().as_mapping().is_some(),
+            _ => false,
         }
     }
-    Kind::Mapping(entries.into())
-}
 
-fn overlay(lower: &mut Node, upper: Node, path: &mut Path) {
-    if let Some((below, above)) =
-        entries_of(&upper).and_then(|above| Some((entries_of(lower)?, above)))
-    {
-        lower.kind = merge_entries(below, above, |old, new, key| {
-            path.push(key);
-            overlay(old, new, path);
-            path.pop();
-        });
-    } else if refers_to(&upper, path) {
-        let span = upper.span;
-        *lower = Node::new(Kind::Layered(0..0, Arc::new([upper, lower.clone()])), span);
-    } else {
-        *lower = upper;
+    /// The last spelling of each key with all its values, in the order that the keys first come.
+    /// A mark on a whole map moves to each of its values.
+    fn entries_by_key(&mut self, maps: &[NodeId]) -> Vec<(NodeId, Vec<NodeId>)> {
+        let mut entries: Vec<(NodeId, Vec<NodeId>)> = Vec::new();
+        let mut positions: HashMap<Text, usize> = HashMap::new();
+        for map in maps {
+            let members = self.members_of(*map);
+            for (key, value) in members.entries() {
+                if members.is_secret {
+                    mark_at(self.tree, value, &[], Mark::Sensitive);
+                }
+                let position = *positions.entry(self.tree.key(key)).or_insert(entries.len());
+                match entries.get_mut(position) {
+                    Some(entry) => {
+                        entry.0 = key;
+                        entry.1.push(value);
+                    }
+                    None => entries.push((key, vec![value])),
+                }
+            }
+        }
+        entries
     }
-}
 
-/// Adds to the error of a key that reads itself why no layer below answered.
-pub(super) fn explain_self_reference(diagnostic: &mut Diagnostic) {
-    if let (ErrorKind::Cycle, [_]) = (&diagnostic.kind, &*diagnostic.notes) {
-        diagnostic.help = Some(Help::Fixed(
-            "a key sees its earlier value only if a layer below writes that key out; \
-             to extend a computed map or a list, replace it whole, with `merge` or `concat`"
-                .into(),
-        ));
+    fn members_of(&mut self, map: NodeId) -> Members {
+        let node = self.tree[map].clone();
+        let opened = if let Kind::Value(value) = &node.kind {
+            self.tree.open(value, node.span, None)
+        } else {
+            None
+        };
+        opened.unwrap_or(node).members()
     }
-}
-
-/// Whether `node` is a template that may read `path`.
-fn refers_to(node: &Node, path: &Path) -> bool {
-    let Kind::Template(_, template) = &node.kind else { return false };
-    let mut does = false;
-    for_each_reference(&template.ast, &mut |reference| {
-        let read = reference.literal_path();
-        does |= path.overlaps(&read)
-            || path.overlaps(read.strip_prefix(&[PathStep::from("self")]).unwrap_or(&read));
-    });
-    does
 }

@@ -1,43 +1,56 @@
 //! Putting the marks of the options on a tree.
 
-use std::sync::Arc;
+use crate::document::{Kind, NodeId, Tree};
+use crate::value::{Mark, Path, PathStep};
 
-use crate::document::{Kind, Marked, Node};
-use crate::value::{Mark, PathStep};
-
-/// Marks what `pattern` matches under `node`. What lies inside a computed value is marked later.
-pub(crate) fn mark_at(node: &mut Node, pattern: &[PathStep], mark: Mark) {
-    match (&mut node.kind, pattern.split_first()) {
-        (Kind::Layered(..), _) => node.for_each_child_mut(|layer| mark_at(layer, pattern, mark)),
-        (_, None) if mark == Mark::Sensitive => *node = node.clone().secret(),
-        (Kind::Secret(inner), _) => mark_at(Arc::make_mut(inner), pattern, mark),
-        (Kind::Sequence(items), Some((step, rest))) => {
-            let matching = Arc::make_mut(items)
-                .iter_mut()
-                .enumerate()
-                .filter(|(index, _)| step.matches(&PathStep::Index(*index)));
-            matching.for_each(|(_, item)| mark_at(item, rest, mark));
-        }
-        (Kind::Mapping(entries), Some((step, rest))) => {
-            for entry in Arc::make_mut(entries) {
-                if matches!(entry.key.kind, Kind::Template(..)) {
-                    // Under a computed key, the pattern keeps the step that the key must match.
-                    defer(&mut entry.value, pattern, mark);
-                } else if step.matches(&entry.key.key().into()) {
-                    mark_at(&mut entry.value, rest, mark);
-                }
-            }
-        }
-        (Kind::Value(_) | Kind::Spelled(_), Some(_)) => {}
-        // The elements of a written set are still where the pattern expects them.
-        (Kind::Marked(_, marked), Some(_)) if marked.pattern.is_empty() => {
-            mark_at(&mut Arc::make_mut(marked).inner, pattern, mark)
-        }
-        _ => defer(node, pattern, mark),
+/// Marks what `pattern` matches under the node `top`, and in the layers below it. What lies inside
+/// a computed value is marked once that is computed.
+pub(super) fn mark_at(tree: &mut Tree, top: NodeId, pattern: &[PathStep], mark: Mark) {
+    for id in Vec::from_iter(tree.layers(top)) {
+        mark_node(tree, id, pattern, mark);
+        tree.notes(id)
+            .unmerged
+            .clone()
+            .into_iter()
+            .for_each(|map| mark_node(tree, map, pattern, mark));
     }
 }
 
-fn defer(node: &mut Node, pattern: &[PathStep], mark: Mark) {
-    node.kind =
-        Kind::Marked(0, Arc::new(Marked { mark, pattern: pattern.into(), inner: node.clone() }));
+fn mark_node(tree: &mut Tree, id: NodeId, pattern: &[PathStep], mark: Mark) {
+    match (&mut tree[id].kind, pattern.split_first()) {
+        (_, None) if mark == Mark::Sensitive => tree[id] = tree[id].clone().secret_if(true),
+        (Kind::Sequence(items), None) => items.is_set = true,
+        (&mut Kind::Sequence(items), Some((step, rest))) => {
+            let matching =
+                items.ids().enumerate().filter(|(index, _)| step.matches(&(*index).into()));
+            matching.for_each(|(_, item)| mark_at(tree, item, rest, mark));
+        }
+        (&mut Kind::Mapping(members), Some((step, rest))) => {
+            for (key, value) in members.entries() {
+                if tree[key].is_code() && *step != PathStep::Wildcard {
+                    defer(tree, value, pattern, mark);
+                } else if step.matches(&tree.key(key).into()) {
+                    mark_entry(tree, key, value, rest, mark);
+                }
+            }
+        }
+        (Kind::Value(value), Some(_)) if value.exposed().members().next().is_none() => {}
+        _ => defer(tree, id, pattern, mark),
+    }
+}
+
+/// Marks inside the value of an entry whose key has matched.
+fn mark_entry(tree: &mut Tree, key: NodeId, value: NodeId, pattern: &[PathStep], mark: Mark) {
+    if !tree[key].is_code() || pattern.is_empty() && mark == Mark::Sensitive {
+        return mark_at(tree, value, pattern, mark);
+    }
+    let with_key: Path = [&PathStep::Wildcard].into_iter().chain(pattern).cloned().collect();
+    defer(tree, value, &with_key, mark);
+}
+
+fn defer(tree: &mut Tree, id: NodeId, pattern: &[PathStep], mark: Mark) {
+    let (marks, new) = (&mut tree.notes_mut(id).marks, (mark, pattern.into()));
+    if !marks.contains(&new) {
+        marks.push(new);
+    }
 }

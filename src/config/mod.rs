@@ -1,24 +1,45 @@
 //! Raw configs: trees whose strings are parsed once and interpolated any number of times.
 
-mod interpolated;
-mod layers;
-mod loader;
+// From documents to a program. Each file uses only those above it.
+mod scan;
+
 mod marks;
-mod navigate;
-mod parse;
-mod program;
-mod prune;
-mod raw;
+
+mod layers;
+
 mod roots;
-mod session;
+
 mod slots;
+
+mod program;
+
+mod navigate;
+
+// Running a program.
+mod failures;
+mod prune;
+
+mod interpolated;
+mod session;
+
+// Each of these adds one job to the session.
+mod computed_keys;
+mod containers;
+mod matches;
+mod references;
+mod render;
+
+mod raw;
+
 mod stored;
 
+pub(crate) use containers::Member;
+#[cfg(feature = "terraform")]
+pub(crate) use failures::Failures;
 pub use interpolated::Interpolated;
-pub use loader::Loader;
-#[cfg(feature = "plan")]
-pub(crate) use marks::mark_at;
-pub(crate) use navigate::{Navigator, Reached};
+pub(crate) use matches::view_matches;
+pub(crate) use navigate::Reached;
 pub(crate) use program::Program;
 pub use raw::{Interpolation, RawConfig};
 pub(crate) use session::Session;
+pub(crate) use slots::{Beneath, SlotId};

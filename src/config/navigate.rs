@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::program::Program;
 use super::roots::SELF;
-use crate::document::{Entry, Kind, Node, SlotId};
+use super::slots::{Beneath, SlotId};
+use crate::document::{Kind, Members, NodeId};
 use crate::error::Result;
 use crate::syntax::ast::names_in;
 use crate::value::{PathStep, Text};
@@ -15,45 +17,55 @@ use crate::value::{PathStep, Text};
 const UNINDEXED_MAX: usize = 8;
 
 pub(crate) struct Navigator<'a> {
-    root: &'a Node,
-    /// By the address of the entries.
-    indexes: RefCell<foldhash::HashMap<usize, Rc<Index<'a>>>>,
+    program: &'a Program,
+    indexes: RefCell<foldhash::HashMap<NodeId, Rc<Index<'a>>>>,
 }
 
 struct Index<'a> {
-    written: HashMap<&'a str, &'a Node>,
-    computed: Vec<(SlotId, &'a Node)>,
+    written: HashMap<&'a str, NodeId>,
+    /// The slot of each computed key, with the entry's value.
+    computed: Vec<(SlotId, NodeId)>,
     names: Arc<[Text]>,
 }
 
-pub(crate) enum Reached<'a> {
-    /// The node at the first `used` steps. It is a container only if all were used.
-    Node { node: &'a Node, used: usize, is_secret: bool },
+pub(crate) enum Reached {
+    /// The node at the first `used` steps. It is a written container only if all were used.
+    Node { node: NodeId, used: usize, is_secret: bool },
     /// The container at the first `matched` steps lacks the next.
-    Missing { container: &'a Node, matched: usize, is_secret: bool },
+    Missing { container: NodeId, matched: usize, is_secret: bool },
 }
 
 /// Tells whether the computed key in a slot is the one wanted.
 pub(crate) type KeyTest<'t> = &'t dyn Fn(SlotId, &str) -> Result<bool>;
 
 impl<'a> Navigator<'a> {
-    pub fn new(root: &'a Node) -> Self {
-        Self { root, indexes: RefCell::default() }
+    pub fn new(program: &'a Program) -> Self {
+        Self { program, indexes: RefCell::default() }
     }
 
     /// The scalar or template that a run of names leads to through written maps and keys alone.
     /// That is most references, and needs no path.
-    pub fn leaf_at(&self, run: &str) -> Option<&'a Node> {
-        let mut node = self.root;
+    pub fn leaf_at(&self, run: &str) -> Option<NodeId> {
+        let tree = self.program.tree();
+        let is_plain = |id| {
+            !tree.has_notes()
+                || self.program.beneath(id).is_none() && tree.notes(id).marks.is_empty()
+        };
+        let mut node = self.program.document.root;
         for (name, _) in names_in(run, 0) {
-            let Kind::Mapping(entries) = &node.kind else { return None };
-            node = self.written(entries, name)?;
+            match tree[node].kind {
+                Kind::Mapping(members) if !members.is_secret && is_plain(node) => {
+                    node = self.written(node, name)?
+                }
+                _ => return None,
+            }
         }
-        matches!(node.kind, Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..)).then_some(node)
+        (matches!(tree[node].kind, Kind::Value(_) | Kind::Code { .. }) && is_plain(node))
+            .then_some(node)
     }
 
     /// Follows `path` as the template in the slot `from` sees it, past written keys only.
-    pub fn follow_written(&self, path: &[PathStep], from: Option<SlotId>) -> Option<Reached<'a>> {
+    pub fn follow_written(&self, path: &[PathStep], from: Option<SlotId>) -> Option<Reached> {
         self.follow(path, from, &|_, _| Ok(false)).ok()
     }
 
@@ -62,35 +74,28 @@ impl<'a> Navigator<'a> {
         path: &[PathStep],
         from: Option<SlotId>,
         is_key: KeyTest<'_>,
-    ) -> Result<Reached<'a>> {
-        let (mut node, mut is_secret) = (self.root, false);
-        let has_own_self = || matches!(&self.root.kind, Kind::Mapping(entries) if self.written(entries, SELF).is_some());
-        let mut used = usize::from(
-            matches!(path.first(), Some(PathStep::Key(root)) if root == SELF) && !has_own_self(),
-        );
+    ) -> Result<Reached> {
+        let (tree, mut node, mut is_secret) =
+            (self.program.tree(), self.program.document.root, false);
+        let is_self = matches!(path.first(), Some(PathStep::Key(root)) if root == SELF);
+        let mut used = usize::from(is_self && self.written(node, SELF).is_none());
         loop {
-            let member = match (&node.kind, path.get(used)) {
-                (Kind::Secret(inner), _) => {
-                    (node, is_secret) = (inner, true);
-                    continue;
+            is_secret |= tree[node].is_secret();
+            if let Some(below) = from.and_then(|from| self.seen_below(node, from, path.get(used))) {
+                node = below;
+                continue;
+            }
+            let member = match (&tree[node].kind, path.get(used)) {
+                // A document that is one scalar or template has no names.
+                (Kind::Value(_) | Kind::Code { .. }, Some(_)) if used == 0 => None,
+                _ if self.program.slot_of(node).is_some() => {
+                    return Ok(Reached::Node { node, used, is_secret });
                 }
-                (Kind::Layered(slots, layers), _) => {
-                    node = if from.is_some_and(|from| slots.contains(&from)) {
-                        &layers[1]
-                    } else {
-                        &layers[0]
-                    };
-                    continue;
-                }
-                (Kind::Mapping(entries), Some(step)) => {
-                    self.entry(entries, &step.key().unwrap_or_default(), is_key)?
+                (Kind::Mapping(_), Some(step)) => {
+                    self.entry(node, &step.key().unwrap_or_default(), is_key)?
                 }
                 (Kind::Sequence(items), Some(step)) => {
                     step.index().and_then(|index| items.get(index))
-                }
-                // A document that is one scalar or template has no names.
-                (Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..), Some(_)) if used == 0 => {
-                    None
                 }
                 _ => return Ok(Reached::Node { node, used, is_secret }),
             };
@@ -101,58 +106,85 @@ impl<'a> Navigator<'a> {
         }
     }
 
+    /// The layer that the slot `from` sees in place of `node`, on its way to the step `next`.
+    fn seen_below(&self, node: NodeId, from: SlotId, next: Option<&PathStep>) -> Option<NodeId> {
+        let Beneath::Layer { node: below, slots } = self.program.beneath(node)? else {
+            return None;
+        };
+        // A marker under a map can read the keys of that map, unless it has a layer of its own to read.
+        let reads_map = || {
+            self.program.beneath(*below).is_none()
+                && next
+                    .and_then(PathStep::key)
+                    .is_some_and(|key| self.written(node, &key).is_some())
+        };
+        (slots.contains(&from) && !reads_map()).then_some(*below)
+    }
+
     /// The written keys of a container.
-    pub fn names(&self, container: &'a Node) -> Arc<[Text]> {
-        if let Kind::Mapping(entries) = &container.kind {
-            self.index(entries).names.clone()
+    pub fn names(&self, container: NodeId) -> Arc<[Text]> {
+        self.index(container).names.clone()
+    }
+
+    /// The computed keys of a container, and their values.
+    pub fn computed_entries(&self, container: NodeId) -> Vec<NodeId> {
+        let key_of = |slot: SlotId| self.program.slots().get(slot as usize).map(|slot| slot.node);
+        let index = self.index(container);
+        index
+            .computed
+            .iter()
+            .filter_map(|(slot, value)| Some([key_of(*slot)?, *value]))
+            .flatten()
+            .collect()
+    }
+
+    fn entries_of(&self, node: NodeId) -> Members {
+        if let Kind::Mapping(members) = self.program.tree()[node].kind {
+            members
         } else {
-            Arc::default()
+            Members::default()
         }
     }
 
     #[inline]
-    fn written(&self, entries: &'a [Entry], key: &str) -> Option<&'a Node> {
+    fn written(&self, map: NodeId, name: &str) -> Option<NodeId> {
+        let (tree, mut entries) = (self.program.tree(), self.entries_of(map).entries());
         if entries.len() > UNINDEXED_MAX {
-            return self.index(entries).written.get(key).copied();
+            return self.index(map).written.get(name).copied();
         }
-        let is_it = |entry: &&Entry| entry.key.key_text() == key && slot_of_key(entry).is_none();
-        entries.iter().find(is_it).map(|entry| &entry.value)
+        entries
+            .find(|(key, _)| tree.key_text(&tree[*key]) == name && !tree[*key].is_code())
+            .map(|(_, value)| value)
     }
 
-    fn entry(
-        &self,
-        entries: &'a [Entry],
-        key: &str,
-        is_key: KeyTest<'_>,
-    ) -> Result<Option<&'a Node>> {
-        if let Some(value) = self.written(entries, key) {
+    fn entry(&self, map: NodeId, key: &str, is_key: KeyTest<'_>) -> Result<Option<NodeId>> {
+        if let Some(value) = self.written(map, key) {
             return Ok(Some(value));
         }
-        let index = self.index(entries);
-        for (slot, value) in &index.computed {
+        for (slot, value) in &self.index(map).computed {
             if is_key(*slot, key)? {
-                return Ok(Some(value));
+                return Ok(Some(*value));
             }
         }
         Ok(None)
     }
 
-    fn index(&self, entries: &'a [Entry]) -> Rc<Index<'a>> {
+    fn index(&self, map: NodeId) -> Rc<Index<'a>> {
+        let (tree, entries) = (self.program.tree(), self.entries_of(map).entries());
         let build = || {
-            let written = || entries.iter().filter(|entry| slot_of_key(entry).is_none());
+            let written = entries.clone().filter(|(key, _)| !tree[*key].is_code());
             Rc::new(Index {
-                written: written().map(|entry| (entry.key.key_text(), &entry.value)).collect(),
-                computed: entries
-                    .iter()
-                    .filter_map(|entry| Some((slot_of_key(entry)?, &entry.value)))
+                written: written
+                    .clone()
+                    .map(|(key, value)| (tree.key_text(&tree[key]), value))
                     .collect(),
-                names: written().map(|entry| entry.key.key()).collect(),
+                computed: entries
+                    .clone()
+                    .filter_map(|(key, value)| Some((self.program.slot_of(key)?, value)))
+                    .collect(),
+                names: written.map(|(key, _)| tree.key(key)).collect(),
             })
         };
-        self.indexes.borrow_mut().entry(entries.as_ptr().addr()).or_insert_with(build).clone()
+        self.indexes.borrow_mut().entry(map).or_insert_with(build).clone()
     }
-}
-
-fn slot_of_key(entry: &Entry) -> Option<SlotId> {
-    if let Kind::Template(slot, _) = entry.key.kind { Some(slot) } else { None }
 }

@@ -1,143 +1,172 @@
-//! A parsed tree, with its computed parts numbered so that interpolation can fill them in.
+//! A tree with its code parsed and its computed parts numbered, so that they can be filled in.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::layers::explain_self_reference;
-use super::parse::{Parser, Site};
 use super::roots::Roots;
-use super::slots::{Slot, TreeSummary, number};
-use crate::document::{Document, Kind, Node};
-use crate::error::{Error, Result};
+use super::slots::{Beneath, Slot, SlotId, Tables, Work, number};
+use crate::document::{Document, Kind, NodeId, Tree};
+use crate::error::{Advice, Error, ErrorKind, Help, Result};
+use crate::formats::hint::help_for_cut_marker;
 use crate::limits::{Limit, Limits};
-use crate::options::Options;
-use crate::syntax;
 use crate::value::{Extent, Path, PathStep};
 
 pub(crate) struct Program {
     pub document: Document,
-    /// In the order of the document.
-    pub slots: Vec<Slot>,
+    pub tables: Tables,
+    /// Taken out of the tables, since each result shares it.
+    pub slot_of_code: Arc<[SlotId]>,
     /// The size of the files, and of the parts that came from none.
     pub input_bytes: u64,
     pub roots: Roots,
-    pub summary: TreeSummary,
+    /// Those that it was parsed within.
+    pub limits: Limits,
     /// Only errors and reports need these, so they are worked out on demand.
     keys: OnceLock<Vec<Path>>,
-    is_guarded: OnceLock<bool>,
+    calls_sensitive: OnceLock<bool>,
 }
 
 impl Program {
-    /// For a tree whose templates are parsed.
-    pub fn new(document: Document) -> Self {
-        Self::numbered(document, None)
+    /// Parses the code of `document`. Code with a syntax error fails when it is run.
+    pub fn new(mut document: Document, limits: Limits) -> Self {
+        let roots = Roots::of(document.tree(), document.root);
+        let mut tables = number(document.tree(), document.root, &roots, &limits);
+        document.sources_mut().holds_secrets |= tables.summary.has_secrets;
+        Self {
+            input_bytes: document.sources().end() + tables.summary.bytes_from_no_file,
+            slot_of_code: std::mem::take(&mut tables.slot_of_code).into(),
+            document,
+            tables,
+            roots,
+            limits,
+            keys: OnceLock::new(),
+            calls_sensitive: OnceLock::new(),
+        }
     }
 
-    /// Replaces each string that has markers with its template. All syntax errors come at once.
-    pub fn parse(document: Document, options: &Options) -> Result<Self> {
-        let parser = Parser::new(&document, options);
-        let program = Self::numbered(document, Some(&parser));
-        if program.summary.has_syntax_errors {
-            parser.check(&program.document.root)?;
-        }
-        // Errors and reports hold the whole path of each template, which a deep tree multiplies.
-        let steps = program.slots.iter().map(|slot| usize::from(slot.place.depth)).sum();
-        let allowed = options.limits.bytes_for(program.input_bytes).max(Limits::DEFAULT.bytes);
+    /// Errors and reports hold the whole path of each template, which a deep tree multiplies.
+    pub fn check_size(&self) -> Result<()> {
+        let steps = self.slots().iter().map(|slot| usize::from(slot.context.depth)).sum();
+        let allowed = self.limits.bytes_for(self.input_bytes).max(Limits::DEFAULT.bytes);
         if Extent::of_members(steps) > allowed {
             let error = Error::new(Limit::Bytes(allowed)).with_detail("the keys of the templates");
-            let place = program.document.sources.locate(program.document.root.span);
-            return Err(error.located(place).without_excerpts());
+            return Err(error.located(self.document.location(&Path::default())).without_excerpts());
         }
-        Ok(program)
+        Ok(())
     }
 
-    fn numbered(mut document: Document, parser: Option<&Parser<'_>>) -> Self {
-        let roots = Roots::of(&document.root);
-        let (slots, summary) = number(&mut document.root, &roots, parser);
-        Self {
-            input_bytes: document.sources.end() + summary.bytes_from_no_file,
-            document,
-            slots,
-            roots,
-            summary,
-            keys: OnceLock::new(),
-            is_guarded: OnceLock::new(),
+    /// The slots whose code does not parse, in the order of the files.
+    pub fn broken_slots(&self) -> Vec<usize> {
+        let candidates = if self.tables.summary.has_syntax_errors { self.slots() } else { &[] };
+        let broken =
+            candidates.iter().enumerate().filter(|(_, slot)| matches!(slot.work, Work::Broken(_)));
+        let mut broken: Vec<_> =
+            broken.map(|(id, slot)| (self.tree()[slot.node].span.start, id)).collect();
+        broken.sort_unstable();
+        broken.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// Fails with all the syntax errors, even those in a layer that a later one replaces.
+    pub fn check_syntax(&self) -> Result<()> {
+        let error_of = |id: usize| match &self.slots().get(id)?.work {
+            Work::Broken(error) => Some(self.place(id, error.clone(), false)),
+            _ => None,
+        };
+        self.broken_slots().into_iter().filter_map(error_of).reduce(Error::and).map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    pub fn tree(&self) -> &Tree {
+        self.document.tree()
+    }
+
+    #[inline]
+    pub fn slots(&self) -> &[Slot] {
+        &self.tables.slots
+    }
+
+    #[inline]
+    pub fn slot_of(&self, id: NodeId) -> Option<SlotId> {
+        match self.tree()[id].kind {
+            Kind::Code { id, .. } => {
+                self.slot_of_code.get(id.index()).copied().filter(|it| *it != SlotId::MAX)
+            }
+            _ => self.tables.slot_of_written.get(&id).copied(),
         }
+    }
+
+    #[inline]
+    pub fn beneath(&self, id: NodeId) -> Option<&Beneath> {
+        self.tables.beneath.get(&id)
     }
 
     /// The path of each slot, with the keys inside a secret redacted.
     pub fn keys(&self) -> &[Path] {
         self.keys.get_or_init(|| {
-            let mut keys = Vec::with_capacity(self.slots.len());
-            collect_keys(&self.document.root, &mut Path::default(), false, &mut keys);
+            let mut keys = vec![Path::default(); self.slots().len()];
+            self.collect_keys(self.document.root, &mut Path::default(), false, &mut keys);
             keys
         })
     }
 
+    fn collect_keys(&self, top: NodeId, path: &mut Path, is_secret: bool, keys: &mut [Path]) {
+        let tree = self.tree();
+        for id in tree.layers(top) {
+            if let Some(key) = self.slot_of(id).and_then(|slot| keys.get_mut(slot as usize)) {
+                key.clone_from(path);
+            }
+            let (node, is_secret) = (&tree[id], is_secret || tree[id].is_secret());
+            let mut inside = |step: PathStep, ids: &[NodeId]| {
+                path.push(step);
+                ids.iter().for_each(|id| self.collect_keys(*id, path, is_secret, keys));
+                path.pop();
+            };
+            match node.kind {
+                Kind::Sequence(items) => {
+                    items.ids().enumerate().for_each(|(index, item)| inside(index.into(), &[item]))
+                }
+                Kind::Mapping(members) => members.entries().for_each(|(key, value)| {
+                    inside(
+                        if is_secret { PathStep::Sensitive } else { tree.key(key).into() },
+                        &[key, value],
+                    );
+                }),
+                _ => {}
+            }
+        }
+    }
+
     /// Whether the document holds or makes secrets.
-    pub fn is_guarded(&self) -> bool {
-        let makes_secrets = || {
-            self.slots
-                .iter()
-                .filter_map(Slot::template)
-                .any(|template| syntax::may_mark_secrets(template.text()))
-        };
-        *self.is_guarded.get_or_init(|| {
-            self.summary.has_secrets || makes_secrets() || self.document.sources.may_mark_secrets()
-        })
+    pub fn holds_secrets(&self) -> bool {
+        let calls_sensitive =
+            || self.tree().codes().iter().any(|code| code.as_text().calls_sensitive());
+        self.document.sources().holds_secrets || *self.calls_sensitive.get_or_init(calls_sensitive)
     }
 
     /// Gives an error of the slot `id` its key and its place in the file.
     #[cold]
-    pub fn place(&self, id: usize, error: Error, is_scope_guarded: bool) -> Error {
-        let (Some(slot), false) = (self.slots.get(id), error.diagnostics().is_empty()) else {
+    pub fn place(&self, id: usize, error: Error, scope_has_secrets: bool) -> Error {
+        let (Some(slot), false) = (self.slots().get(id), error.diagnostics().is_empty()) else {
             return error;
         };
-        let (key, span) = (self.keys().get(id).cloned().unwrap_or_default(), slot.node.span);
-        let Some(template) = slot.template() else {
-            return self.place_at_node(&slot.node, error, is_scope_guarded).under_key(&key);
+        let (sources, span) = (self.document.sources(), self.tree()[slot.node].span);
+        let error = error.under_key(&self.keys().get(id).cloned().unwrap_or_default());
+        let Some(code) = self.tree().code_at(slot.node) else {
+            return self.place_at_node(slot.node, error, scope_has_secrets);
         };
-        let (entry, delimiters, is_secret) =
-            (template.entry, template.delimiters, slot.place.is_secret);
-        let site = Site { text: template.text(), entry, delimiters, span, key: &key, is_secret };
-        site.place(
-            error.edit(explain_self_reference),
-            &self.document.sources,
-            is_scope_guarded || self.is_guarded(),
-        )
+        let error = error.edit(|diagnostic| {
+            if let (ErrorKind::Syntax(_), Some(help)) =
+                (&diagnostic.kind, help_for_cut_marker(sources, span))
+            {
+                diagnostic.help = Some(Help::Fixed(Advice::text(help)));
+            }
+        });
+        let is_near_secret = scope_has_secrets || self.holds_secrets();
+        let locate = |inner| sources.locate_in_string(span, code.text(), inner);
+        code.as_text().place(error, is_near_secret, locate).in_secret(slot.context.is_secret)
     }
 
-    pub fn place_at_node(&self, node: &Node, error: Error, is_scope_guarded: bool) -> Error {
-        let error = error.located(self.document.sources.locate(node.span));
-        if is_scope_guarded || self.is_guarded() { error.without_excerpts() } else { error }
-    }
-}
-
-fn collect_keys(node: &Node, path: &mut Path, is_secret: bool, keys: &mut Vec<Path>) {
-    let mut inside = |step: PathStep, nodes: &[&Node], keys: &mut Vec<Path>| {
-        path.push(step);
-        nodes.iter().for_each(|node| collect_keys(node, path, is_secret, keys));
-        path.pop();
-    };
-    match &node.kind {
-        Kind::Value(_) | Kind::Spelled(_) => {}
-        Kind::Sequence(items) => {
-            items.iter().enumerate().for_each(|(index, item)| inside(index.into(), &[item], keys))
-        }
-        Kind::Mapping(entries) => entries.iter().for_each(|entry| {
-            inside(
-                if is_secret { PathStep::Sensitive } else { entry.key.key().into() },
-                &[&entry.key, &entry.value],
-                keys,
-            );
-        }),
-        Kind::Secret(inner) => collect_keys(inner, path, true, keys),
-        Kind::Template(..) => keys.push(path.clone()),
-        Kind::Marked(_, marked) => {
-            keys.push(path.clone());
-            collect_keys(&marked.inner, path, is_secret, keys);
-        }
-        Kind::Layered(_, layers) => {
-            layers.iter().for_each(|layer| collect_keys(layer, path, is_secret, keys))
-        }
+    pub fn place_at_node(&self, id: NodeId, error: Error, scope_has_secrets: bool) -> Error {
+        let location = self.document.sources().locate(self.tree()[id].span);
+        error.located(location).near_secret(scope_has_secrets || self.holds_secrets())
     }
 }

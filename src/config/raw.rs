@@ -5,18 +5,22 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::interpolated::Interpolated;
 use super::layers::{merge_deeply, merge_top_level};
 use super::marks::mark_at;
 use super::navigate::{Navigator, Reached};
-
-use super::prune::inlined;
-use super::{Interpolated, Program, Session};
-use crate::code::{Variable, Variables, for_each_reference};
-use crate::document::{Document, Kind, Node, Sources};
-use crate::error::{Error, Location, Result};
-use crate::eval::{Budget, Scope};
+use super::program::Program;
+use super::scan::scanned;
+use super::session::Session;
+use super::slots::{Slot, SlotId};
+use crate::code::{Reference, Variable, Variables, for_each_reference};
+use crate::document::{Document, Kind};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::eval::Scope;
 use crate::expression::Expression;
+use crate::limits::Limits;
 use crate::options::Options;
+use crate::source::Location;
 use crate::syntax::ast::Expr;
 use crate::value::{Mark, Path, PathStep, Text, Value};
 
@@ -41,6 +45,8 @@ use crate::value::{Mark, Path, PathStep, Text, Value};
 pub struct RawConfig {
     pub(crate) program: Arc<Program>,
     pub(super) key: Option<Text>,
+    /// Those of merging the layers.
+    pub(crate) warnings: Arc<[Diagnostic]>,
 }
 
 /// One parsed string of a [`RawConfig`].
@@ -70,86 +76,104 @@ impl RawConfig {
 
     /// Parses documents, whose positions go into errors, and merges them as layers.
     ///
-    /// Maps merge at every depth, all else is replaced by the later layer, and an empty file adds
-    /// nothing. A key that refers to itself sees the layer below.
+    /// Maps merge at every depth, all else is replaced by the later layer, and a layer that is
+    /// empty or null adds nothing. A key that refers to itself sees the layer below, and a map
+    /// merges with the map that a lone marker below it gives.
     pub fn from_documents(
         layers: impl IntoIterator<Item = Document>,
         options: &Options,
     ) -> Result<Self> {
-        let mut failures = None;
-        let mut programs = Vec::new();
-        for layer in layers {
-            let layer = if layer.fills.is_some() { inlined(&layer)? } else { layer };
-            match Program::parse(layer, options) {
-                Ok(program) => programs.push(program),
-                Err(error) => error.add_to(&mut failures),
-            }
-        }
-        failures.map_or(Ok(()), Err)?;
-        let is_complete = programs.len() == 1 && options.marks.is_empty();
-        if let Some(program) = programs.pop_if(|_| is_complete) {
-            return Ok(Self { program: Arc::new(program), key: None });
-        }
-        let mut layers = programs.into_iter().map(|program| program.document);
-        let merged = layers.next().map(|first| layers.try_fold(first, merge_deeply)).transpose()?;
-        let mut document =
-            merged.unwrap_or_else(|| Document::new(Node::blank(), Sources::default()));
-        // Secrets first, while the tree is still as it was written.
-        for wanted in [Mark::Sensitive, Mark::Set] {
-            let patterns = options.marks.iter().filter(|(mark, _)| *mark == wanted);
-            patterns.for_each(|(mark, pattern)| mark_at(&mut document.root, pattern, *mark));
-        }
-        Ok(Self::of_parsed(document, None))
+        let config = Self::with_syntax_errors(layers.into_iter().collect(), options)?;
+        config.program.check_syntax().map(|()| config)
     }
 
-    pub(crate) fn of_parsed(document: Document, key: Option<Text>) -> Self {
-        Self { program: Arc::new(Program::new(document)), key }
+    /// Like [`RawConfig::from_documents`], but a template that does not parse fails only when it is run.
+    pub(crate) fn with_syntax_errors(layers: Vec<Document>, options: &Options) -> Result<Self> {
+        let (document, blanks) =
+            merge_deeply(layers.into_iter().map(|layer| scanned(layer, options)).collect())?;
+        let mut document = marked(document, &options.marks);
+        document.sources_mut().holds_secrets |= options.secrets().next().is_some();
+        let program = Program::new(document, options.limits);
+        program.check_size()?;
+        let warnings = blanks.into_iter().flat_map(|(key, span)| {
+            let around =
+                options.secrets().filter(|secret| secret.overlaps(&key)).map(|secret| secret.len());
+            let shown = key.iter().take(around.min().unwrap_or(key.len())).cloned().collect();
+            Error::new(ErrorKind::BlankOverMap)
+                .with_help("to keep the map, remove the key; to replace it, write `null`")
+                .under_key(&shown)
+                .located(program.document.sources().locate(span))
+                .into_warnings()
+        });
+        Ok(Self { warnings: warnings.collect(), program: Arc::new(program), key: None })
+    }
+
+    /// For a tree that has code in place of its templates.
+    pub(super) fn of_scanned(document: Document, limits: Limits, key: Option<Text>) -> Self {
+        Self { program: Arc::new(Program::new(document, limits)), key, warnings: Arc::default() }
+    }
+
+    /// The same config with further marks.
+    #[cfg(feature = "plan")]
+    pub(crate) fn with_marks(&self, marks: &[(Mark, Path)]) -> Self {
+        let program = Program::new(marked(self.document().clone(), marks), self.program.limits);
+        Self { program: Arc::new(program), ..self.clone() }
+    }
+
+    fn in_session<T>(
+        &self,
+        scope: &Scope,
+        more_bytes: usize,
+        work: impl FnOnce(Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        scope.evaluation(self.program.input_bytes + more_bytes as u64, |it| {
+            self.program.in_session(it, work)
+        })
     }
 
     /// Fills in every expression. All errors come at once, and `self` stays as it is.
     ///
     /// A reference is looked up in the scope and, where that lacks the path, in the document.
     pub fn interpolate(&self, scope: &Scope) -> Result<Interpolated> {
-        let program = &*self.program;
-        let budget = Budget::new(scope, program.input_bytes);
-        let fills = Session::new(program, scope, &budget, None).fills()?;
-        let is_plain = !program.summary.has_computed_keys
-            && !program.summary.has_literals_beyond_json
-            && fills.iter().all(Value::is_wholly_known);
-        let tree = Document { fills: Some(Arc::new(fills)), ..program.document.clone() };
-        if is_plain {
-            return Ok(Interpolated::wholly_known(
-                tree,
-                program.document.clone(),
-                self.key.clone(),
-            ));
-        }
-        let is_guarded = || scope.has_sensitive() || program.is_guarded();
-        let max_bytes = scope.limits().bytes_for(program.input_bytes);
-        Interpolated::new(&tree, program.document.clone(), self.key.clone(), max_bytes).map_err(
-            |error| {
-                if is_guarded() { error.redacted_if(true).without_excerpts() } else { error }
-            },
-        )
+        self.render(scope, false)
+    }
+
+    /// If it `keeps_going`, what fails is left out of the result, and only a limit is an error.
+    pub(crate) fn render(&self, scope: &Scope, keeps_going: bool) -> Result<Interpolated> {
+        let mut done = self.in_session(scope, 0, |session| session.render(keeps_going))?;
+        done.warnings.splice(..0, self.warnings.iter().cloned());
+        done.key.clone_from(&self.key);
+        Ok(done)
     }
 
     /// Evaluates an expression that may refer to this document. Only what it reads is computed.
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value> {
-        let budget = Budget::new(scope, self.program.input_bytes + expression.text().len() as u64);
-        Session::new(&self.program, scope, &budget, Some(expression)).answer()
+        self.in_session(scope, expression.text().len(), |session| session.answer(expression))
+            .map(Value::for_host)
     }
 
     /// What the templates refer to, once each, sorted by full key. A loop's variables never count.
     pub fn variables(&self) -> Vec<Variable> {
+        self.variables_where(|_, _| true)
+    }
+
+    pub(crate) fn variables_where(
+        &self,
+        is_wanted: impl Fn(&Slot, Reference<'_>) -> bool,
+    ) -> Vec<Variable> {
         let program = &*self.program;
-        let navigator = Navigator::new(&program.document.root);
-        let mut variables = Variables::default();
-        for (id, (slot, key)) in program.slots.iter().zip(program.keys()).enumerate() {
-            let Some(template) = slot.template() else { continue };
-            for_each_reference(&template.ast, &mut |reference| {
-                let location = program.document.sources.locate_in_string(
-                    slot.node.span,
-                    template.text(),
+        let (tree, navigator, mut variables) =
+            (program.tree(), Navigator::new(program), Variables::default());
+        for ((slot, key), id) in program.slots().iter().zip(program.keys()).zip(0 as SlotId..) {
+            let Some((ast, code)) = slot.ast().zip(tree.code_at(slot.node)) else { continue };
+            for_each_reference(ast, &mut |reference| {
+                if !is_wanted(slot, reference) {
+                    return;
+                }
+                let sources = program.document.sources();
+                let location = sources.locate_in_string(
+                    tree[slot.node].span,
+                    code.text(),
                     reference.dotted_span(),
                 );
                 let path: Path = reference
@@ -158,16 +182,17 @@ impl RawConfig {
                     .take_while(|step| **step != PathStep::Wildcard)
                     .cloned()
                     .collect();
-                let is_in_document = match navigator.follow_written(&path, Some(id as u32)) {
-                    Some(Reached::Node {
-                        node: Node { kind: Kind::Value(_) | Kind::Spelled(_), .. },
-                        used,
-                        ..
-                    }) => used == path.len(),
-                    Some(Reached::Node {
-                        node: Node { kind: Kind::Template(own, _), .. }, ..
-                    }) => *own as usize != id,
-                    reached => matches!(reached, Some(Reached::Node { .. })),
+                let is_in_document = match navigator.follow_written(&path, Some(id)) {
+                    Some(Reached::Node { node, .. }) if node == slot.node => {
+                        program.beneath(node).is_some()
+                    }
+                    Some(Reached::Node { node, used, .. }) => {
+                        used == path.len() || !matches!(tree[node].kind, Kind::Value(_))
+                    }
+                    Some(Reached::Missing { container, matched, .. }) => {
+                        matched > 0 && program.beneath(container).is_some()
+                    }
+                    None => false,
                 };
                 variables.add(reference, key, location, is_in_document);
             });
@@ -177,13 +202,14 @@ impl RawConfig {
 
     /// The parsed strings, in the order of the document.
     pub fn interpolations(&self) -> impl Iterator<Item = Interpolation<'_>> {
-        self.program.slots.iter().zip(self.program.keys()).filter_map(|(slot, key)| {
-            let location = self.program.document.sources.locate(slot.node.span);
-            slot.template().map(|template| Interpolation {
+        let tree = self.program.tree();
+        self.program.slots().iter().zip(self.program.keys()).filter_map(|(slot, key)| {
+            let (ast, text) = (slot.ast()?, tree.code_at(slot.node)?.text());
+            Some(Interpolation {
                 key,
-                text: template.text(),
-                ast: &template.ast,
-                location,
+                text,
+                ast,
+                location: self.document().sources().locate(tree[slot.node].span),
             })
         })
     }
@@ -196,12 +222,7 @@ impl RawConfig {
     /// Whether `pattern` matches anything in the document. A template on the way is computed; if
     /// it fails or is unknown, it counts as a match.
     pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
-        let budget = Budget::new(scope, self.program.input_bytes);
-        matches_under(
-            &Session::new(&self.program, scope, &budget, None),
-            &self.program.document.root,
-            pattern,
-        )
+        self.in_session(scope, 0, |session| Ok(session.matches(pattern))).unwrap_or(true)
     }
 
     /// Names the top-level entry that [`RawConfig::value`] and [`Interpolated::value`] give.
@@ -224,34 +245,26 @@ impl RawConfig {
     /// delimiters and marks. Both must be maps. The key is this one's, or else the other's.
     pub fn merge(&self, other: &Self) -> Result<Self, Error> {
         let merged = merge_top_level(self.document().clone(), other.document().clone())?;
-        Ok(Self::of_parsed(merged, self.key.clone().or_else(|| other.key.clone())))
+        let (own, others) = (self.program.limits, other.program.limits);
+        let limits = Limits {
+            nesting: own.nesting.max(others.nesting),
+            number_bits: own.number_bits.max(others.number_bits),
+            ..own
+        };
+        let merged =
+            Self::of_scanned(merged, limits, self.key.clone().or_else(|| other.key.clone()));
+        Ok(Self { warnings: [&*self.warnings, &*other.warnings].concat().into(), ..merged })
     }
 }
 
-fn matches_under<'a>(session: &Session<'a>, node: &'a Node, pattern: &[PathStep]) -> bool {
-    let Some((step, rest)) = pattern.split_first() else { return true };
-    let is_wildcard_over_nothing = |length: usize| length == 0 && *step == PathStep::Wildcard;
-    match &node.kind {
-        Kind::Sequence(items) => {
-            is_wildcard_over_nothing(items.len())
-                || items.iter().enumerate().any(|(index, item)| {
-                    step.matches(&index.into()) && matches_under(session, item, rest)
-                })
-        }
-        Kind::Mapping(entries)
-            if entries.iter().all(|entry| !matches!(entry.key.kind, Kind::Template(..))) =>
-        {
-            is_wildcard_over_nothing(entries.len())
-                || entries.iter().any(|entry| {
-                    step.matches(&entry.key.key().into())
-                        && matches_under(session, &entry.value, rest)
-                })
-        }
-        Kind::Secret(inner) => matches_under(session, inner, pattern),
-        _ => !session
-            .compute(node)
-            .is_ok_and(|value| matches!(value.marked_at(pattern, Mark::Sensitive), Ok(None))),
+fn marked(document: Document, marks: &[(Mark, Path)]) -> Document {
+    let (mut tree, root, sources) = document.into_parts();
+    // A set takes over the marks of its elements, so those come first.
+    for wanted in [Mark::Sensitive, Mark::Set] {
+        let patterns = marks.iter().filter(|(mark, _)| *mark == wanted);
+        patterns.for_each(|(mark, pattern)| mark_at(&mut tree, root, pattern, *mark));
     }
+    Document::at_root(tree, root, sources)
 }
 
 /// Shows no text, which may hold a secret.

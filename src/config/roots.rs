@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::code::Reference;
-use crate::document::{Kind, Node};
-use crate::syntax::Delimiters;
+use crate::document::{Kind, NodeId, Tree};
+
 use crate::value::Text;
 
 /// The name of the document's root in a reference.
@@ -18,21 +18,14 @@ pub(crate) struct Roots {
 }
 
 impl Roots {
-    /// For a tree whose templates may or may not be parsed yet.
-    pub(super) fn of(root: &Node) -> Self {
-        const ANY: Roots = Roots { names: None, initials: u64::MAX };
-        let is_computed = |key: &Node| {
-            matches!(key.kind, Kind::Template(..)) || Delimiters::Both.occur_in(key.key_text())
-        };
-        let entries = match &root.kind {
-            Kind::Mapping(entries) if entries.iter().any(|entry| is_computed(&entry.key)) => {
-                return ANY;
-            }
-            Kind::Secret(_) | Kind::Marked(..) => return ANY,
-            Kind::Mapping(entries) => &**entries,
-            _ => &[],
-        };
-        let keys = entries.iter().map(|entry| entry.key.key());
+    /// For the tree at `root`.
+    pub(super) fn of(tree: &Tree, root: NodeId) -> Self {
+        let members =
+            if let Kind::Mapping(members) = tree[root].kind { members } else { Default::default() };
+        if tree.has_computed_key(members) || tree.notes(root).below.is_some() {
+            return Self { names: None, initials: u64::MAX };
+        }
+        let keys = members.entries().map(|(key, _)| tree.key(key));
         let names: HashSet<Text> = keys.chain([SELF.into()]).collect();
         let initials = names.iter().fold(0, |bits, name| bits | initial(name));
         Self { names: Some(names), initials }

@@ -1,319 +1,221 @@
-//! One interpolation: the slots of a program as jobs on a worklist, reading each other by path.
+//! One interpolation: the computed parts of a program as jobs on a worklist.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use super::Program;
-use super::navigate::{Navigator, Reached};
-use super::slots::Slot;
-use crate::code::for_each_reference;
-use crate::document::{Entry, Kind, Marked, Node, SlotId, first_repeat};
-use crate::error::{Error, Location, Propagation, Result};
-use crate::eval::{Budget, Evaluator, JobId, Jobs, Lookup, Resolver, Scope, Worklist};
-use crate::expression::Expression;
+use super::navigate::Navigator;
+use super::program::Program;
+use super::slots::{Slot, SlotId, Work};
+use crate::document::{Kind, NodeId, Tag};
+use crate::error::{Error, Result};
+use crate::eval::{Budget, Cycles, Evaluation, Evaluator, JobId, Jobs, Need, Scope, Worklist};
 use crate::functions::BUILTINS;
+use crate::source::Location;
 use crate::syntax::ast::Expr;
 use crate::value::{Mark, PathStep, Type, Value};
 
-/// Job numbers: the slots, then the query, then the written containers that are read whole.
+/// Job numbers: the slots, and then the written containers that are read.
 pub(crate) struct Session<'a> {
     pub program: &'a Program,
+    pub evaluation: Evaluation<'a>,
     pub scope: &'a Scope,
     pub budget: &'a Budget<'a>,
-    pub worklist: Worklist<'a>,
     pub navigator: Navigator<'a>,
-    /// An expression from outside that reads the document.
-    query: Option<&'a Expression>,
-    containers: RefCell<Containers<'a>>,
+    pub(super) worklist: Worklist<'a>,
+    pub(super) cycles: Cycles<NodeId>,
+    containers: RefCell<Containers>,
 }
+
+/// A written container, and what is needed of it.
+type Container = (NodeId, Rc<[Need]>);
 
 #[derive(Default)]
-struct Containers<'a> {
-    nodes: Vec<&'a Node>,
-    /// By the address of the node.
-    positions: foldhash::HashMap<usize, usize>,
-}
-
-enum Job<'a> {
-    Slot(&'a Slot),
-    Query(&'a Expression),
-    Container(&'a Node),
+struct Containers {
+    list: Vec<Container>,
+    positions: foldhash::HashMap<Container, usize>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(
-        program: &'a Program,
-        scope: &'a Scope,
-        budget: &'a Budget<'a>,
-        query: Option<&'a Expression>,
-    ) -> Self {
+    pub(super) fn new(program: &'a Program, evaluation: Evaluation<'a>) -> Self {
+        let Evaluation { scope, budget, .. } = evaluation;
         let (worklist, navigator) =
-            (Worklist::new(budget, program.slots.len()), Navigator::new(&program.document.root));
-        Self { program, scope, budget, worklist, navigator, query, containers: RefCell::default() }
+            (Worklist::new(budget, program.slots().len()), Navigator::new(program));
+        Self {
+            program,
+            evaluation,
+            scope,
+            budget,
+            navigator,
+            worklist,
+            cycles: Cycles::default(),
+            containers: RefCell::default(),
+        }
     }
 
-    /// The value of each slot that the output shows. It ends the session.
-    pub fn fills(&self) -> Result<Vec<Value>> {
-        let slots = &self.program.slots;
-        let shown =
-            slots.iter().enumerate().filter(|(_, slot)| !slot.place.is_covered).map(|(id, _)| id);
-        self.worklist.take_values(self, shown, slots.len())
+    /// Runs `work`, which reads nodes from outside any job, with all that it reads computed.
+    pub fn drive<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
+        self.worklist.drive(self, work).map_err(|error| self.worklist.explained(error))
     }
 
-    pub fn answer(&self) -> Result<Value> {
-        self.value_of_job(self.program.slots.len())
+    /// Computes the value of a node, from outside any job.
+    pub fn compute(&self, node: NodeId) -> Result<Value> {
+        self.drive(|| self.read(node))
     }
 
-    /// Computes the value of a node of the program.
-    pub fn compute(&self, node: &'a Node) -> Result<Value> {
-        self.job_of(node).map(|job| self.value_of_job(job)).transpose()?;
-        self.read(node)
+    /// The value of a computed node, if something has needed it yet.
+    pub fn value_so_far(&self, node: NodeId) -> Option<Value> {
+        let job = self.job_of(node, &[]).filter(|job| self.worklist.extent_of(*job).is_some())?;
+        self.worklist.read(self, job).ok()
     }
 
-    fn value_of_job(&self, job: JobId) -> Result<Value> {
-        Ok(self.worklist.values(self, std::iter::once(job))?.pop().unwrap_or(Value::NULL))
+    /// The value of a node, for a job that is running.
+    #[inline]
+    pub fn read(&self, node: NodeId) -> Result<Value> {
+        self.read_part(node, &[])
     }
 
-    fn job(&self, job: JobId) -> Option<Job<'a>> {
-        match job.checked_sub(self.program.slots.len()) {
-            None => self.program.slots.get(job).map(Job::Slot),
-            Some(0) => self.query.map(Job::Query),
-            Some(position) => {
-                self.containers.borrow().nodes.get(position - 1).copied().map(Job::Container)
-            }
+    #[inline]
+    pub(super) fn read_part(&self, node: NodeId, needs: &[Need]) -> Result<Value> {
+        match self.job_of(node, needs) {
+            Some(job) => self.worklist.read(self, job),
+            None => self.assemble(node, needs),
         }
     }
 
     /// The job that computes `node`, unless it is a plain scalar.
-    pub fn job_of(&self, node: &'a Node) -> Option<JobId> {
-        match &node.kind {
-            Kind::Value(_) | Kind::Spelled(_) => None,
-            Kind::Template(slot, _) | Kind::Marked(slot, _) => Some(*slot as JobId),
-            Kind::Secret(inner) => self.job_of(inner),
-            Kind::Layered(_, layers) => self.job_of(&layers[0]),
-            Kind::Sequence(_) | Kind::Mapping(_) => {
-                let Containers { nodes, positions } = &mut *self.containers.borrow_mut();
-                let position =
-                    *positions.entry(std::ptr::from_ref(node).addr()).or_insert_with(|| {
-                        nodes.push(node);
-                        nodes.len()
-                    });
-                Some(self.program.slots.len() + position)
-            }
+    pub(super) fn job_of(&self, node: NodeId, needs: &[Need]) -> Option<JobId> {
+        if let Some(slot) = self.program.slot_of(node) {
+            return Some(slot as JobId);
         }
-    }
-
-    pub fn read(&self, node: &'a Node) -> Result<Value> {
-        match &node.kind {
-            Kind::Value(value) => Ok(value.clone()),
-            Kind::Spelled(spelled) => Ok(spelled.value.clone()),
-            Kind::Secret(inner) => self.read(inner).map(Value::sensitive),
-            Kind::Layered(_, layers) => self.read(&layers[0]),
-            _ => self.job_of(node).map_or(Ok(Value::NULL), |job| self.worklist.read(self, job)),
-        }
-    }
-
-    fn slot_id(&self, job: Option<JobId>) -> Option<SlotId> {
-        job.filter(|job| *job < self.program.slots.len()).map(|job| job as SlotId)
-    }
-
-    /// Adds the jobs that lie at the written paths of the references in `ast`.
-    fn inputs_of_expr(&self, ast: &Expr, job: JobId, inputs: &mut Vec<JobId>) {
-        for_each_reference(ast, &mut |reference| {
-            if !self.program.roots.may_answer(reference) {
-                return;
-            }
-            let by_path = || {
-                let from = self.slot_id(Some(job));
-                match self.navigator.follow_written(&reference.literal_path(), from)? {
-                    Reached::Node { node, .. } => Some(node),
-                    Reached::Missing { .. } => None,
-                }
-            };
-            let node = self.navigator.leaf_at(reference.run).or_else(by_path);
-            inputs.extend(node.and_then(|node| self.job_of(node)));
-        });
-    }
-
-    fn run_slot(&self, id: JobId, slot: &'a Slot) -> Result<Value> {
-        let value = match &slot.node.kind {
-            Kind::Template(_, template) => {
-                let folder = self.program.document.sources.folder_at(slot.node.span);
-                let evaluator = Evaluator::new(&template.ast, self.scope, &BUILTINS, self.budget)
-                    .with_resolver(self)
-                    .in_folder(folder);
-                let value = evaluator.run()?;
-                if slot.place.is_key {
-                    evaluator
-                        .require(Cow::Owned(value), &Type::String, "a key", template.ast.span)?
-                        .into_owned()
-                } else {
-                    value
-                }
-            }
-            Kind::Marked(_, marked) => self.run_marked(id, slot, marked)?,
-            _ => self.read(&slot.node)?,
+        let (Kind::Sequence(_) | Kind::Mapping(_)) = self.program.tree()[node].kind else {
+            return None;
         };
-        if self.query.is_none() && !slot.place.is_covered {
-            let extent = value.extent();
-            self.budget.spend_bytes(
-                extent.bytes + u64::from(extent.nodes) * 2 * u64::from(slot.place.depth),
-            )?;
+        let Containers { list, positions } = &mut *self.containers.borrow_mut();
+        let position = *positions.entry((node, needs.into())).or_insert_with_key(|container| {
+            list.push(container.clone());
+            list.len() - 1
+        });
+        Some(self.program.slots().len() + position)
+    }
+
+    fn container(&self, job: JobId) -> Option<Container> {
+        self.containers.borrow().list.get(job.checked_sub(self.program.slots().len())?).cloned()
+    }
+
+    /// An evaluator for code that stands at `node`, if anywhere. It does not see the document yet.
+    pub fn evaluator<'e>(&'e self, ast: &'e Expr, node: Option<NodeId>) -> Evaluator<'e> {
+        let folder = node.and_then(|node| {
+            self.program.document.sources().folder_at(self.program.tree()[node].span)
+        });
+        Evaluator::within(ast, self.evaluation, &BUILTINS).in_folder(folder)
+    }
+
+    fn run_slot(&self, id: SlotId, slot: &Slot) -> Result<Value> {
+        let tree = self.program.tree();
+        let value = match &slot.work {
+            Work::Code(ast) => {
+                let reader = self.reader(Some(id));
+                let evaluator = self.evaluator(ast, Some(slot.node)).in_document(&reader);
+                let value = evaluator.run()?;
+                match tree.code_at(slot.node).and_then(|code| code.tag) {
+                    _ if slot.context.is_key => evaluator
+                        .require(Cow::Owned(value), &Type::String, "a key", ast.span)?
+                        .into_owned(),
+                    Some(tag) => tagged(&evaluator, value, tag, ast)?,
+                    None => value,
+                }
+            }
+            Work::Broken(error) => return Err(error.clone()),
+            Work::Written if tree[slot.node].members().is_set => {
+                self.marked(self.assemble(slot.node, &[])?, &[], Mark::Set)?
+            }
+            Work::Written => self.assemble(slot.node, &[])?,
+        };
+        let value = value.sensitive_if(tree[slot.node].is_secret());
+        if tree.has_notes() { self.with_marks(slot.node, value) } else { Ok(value) }
+    }
+
+    fn with_marks(&self, node: NodeId, mut value: Value) -> Result<Value> {
+        for (mark, pattern) in &self.program.tree().notes(node).marks {
+            let inside =
+                match (self.program.tables.computed_key_of.get(&node), pattern.split_first()) {
+                    (Some(key), Some((step, rest))) => {
+                        let is_other = self
+                            .read(*key)?
+                            .exposed()
+                            .as_str()
+                            .is_some_and(|key| !step.matches(&key.into()));
+                        if is_other {
+                            continue;
+                        }
+                        rest
+                    }
+                    _ => pattern,
+                };
+            value = self.marked(value, inside, *mark)?;
         }
         Ok(value)
     }
 
-    fn run_marked(&self, id: JobId, slot: &Slot, marked: &'a Marked) -> Result<Value> {
-        let value = self.read(&marked.inner)?;
-        let mut pattern = &*marked.pattern;
-        if let (Some((step, rest)), true) =
-            (pattern.split_first(), slot.place.is_under_computed_key)
-        {
-            let key_slot = self.program.slots.iter().take(id).rposition(|slot| slot.place.is_key);
-            let key = self.worklist.read(self, key_slot.unwrap_or(id))?;
-            if key.exposed().as_str().is_some_and(|key| !step.matches(&key.into())) {
-                return Ok(value);
-            }
-            pattern = rest;
-        }
+    fn marked(&self, value: Value, pattern: &[PathStep], mark: Mark) -> Result<Value> {
         self.budget.spend_walk(&value)?;
         // There is no telling yet which part of an unknown the secret will be.
-        let hides_all = marked.mark == Mark::Sensitive && value.is_unknown();
-        Ok(value.marked_at(pattern, marked.mark)?.unwrap_or(value).sensitive_if(hides_all))
-    }
-
-    /// Reads every member before giving up, so that one suspension asks for them all.
-    fn run_container(&self, node: &'a Node) -> Result<Value> {
-        let mut failures = None;
-        let mut read = |node| {
-            self.read(node).unwrap_or_else(|error| {
-                error.add_to(&mut failures);
-                Value::NULL
-            })
-        };
-        let (items, entries) = members(node);
-        self.budget.spend_steps((items.len() + entries.len()) as u64)?;
-        let items: Vec<Value> = items.iter().map(&mut read).collect();
-        let pairs: Vec<(Value, Value)> =
-            entries.iter().map(|entry| (read(&entry.key), read(&entry.value))).collect();
-        failures.map_or(Ok(()), Err)?;
-        if matches!(node.kind, Kind::Sequence(_)) {
-            return self.budget.admit(Value::tuple(items));
-        }
-        if self.program.summary.has_computed_keys {
-            let known = entries.iter().zip(&pairs).filter(|(_, (key, _))| !key.is_unknown());
-            let keys: Vec<_> = known
-                .map(|(entry, (key, _))| Entry {
-                    key: Node::scalar(key.clone(), entry.key.span),
-                    value: entry.value.clone(),
-                })
-                .collect();
-            if let Some((first, second)) = first_repeat(&keys) {
-                let error = self.program.document.sources.duplicate_key(
-                    first.key_text(),
-                    first.span,
-                    second.span,
-                );
-                return Err(
-                    error.redacted_if(self.scope.has_sensitive() || self.program.is_guarded())
-                );
-            }
-        }
-        self.budget.admit(Value::from_computed_entries(pairs))
+        let hides_all = mark == Mark::Sensitive && value.is_unknown();
+        Ok(value.marked_at(pattern, mark)?.unwrap_or(value).sensitive_if(hides_all))
     }
 }
 
-fn members(node: &Node) -> (&[Node], &[Entry]) {
-    match &node.kind {
-        Kind::Sequence(items) => (items, &[]),
-        Kind::Mapping(entries) => (&[], entries),
-        _ => (&[], &[]),
-    }
+/// The `value` of `ast`, as its tag converts it.
+#[cold]
+fn tagged(evaluator: &Evaluator<'_>, value: Value, tag: Tag, ast: &Expr) -> Result<Value> {
+    let ty = match tag {
+        Tag::Str => Type::String,
+        Tag::Int | Tag::Float => Type::Number,
+        Tag::Bool => Type::Bool,
+    };
+    let value = evaluator.require(Cow::Owned(value), &ty, "a value with this tag", ast.span)?;
+    let plain = value.exposed();
+    plain.check_numbers()?;
+    let converted = match (tag, plain.as_number()) {
+        (Tag::Int, Some(number)) if number.to_integer().is_none() => {
+            return Err(Error::invalid("`!!int` takes a whole number"));
+        }
+        (Tag::Int, Some(number)) if !number.is_whole_float() => plain.clone(),
+        (Tag::Float, _) => plain.clone().into_float(),
+        _ => plain.without_spellings(),
+    };
+    Ok(converted.sensitive_if(value.is_sensitive()))
 }
 
 impl Jobs for Session<'_> {
     fn inputs(&self, job: JobId, inputs: &mut Vec<JobId>) {
-        match self.job(job) {
-            Some(Job::Slot(slot)) if slot.reads_document => match &slot.node.kind {
-                Kind::Template(_, template) => self.inputs_of_expr(&template.ast, job, inputs),
-                Kind::Marked(_, marked) => inputs.extend(self.job_of(&marked.inner)),
-                _ => {}
-            },
-            Some(Job::Query(query)) => self.inputs_of_expr(query.ast(), job, inputs),
-            Some(Job::Container(node)) => {
-                let (items, entries) = members(node);
-                let nodes =
-                    items.iter().chain(entries.iter().flat_map(|entry| [&entry.key, &entry.value]));
-                inputs.extend(nodes.filter_map(|node| self.job_of(node)));
-            }
-            _ => {}
+        let node = match self.program.slots().get(job) {
+            Some(slot) => Some(slot.node).filter(|_| slot.reads_document),
+            None => self.container(job).filter(|(_, needs)| needs.is_empty()).map(|(node, _)| node),
+        };
+        if let Some(node) = node {
+            self.likely_reads(node, &mut |read, needs| inputs.extend(self.job_of(read, needs)));
         }
     }
 
-    fn run(&self, id: JobId) -> Result<Value> {
-        let is_scope_guarded = self.scope.has_sensitive();
-        match self.job(id) {
-            Some(Job::Slot(slot)) => self
-                .run_slot(id, slot)
-                .map_err(|error| self.program.place(id, error, is_scope_guarded)),
-            Some(Job::Container(node)) => self
-                .run_container(node)
-                .map_err(|error| self.program.place_at_node(node, error, is_scope_guarded)),
-            Some(Job::Query(query)) => {
-                Evaluator::new(query.ast(), self.scope, &BUILTINS, self.budget)
-                    .with_resolver(self)
-                    .run()
-                    .map_err(|error| query.place(error))
-            }
-            None => Ok(Value::NULL),
+    fn run(&self, job: JobId) -> Result<Value> {
+        let has_secrets = self.scope.has_sensitive();
+        if let Some(slot) = self.program.slots().get(job) {
+            return self
+                .run_slot(job as SlotId, slot)
+                .map_err(|error| self.program.place(job, error, has_secrets));
         }
+        let (node, needs) =
+            self.container(job).ok_or_else(|| Error::internal("a job has no node"))?;
+        self.assemble(node, &needs)
+            .map_err(|error| self.program.place_at_node(node, error, has_secrets))
     }
 
     fn describe(&self, job: JobId) -> Option<(String, Option<Location>)> {
-        let slot = self.program.slots.get(job).filter(|slot| slot.template().is_some())?;
+        let slot = self.program.slots().get(job).filter(|slot| slot.ast().is_some())?;
         let key = self.program.keys().get(job)?;
-        Some((
-            if key.is_empty() { "the document".into() } else { key.to_string() },
-            self.program.document.sources.locate(slot.node.span),
-        ))
-    }
-}
-
-impl Resolver for Session<'_> {
-    fn has_root(&self, root: &str) -> bool {
-        let slot = self.worklist.current().and_then(|job| self.program.slots.get(job));
-        slot.is_none_or(|slot| slot.reads_document) && self.program.roots.contains(root)
-    }
-
-    fn peek(&self, run: &str) -> Option<Result<Value>> {
-        self.navigator.leaf_at(run).map(|node| self.read(node))
-    }
-
-    fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {
-        // A key that is being computed, or is unknown or failed, names nothing yet.
-        let is_key = |slot: SlotId, wanted: &str| {
-            self.budget.spend_steps(1)?;
-            match (!self.worklist.is_active(slot as JobId))
-                .then(|| self.worklist.read(self, slot as JobId))
-            {
-                Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
-                Some(Err(error)) if error.propagation() >= Propagation::Fatal => {
-                    Err::<_, Error>(error)
-                }
-                _ => Ok(false),
-            }
-        };
-        Ok(match self.navigator.follow(path, self.slot_id(self.worklist.current()), &is_key)? {
-            Reached::Node { node, used, is_secret } => {
-                Lookup::Found { value: self.read(node)?.sensitive_if(is_secret), used }
-            }
-            Reached::Missing { matched, is_secret: true, .. } => {
-                Lookup::Missing { matched, names: Arc::default() }
-            }
-            Reached::Missing { container, matched, .. } => {
-                Lookup::Missing { matched, names: self.navigator.names(container) }
-            }
-        })
+        let name = if key.is_empty() { "the document".into() } else { key.to_string() };
+        Some((name, self.program.document.sources().locate(self.program.tree()[slot.node].span)))
     }
 }

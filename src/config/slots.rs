@@ -1,24 +1,40 @@
-//! Numbering the computed parts of a tree.
+//! Parsing and numbering the computed parts of a tree.
 //!
-//! A large tree is far bigger than the processor's caches, so this one walk also parses each
-//! template and notes all that later steps would otherwise walk the tree to learn.
+//! A large tree is far bigger than the processor's caches, so this one walk also notes all that
+//! later steps would otherwise walk the tree to learn.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::parse::Parser;
-use super::roots::Roots;
+use foldhash::HashMap;
+
+use super::roots::{Roots, SELF};
 use crate::code::for_each_reference;
-use crate::document::{Entry, Kind, Node, SlotId, Template};
-use crate::error::Span;
+use crate::document::{Code, CodeId, Kind, Members, NodeId, Tree};
+use crate::error::{Error, Result};
 use crate::formats::json;
-use crate::value::{Mark, Value};
+use crate::limits::Limits;
+use crate::source::Span;
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::{self, CodeText};
+use crate::value::{Mark, Path, Value};
+
+/// The number of a part that interpolation computes, in the order of the document.
+pub(crate) type SlotId = u32;
 
 pub(crate) struct Slot {
-    /// A `Template` or a `Marked`.
-    pub node: Node,
-    pub place: SlotContext,
+    pub node: NodeId,
+    pub work: Work,
+    pub context: SlotContext,
     /// Whether it may read the document, and so has inputs to compute first.
     pub reads_document: bool,
+}
+
+pub(crate) enum Work {
+    Code(Expr),
+    /// Code with this syntax error.
+    Broken(Error),
+    /// A written value that marks are still to change.
+    Written,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -26,16 +42,20 @@ pub(crate) struct SlotContext {
     pub depth: u16,
     pub is_key: bool,
     pub is_secret: bool,
-    /// The value of an entry whose key is the nearest key slot before it.
-    pub is_under_computed_key: bool,
     /// In a layer below, or inside another slot, so that the output does not show it directly.
     pub is_covered: bool,
+    /// In a layer that nothing reads, whose code is only checked.
+    is_dropped: bool,
 }
 
-impl Slot {
-    pub fn template(&self) -> Option<&Template> {
-        if let Kind::Template(_, template) = &self.node.kind { Some(template) } else { None }
-    }
+/// What a node reads of the layers below it.
+#[derive(Clone)]
+pub(crate) enum Beneath {
+    /// This node: under a template that refers to its own key, or a lone marker under a map. The
+    /// `slots` see it in place of the upper one.
+    Layer { node: NodeId, slots: Range<SlotId> },
+    /// What lies under the map `parent` has at this `key`.
+    Inherited { parent: NodeId, key: NodeId },
 }
 
 /// What a tree holds.
@@ -43,114 +63,224 @@ impl Slot {
 pub(crate) struct TreeSummary {
     pub bytes_from_no_file: u64,
     pub has_computed_keys: bool,
+    pub has_maps_over_markers: bool,
     /// An infinity, or an unknown that the host put straight into the tree.
     pub has_literals_beyond_json: bool,
     pub has_secrets: bool,
-    /// The strings that have them are left as they were.
     pub has_syntax_errors: bool,
 }
 
-/// The slots of `root`, in the order of the document.
-pub(super) fn number(
-    root: &mut Node,
-    roots: &Roots,
-    parser: Option<&Parser<'_>>,
-) -> (Vec<Slot>, TreeSummary) {
-    let mut walk = Walk { roots, parser, slots: Vec::new(), summary: TreeSummary::default() };
-    walk.node(root, SlotContext::default());
-    (walk.slots, walk.summary)
+/// The side tables of a program.
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub slots: Vec<Slot>,
+    /// For each piece of code; past the last slot for code that nothing reads.
+    pub slot_of_code: Vec<SlotId>,
+    pub slot_of_written: HashMap<NodeId, SlotId>,
+    /// For a node with marks, the key that the first step of their patterns is for.
+    pub computed_key_of: HashMap<NodeId, NodeId>,
+    pub beneath: HashMap<NodeId, Beneath>,
+    /// The maps that several layers add to, and that have computed keys.
+    pub contested: Vec<NodeId>,
+    pub summary: TreeSummary,
+}
+
+impl Slot {
+    pub fn ast(&self) -> Option<&Expr> {
+        if let Work::Code(ast) = &self.work { Some(ast) } else { None }
+    }
+}
+
+impl Code {
+    pub(crate) fn as_text(&self) -> CodeText<'_> {
+        CodeText {
+            text: self.text(),
+            entry: self.entry,
+            delimiters: self.delimiters.unwrap_or_default(),
+        }
+    }
+}
+
+pub(super) fn number(tree: &Tree, root: NodeId, roots: &Roots, limits: &Limits) -> Tables {
+    let count = tree.codes().len();
+    let tables = Tables {
+        slots: Vec::with_capacity(count),
+        slot_of_code: vec![SlotId::MAX; count],
+        ..Tables::default()
+    };
+    let mut walk = Walk { tree, roots, limits, path: Path::default(), tables };
+    walk.layers(root, SlotContext::default(), None);
+    walk.tables
 }
 
 struct Walk<'a> {
+    tree: &'a Tree,
     roots: &'a Roots,
-    parser: Option<&'a Parser<'a>>,
-    slots: Vec<Slot>,
-    summary: TreeSummary,
+    limits: &'a Limits,
+    /// Kept only for a tree with notes.
+    path: Path,
+    tables: Tables,
 }
 
 impl Walk<'_> {
-    #[inline]
-    fn node(&mut self, node: &mut Node, place: SlotContext) {
-        match self.parser.and_then(|parser| Some((parser, parser.unparsed(node)?))) {
-            Some((parser, text)) => {
-                let parsed = parser.template(text, node.span);
-                self.summary.has_syntax_errors |= parsed.is_err();
-                parsed.into_iter().for_each(|template| node.kind = Kind::Template(0, template));
-                self.leaf(node, place);
+    fn next_slot(&self) -> SlotId {
+        self.tables.slots.len() as SlotId
+    }
+
+    /// The node `top`, and those below it. The lowest may read what is `inherited`.
+    #[inline(never)]
+    fn layers(&mut self, top: NodeId, mut context: SlotContext, inherited: Option<Beneath>) {
+        let mut readers = Vec::new();
+        for id in self.tree.layers(top) {
+            let (below, own_slot) = (self.tree.notes(id).below, self.next_slot());
+            let inherits = matches!(self.tree[id].kind, Kind::Mapping(_))
+                && !context.is_dropped
+                && below.map_or(inherited.is_some(), |below| self.may_give_map(below));
+            self.node(id, context, inherits);
+            self.tables.summary.has_maps_over_markers |= inherits;
+            let reads_below = inherits
+                || (below.is_some() || inherited.is_some()) && self.reads_own_key(id, own_slot);
+            match (below, &inherited) {
+                (Some(below), _) if reads_below => {
+                    readers.push((id, below, if inherits { self.next_slot() } else { own_slot }))
+                }
+                (None, Some(inherited)) if reads_below => {
+                    _ = self.tables.beneath.insert(id, inherited.clone())
+                }
+                _ => context.is_dropped = true,
             }
-            // Most nodes are plain strings of a file, with nothing to note.
-            None if matches!(node.kind, Kind::Value(Value::String(_)))
-                && node.span != Span::default() => {}
-            None => self.other_node(node, place),
+            context.is_covered = true;
+        }
+        for (id, node, first) in readers {
+            self.tables.beneath.insert(id, Beneath::Layer { node, slots: first..self.next_slot() });
         }
     }
 
-    fn other_node(&mut self, node: &mut Node, place: SlotContext) {
-        let next = self.slots.len() as SlotId;
-        let deeper = SlotContext {
-            depth: place.depth.saturating_add(1),
-            is_under_computed_key: false,
-            ..place
-        };
-        match &mut node.kind {
-            Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..) => self.leaf(node, place),
-            Kind::Sequence(items) => {
-                Arc::make_mut(items).iter_mut().for_each(|item| self.node(item, deeper))
-            }
-            Kind::Mapping(entries) => {
-                for Entry { key, value } in Arc::make_mut(entries) {
-                    self.node(key, SlotContext { is_key: true, ..deeper });
-                    let is_under_computed_key = matches!(key.kind, Kind::Template(..));
-                    self.node(value, SlotContext { is_under_computed_key, ..deeper });
-                }
-            }
-            Kind::Secret(inner) => {
-                self.summary.has_secrets = true;
-                self.node(Arc::make_mut(inner), SlotContext { is_secret: true, ..place });
-            }
-            Kind::Marked(slot, marked) => {
-                *slot = next;
-                self.summary.has_secrets |= marked.mark == Mark::Sensitive;
-                // The slot comes before those inside it, but can share the node only after them.
-                self.slots.push(Slot { node: Node::blank(), place, reads_document: true });
-                let inner = &mut Arc::make_mut(marked).inner;
-                self.node(inner, SlotContext { is_covered: true, ..place });
-                if let Some(slot) = self.slots.get_mut(next as usize) {
-                    slot.node = node.clone();
-                }
-            }
-            Kind::Layered(slots, layers) => {
-                let [top, below] = Arc::make_mut(layers);
-                self.node(top, place);
-                self.node(below, SlotContext { is_covered: true, ..place });
-                *slots = next..self.slots.len() as SlotId;
-            }
+    /// Whether the node is a lone marker, or an expression of an HCL file, that is no string.
+    fn may_give_map(&self, id: NodeId) -> bool {
+        let ast = self
+            .tree
+            .code_at(id)
+            .filter(|code| code.tag.is_none())
+            .and_then(|code| self.parse(code).ok());
+        ast.is_some_and(|ast| !matches!(ast.kind, ExprKind::Template(_) | ExprKind::Literal(_)))
+    }
+
+    fn reads_own_key(&self, id: NodeId, slot: SlotId) -> bool {
+        let slot = self.tables.slots.get(slot as usize).filter(|slot| slot.node == id);
+        let mut does = false;
+        if let Some(ast) = slot.and_then(Slot::ast) {
+            for_each_reference(ast, &mut |reference| {
+                let read = reference.literal_path();
+                does |= self.path.overlaps(&read)
+                    || self.path.overlaps(read.strip_prefix(&[SELF.into()]).unwrap_or(&read));
+            });
         }
+        does
+    }
+
+    #[inline]
+    fn node(&mut self, id: NodeId, context: SlotContext, inherits: bool) {
+        let node = &self.tree[id];
+        // Most nodes are plain strings of a file, with nothing to note.
+        let is_plain =
+            matches!(node.kind, Kind::Value(Value::String(_))) && node.span != Span::default();
+        if !is_plain || self.tree.has_notes() {
+            self.other_node(id, context, inherits);
+        }
+    }
+
+    fn other_node(&mut self, id: NodeId, mut context: SlotContext, inherits: bool) {
+        let (node, notes) = (&self.tree[id], self.tree.notes(id));
+        context.is_secret |= node.is_secret();
+        self.tables.summary.has_secrets |=
+            context.is_secret || notes.marks.iter().any(|(mark, _)| *mark == Mark::Sensitive);
+        if let Kind::Code { id: code, .. } = node.kind {
+            return self.code(id, code, context);
+        }
+        if !context.is_dropped && (node.members().is_set || !notes.marks.is_empty()) {
+            self.tables.slot_of_written.insert(id, self.next_slot());
+            self.tables.slots.push(Slot {
+                node: id,
+                work: Work::Written,
+                context,
+                reads_document: true,
+            });
+            context.is_covered = true;
+        }
+        let deeper = SlotContext { depth: context.depth.saturating_add(1), ..context };
+        match &node.kind {
+            Kind::Sequence(items) => self.items(*items, deeper),
+            Kind::Mapping(members) => {
+                self.tables
+                    .contested
+                    .extend((!context.is_dropped && !notes.unmerged.is_empty()).then_some(id));
+                self.entries(id, *members, deeper, inherits);
+            }
+            Kind::Value(literal) if !context.is_dropped => {
+                let summary = &mut self.tables.summary;
+                if node.span == Span::default() {
+                    summary.bytes_from_no_file += literal.extent().bytes;
+                }
+                summary.has_literals_beyond_json |= !json::can_hold(literal);
+            }
+            Kind::UnknownKey(_) => self.tables.summary.has_literals_beyond_json = true,
+            _ => {}
+        }
+    }
+
+    fn items(&mut self, items: Members, context: SlotContext) {
+        if !self.tree.has_notes() {
+            return items.ids().for_each(|item| self.node(item, context, false));
+        }
+        for (index, item) in items.ids().enumerate() {
+            self.path.push(index);
+            self.layers(item, context, None);
+            self.path.pop();
+        }
+    }
+
+    fn entries(&mut self, parent: NodeId, members: Members, context: SlotContext, inherits: bool) {
+        for (key, value) in members.entries() {
+            self.node(key, SlotContext { is_key: true, ..context }, false);
+            if !self.tree.has_notes() {
+                self.node(value, context, false);
+                continue;
+            }
+            if self.tree[key].is_code() {
+                self.tables.computed_key_of.insert(value, key);
+            }
+            self.path.push(self.tree.key(key));
+            self.layers(value, context, inherits.then_some(Beneath::Inherited { parent, key }));
+            self.path.pop();
+        }
+    }
+
+    fn parse(&self, code: &Code) -> Result<Expr> {
+        let CodeText { text, entry, delimiters } = code.as_text();
+        syntax::parse(text, entry, delimiters, self.limits)
     }
 
     #[inline(never)]
-    fn leaf(&mut self, node: &mut Node, place: SlotContext) {
-        let is_from_no_file = node.span == Span::default();
-        let literal = match &mut node.kind {
-            Kind::Value(value) => &*value,
-            Kind::Spelled(spelled) => &spelled.value,
-            Kind::Template(slot, template) => {
-                *slot = self.slots.len() as SlotId;
-                if is_from_no_file {
-                    self.summary.bytes_from_no_file += template.text().len() as u64;
-                }
-                self.summary.has_computed_keys |= place.is_key;
-                let mut reads_document = false;
-                for_each_reference(&template.ast, &mut |reference| {
+    fn code(&mut self, node: NodeId, id: CodeId, context: SlotContext) {
+        let (code, mut reads_document) = (&self.tree[id], false);
+        let work = match self.parse(code) {
+            Ok(_) if context.is_dropped => return,
+            Ok(ast) => {
+                for_each_reference(&ast, &mut |reference| {
                     reads_document |= self.roots.may_answer(reference)
                 });
-                return self.slots.push(Slot { node: node.clone(), place, reads_document });
+                Work::Code(ast)
             }
-            _ => return,
+            Err(error) => Work::Broken(error),
         };
-        if is_from_no_file {
-            self.summary.bytes_from_no_file += literal.extent().bytes;
+        let Tables { slots, slot_of_code, summary, .. } = &mut self.tables;
+        if self.tree[node].span == Span::default() {
+            summary.bytes_from_no_file += code.text().len() as u64;
         }
-        self.summary.has_literals_beyond_json |= !json::can_hold(literal);
+        summary.has_computed_keys |= context.is_key;
+        summary.has_syntax_errors |= matches!(work, Work::Broken(_));
+        slot_of_code[id.index()] = slots.len() as SlotId;
+        slots.push(Slot { node, work, context, reads_document });
     }
 }

@@ -4,23 +4,24 @@
 //! and exact numbers in any serde format, self-describing or not, whatever that format's depth limit.
 //! Formats that number their variants rely on the order here: add new ones at the end.
 
-use std::sync::Arc;
-
 use serde::de::Error as _;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::RawConfig;
-use crate::document::{
-    Document, Entry, Kind, Marked, Node, Sources, Spelled, Template, first_repeat,
-};
-use crate::error::{Error, Result, Span};
+use super::layers::Merger;
+use super::program::Program;
+use super::raw::RawConfig;
+use super::slots::Beneath;
+use crate::document::{Code, Document, Kind, Loose, Node, NodeId, Tag, Tree};
+use crate::error::{Error, Result};
 use crate::format::Format;
-use crate::limits::Limits;
-use crate::syntax::{self, Delimiters};
-use crate::value::{Mark, Number, Path, Type, Value};
+use crate::limits::{Limit, Limits};
+use crate::source::{SourceMap, Span};
+use crate::syntax::{Delimiters, Entry};
+use crate::value::{Mark, Number, Path, Role, Spelling, Type, Value};
 
-const VERSION: u32 = 1;
+/// A config is stored in the earliest version that can hold it.
+const LATEST_VERSION: u32 = 2;
 
 /// Marks and layers wrap a node without being a level of the document.
 const WRAPPERS_MAX: usize = 250;
@@ -58,13 +59,22 @@ enum Token {
     Set(String),
     /// A template follows, then the layer below it.
     Layered,
+    // These came with version 2.
+    /// A map follows, then the lone marker below it.
+    OverMarker,
+    /// That many maps follow, to be merged as layers. They have computed keys.
+    Merged(usize),
+    /// The next node, a template, has this tag.
+    Tagged(Tag),
+    /// A number past the limit, which is nothing but this spelling.
+    Oversized(String, Format),
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
     match u32::deserialize(deserializer)? {
-        VERSION => Ok(VERSION),
+        known @ 1..=LATEST_VERSION => Ok(known),
         other => Err(D::Error::custom(format!(
-            "this raw config has format version {other}, and this release reads {VERSION}"
+            "this raw config has format version {other}, and this release reads 1 to {LATEST_VERSION}"
         ))),
     }
 }
@@ -73,187 +83,274 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::E
 /// [`Limits`] can read.
 impl Serialize for RawConfig {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut tree = Vec::new();
-        let stored = flatten(&self.document().root, &mut tree).and_then(|()| rebuild(&tree));
+        let mut writer =
+            Writer { program: &self.program, tokens: Vec::new(), is_in_unmerged: false };
+        let stored =
+            writer.layers(self.document().root).and_then(|()| rebuild(&writer.tokens, None));
         stored.map_err(|error| {
             S::Error::custom(format!("this raw config cannot be stored: {}", error.kind()))
         })?;
-        Stored { version: VERSION, key: self.key().map(String::from), tree }.serialize(serializer)
+        let is_new = |token: &Token| {
+            matches!(
+                token,
+                Token::OverMarker | Token::Merged(_) | Token::Tagged(_) | Token::Oversized(..)
+            )
+        };
+        let version = if writer.tokens.iter().any(is_new) { 2 } else { 1 };
+        Stored { version, key: self.key().map(String::from), tree: writer.tokens }
+            .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for RawConfig {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Stored { key, tree, .. } = Stored::deserialize(deserializer)?;
-        let root = rebuild(&tree).map_err(|error| {
+        rebuild(&tree, key).map_err(|error| {
             D::Error::custom(format!("this raw config is damaged: {}", error.kind()))
-        })?;
-        Ok(Self::of_parsed(Document::new(root, Sources::default()), key.map(Into::into)))
+        })
     }
 }
 
-fn flatten(node: &Node, tokens: &mut Vec<Token>) -> Result<()> {
-    match &node.kind {
-        Kind::Value(value) if let Some(opened) = Node::opened(value, node.span) => {
-            tokens.extend(
-                value
-                    .as_sequence()
-                    .is_some_and(|items| items.is_set())
-                    .then(|| Token::Set(String::new())),
-            );
-            flatten(&opened, tokens)?;
+struct Writer<'a> {
+    program: &'a Program,
+    tokens: Vec<Token>,
+    is_in_unmerged: bool,
+}
+
+impl Writer<'_> {
+    /// The node `top`, and the layers below it that it reads.
+    fn layers(&mut self, top: NodeId) -> Result<()> {
+        let tree = self.program.tree();
+        for id in tree.layers(top) {
+            let reads_below = matches!(self.program.beneath(id), Some(Beneath::Layer { .. }))
+                || self.is_in_unmerged && tree.notes(id).below.is_some();
+            if !reads_below {
+                return self.node(id, Role::Value);
+            }
+            self.tokens.push(if tree[id].is_code() { Token::Layered } else { Token::OverMarker });
+            self.node(id, Role::Value)?;
         }
-        Kind::Value(value) => tokens.push(scalar_token(value)?),
-        Kind::Spelled(spelled) => {
-            tokens.extend(
-                spelled.format.map(|format| Token::Spelled(spelled.text.to_string(), format)),
-            );
-            tokens.push(scalar_token(&spelled.value)?);
-        }
-        Kind::Sequence(items) => {
-            tokens.push(Token::List(items.len()));
-            items.iter().try_for_each(|item| flatten(item, tokens))?;
-        }
-        Kind::Mapping(entries) => {
-            tokens.push(Token::Map(entries.len()));
-            entries
-                .iter()
-                .flat_map(|entry| [&entry.key, &entry.value])
-                .try_for_each(|node| flatten(node, tokens))?;
-        }
-        Kind::Secret(inner) => {
-            tokens.push(Token::Sensitive(String::new()));
-            flatten(inner, tokens)?;
-        }
-        Kind::Template(_, template) => tokens.push(match template.entry {
-            syntax::Entry::Template => Token::Template(template.text().into(), template.delimiters),
-            syntax::Entry::Expression => Token::Code(template.text().into(), template.delimiters),
-        }),
-        Kind::Marked(_, marked) => {
-            let pattern = marked.pattern.to_string();
-            tokens.push(if marked.mark == Mark::Set {
-                Token::Set(pattern)
-            } else {
-                Token::Sensitive(pattern)
-            });
-            flatten(&marked.inner, tokens)?;
-        }
-        Kind::Layered(_, layers) => {
-            tokens.push(Token::Layered);
-            layers.iter().try_for_each(|layer| flatten(layer, tokens))?;
+        Ok(())
+    }
+
+    fn node(&mut self, id: NodeId, role: Role) -> Result<()> {
+        let (tree, tokens) = (self.program.tree(), &mut self.tokens);
+        let (node, notes) = (&tree[id], tree.notes(id));
+        tokens.extend(notes.marks.iter().rev().map(|(mark, pattern)| match mark {
+            Mark::Sensitive => Token::Sensitive(pattern.to_string()),
+            Mark::Set => Token::Set(pattern.to_string()),
+        }));
+        tokens.extend(node.is_secret().then(|| Token::Sensitive(String::new())));
+        match &node.kind {
+            Kind::Value(value) => self.value(value.exposed(), role),
+            Kind::UnknownKey(key) => self.value(&key.value, role),
+            Kind::Sequence(items) => {
+                tokens.extend(items.is_set.then(|| Token::Set(String::new())));
+                tokens.push(Token::List(items.count()));
+                items.ids().try_for_each(|item| self.layers(item))
+            }
+            Kind::Mapping(members) if notes.unmerged.is_empty() => {
+                tokens.push(Token::Map(members.count() / 2));
+                members.entries().try_for_each(|(key, value)| {
+                    self.node(key, Role::Key).and_then(|()| self.layers(value))
+                })
+            }
+            Kind::Mapping(_) => {
+                tokens.push(Token::Merged(notes.unmerged.len()));
+                let outer = std::mem::replace(&mut self.is_in_unmerged, true);
+                let written =
+                    notes.unmerged.iter().try_for_each(|map| self.node(*map, Role::Value));
+                self.is_in_unmerged = outer;
+                written
+            }
+            Kind::Code { id, .. } => {
+                let code = tree[*id].as_text();
+                tokens.extend(tree[*id].tag.map(Token::Tagged));
+                tokens.push(match code.entry {
+                    Entry::Template => Token::Template(code.text.into(), code.delimiters),
+                    Entry::Expression => Token::Code(code.text.into(), code.delimiters),
+                });
+                Ok(())
+            }
         }
     }
-    Ok(())
-}
 
-fn scalar_token(value: &Value) -> Result<Token> {
-    Ok(match value {
-        Value::Null(null) if *null.ty() == Type::Dynamic => Token::Null,
-        Value::Bool(flag) => Token::Bool(*flag),
-        Value::Number(number) => Token::Number(number.to_exact_text()),
-        Value::String(text) => Token::Text(text.to_string()),
-        _ => return Err(Error::format("it holds an unknown or a typed null")),
-    })
-}
-
-fn rebuild(tokens: &[Token]) -> Result<Node> {
-    let mut tokens = tokens.iter();
-    let root = next_node(&mut tokens, 0, 0)?;
-    if tokens.next().is_some() {
-        Err(Error::format("its tree goes on after its end"))
-    } else {
-        Ok(root)
+    fn value(&mut self, value: &Value, role: Role) -> Result<()> {
+        let spelling =
+            value.spelling().filter(|spelling| role == Role::Key || spelling.role != Role::Key);
+        let token = match (value, spelling) {
+            (Value::Sensitive(secret), _) => {
+                self.tokens.push(Token::Sensitive(String::new()));
+                return self.value(secret.exposed(), role);
+            }
+            (Value::Sequence(items), _) => {
+                self.tokens.extend(items.is_set().then(|| Token::Set(String::new())));
+                self.tokens.push(Token::List(items.len()));
+                return items.iter().try_for_each(|item| self.value(item, Role::Value));
+            }
+            (Value::Mapping(entries), _) => {
+                self.tokens.push(Token::Map(entries.len()));
+                return entries.iter().try_for_each(|(key, value)| {
+                    self.value(&key.clone().into(), Role::Key)
+                        .and_then(|()| self.value(value, Role::Value))
+                });
+            }
+            (Value::Number(number), Some(spelling)) if number.value().is_err() => {
+                self.tokens.push(Token::Oversized(spelling.text.to_string(), spelling.format));
+                return Ok(());
+            }
+            (Value::Number(number), _) => Token::Number(number.to_exact_text()),
+            (Value::Null(null), _) if *null.ty() == Type::Dynamic => Token::Null,
+            (Value::String(text), _) => Token::Text(text.to_string()),
+            (other, _) => Token::Bool(
+                other
+                    .as_bool()
+                    .ok_or_else(|| Error::format("it holds an unknown or a typed null"))?,
+            ),
+        };
+        self.tokens.extend(
+            spelling.map(|spelling| Token::Spelled(spelling.text.to_string(), spelling.format)),
+        );
+        self.tokens.push(token);
+        Ok(())
     }
 }
 
-fn next_node(
-    tokens: &mut std::slice::Iter<'_, Token>,
+fn rebuild(tokens: &[Token], key: Option<String>) -> Result<RawConfig> {
+    let mut reader = Reader { tokens: tokens.iter(), tree: Tree::default() };
+    let root = reader.node(Level::default())?;
+    if reader.tokens.next().is_some() {
+        return Err(Error::format("its tree goes on after its end"));
+    }
+    let document = Document::new(reader.tree, root, SourceMap::default());
+    let config = RawConfig::of_scanned(document, Limits::DEFAULT, key.map(Into::into));
+    config.program.check_syntax().map(|()| config)
+}
+
+struct Reader<'t> {
+    tokens: std::slice::Iter<'t, Token>,
+    tree: Tree,
+}
+
+/// What lies around a node.
+#[derive(Clone, Copy, Default)]
+struct Level {
     depth: usize,
     wrappers: usize,
-) -> Result<Node> {
-    Limits::DEFAULT.check_nesting(depth)?;
-    let token = tokens
-        .next()
-        .filter(|_| wrappers <= WRAPPERS_MAX)
-        .ok_or_else(|| Error::format("its tree ends too early"))?;
-    let kind = match token {
-        Token::List(length) => Kind::Sequence(
-            (0..*length).map(|_| next_node(tokens, depth + 1, wrappers)).collect::<Result<_>>()?,
-        ),
-        Token::Map(length) => next_mapping(tokens, *length, depth + 1, wrappers)?,
-        Token::Layered => Kind::Layered(
-            0..0,
-            Arc::new([
-                next_node(tokens, depth, wrappers + 1)?,
-                next_node(tokens, depth, wrappers + 1)?,
-            ]),
-        ),
-        Token::Spelled(..) | Token::Sensitive(_) | Token::Set(_) => {
-            wrapped(token, next_node(tokens, depth, wrappers + 1)?)?
-        }
-        leaf => leaf_kind(leaf)?,
-    };
-    Ok(Node::new(kind, Span::default()))
+    is_key: bool,
 }
 
-fn next_mapping(
-    tokens: &mut std::slice::Iter<'_, Token>,
-    length: usize,
-    depth: usize,
-    wrappers: usize,
-) -> Result<Kind> {
-    let mut entries = Vec::new();
-    for _ in 0..length {
-        entries.push(Entry {
-            key: next_node(tokens, depth, wrappers)?,
-            value: next_node(tokens, depth, wrappers)?,
-        });
+impl Reader<'_> {
+    fn node(&mut self, level: Level) -> Result<Loose> {
+        Limits::DEFAULT.check_nesting(level.depth)?;
+        let token = self.tokens.next().filter(|_| level.wrappers <= WRAPPERS_MAX);
+        let token = token.ok_or_else(|| Error::format("its tree ends too early"))?;
+        let deeper = Level { depth: level.depth + 1, is_key: false, ..level };
+        let wrapped = Level { wrappers: level.wrappers + 1, ..level };
+        match token {
+            Token::List(length) => {
+                let items = (0..*length).map(|_| self.node(deeper)).collect::<Result<Vec<_>>>()?;
+                Ok(Node::new(Kind::Sequence(self.tree.members_with_notes(items)), Span::default())
+                    .into())
+            }
+            Token::Map(length) => self.mapping(*length, deeper),
+            Token::Merged(count) => self.merged(*count, wrapped),
+            Token::Layered | Token::OverMarker => {
+                let (mut top, below) = (self.node(wrapped)?, self.node(wrapped)?);
+                top.notes.below = Some(self.tree.push(below));
+                Ok(top)
+            }
+            Token::Spelled(..) | Token::Sensitive(_) | Token::Set(_) | Token::Tagged(_) => {
+                let inner = self.node(wrapped)?;
+                self.wrapped(token, inner, level)
+            }
+            leaf => self.leaf(leaf).map(Loose::from),
+        }
     }
-    let is_text = |key: &Node| match &key.kind {
-        Kind::Spelled(spelled) => spelled.value.as_str().is_some(),
-        other => matches!(other, Kind::Value(Value::String(_)) | Kind::Template(..)),
-    };
-    if !entries.iter().all(|entry| is_text(&entry.key)) || first_repeat(&entries).is_some() {
-        return Err(Error::format("a key is repeated, or is not text"));
-    }
-    Ok(Kind::Mapping(entries.into()))
-}
 
-fn wrapped(token: &Token, inner: Node) -> Result<Kind> {
-    let marked = |mark, pattern: &str, inner| {
-        let pattern = if pattern.is_empty() { Path::default() } else { pattern.parse()? };
-        Ok(Kind::Marked(0, Arc::new(Marked { mark, pattern, inner })))
-    };
-    match (token, &inner.kind) {
-        (Token::Spelled(text, format), Kind::Value(value)) => {
-            Ok(Kind::Spelled(Arc::new(Spelled {
-                value: value.clone(),
-                text: text.as_str().into(),
-                format: Some(*format),
-            })))
+    #[inline(never)]
+    fn mapping(&mut self, length: usize, level: Level) -> Result<Loose> {
+        let mut members = Vec::new();
+        for _ in 0..length {
+            members.extend([self.node(Level { is_key: true, ..level })?, self.node(level)?]);
         }
-        (Token::Sensitive(pattern), _) if pattern.is_empty() => Ok(inner.secret().kind),
-        (Token::Sensitive(pattern), _) => marked(Mark::Sensitive, pattern, inner),
-        (Token::Set(pattern), _) => marked(Mark::Set, pattern, inner),
-        _ => Err(Error::format("a spelling belongs to no scalar")),
+        let is_text = |key: &Loose| {
+            matches!(key.node.kind, Kind::Value(Value::String(_)) | Kind::Code { .. })
+        };
+        let has_text_keys = members.iter().step_by(2).all(is_text);
+        let members = self.tree.members_with_notes(members);
+        if !has_text_keys || self.tree.first_repeat(members).is_some() {
+            return Err(Error::format("a key is repeated, or is not text"));
+        }
+        Ok(Node::new(Kind::Mapping(members), Span::default()).into())
     }
-}
 
-fn leaf_kind(token: &Token) -> Result<Kind> {
-    let template = |text: &str, entry, delimiters| {
-        let ast = syntax::parse(text, entry, delimiters, &Limits::DEFAULT)?;
-        Ok(Kind::Template(0, Arc::new(Template { text: text.into(), ast, entry, delimiters })))
-    };
-    Ok(Kind::Value(match token {
-        Token::Template(text, delimiters) => {
-            return template(text, syntax::Entry::Template, *delimiters);
+    #[inline(never)]
+    fn merged(&mut self, count: usize, level: Level) -> Result<Loose> {
+        let maps = (0..count)
+            .map(|_| self.node(level).map(|map| self.tree.push(map)))
+            .collect::<Result<Vec<_>>>()?;
+        let mut merger = Merger::new(&mut self.tree);
+        match maps.iter().all(|map| merger.is_map(*map)) {
+            true => Ok(merger.maps(&maps)),
+            false => Err(Error::format("a layer of a map is no map")),
         }
-        Token::Code(text, delimiters) => {
-            return template(text, syntax::Entry::Expression, *delimiters);
+    }
+
+    #[inline(never)]
+    fn wrapped(&mut self, token: &Token, mut inner: Loose, level: Level) -> Result<Loose> {
+        let parsed =
+            |pattern: &str| if pattern.is_empty() { Ok(Path::default()) } else { pattern.parse() };
+        match (token, &mut inner.node.kind) {
+            (Token::Spelled(text, format), Kind::Value(value)) => {
+                let role = if level.is_key { Role::Key } else { Role::Value };
+                *value = value.clone().spelled(Spelling {
+                    text: text.as_str().into(),
+                    format: *format,
+                    role,
+                });
+            }
+            (Token::Tagged(tag), Kind::Code { id, .. }) => {
+                self.tree.codes_mut()[id.index()].tag = Some(*tag)
+            }
+            (Token::Sensitive(pattern), _) if pattern.is_empty() => {
+                inner.node = inner.node.secret_if(true)
+            }
+            (Token::Set(pattern), Kind::Sequence(items)) if pattern.is_empty() => {
+                items.is_set = true
+            }
+            (Token::Sensitive(pattern), _) => {
+                inner.notes.marks.push((Mark::Sensitive, parsed(pattern)?))
+            }
+            (Token::Set(pattern), _) => inner.notes.marks.push((Mark::Set, parsed(pattern)?)),
+            _ => {
+                return Err(Error::format(
+                    "a spelling belongs to no scalar, or a tag to no template",
+                ));
+            }
         }
-        Token::Bool(flag) => Value::Bool(*flag),
-        Token::Number(text) => Number::from_exact_text(text)?.into(),
-        Token::Text(text) => text.as_str().into(),
-        _ => Value::NULL,
-    }))
+        Ok(inner)
+    }
+
+    #[inline(never)]
+    fn leaf(&mut self, token: &Token) -> Result<Node> {
+        let mut code = |text: &str, entry, delimiters| {
+            Ok(self.tree.code(Code::new(text, entry, Some(delimiters)), Span::default()))
+        };
+        let value: Value = match token {
+            Token::Template(text, delimiters) => return code(text, Entry::Template, *delimiters),
+            Token::Code(text, delimiters) => return code(text, Entry::Expression, *delimiters),
+            Token::Null => Value::NULL,
+            Token::Bool(flag) => (*flag).into(),
+            Token::Number(text) => Number::from_exact_text(text)?.into(),
+            Token::Oversized(text, format) => Number::spelled(
+                Err(Limit::NumberBits(Limits::DEFAULT.number_bits)),
+                Spelling::of_value(text, *format),
+            )
+            .into(),
+            Token::Text(text) => text.as_str().into(),
+            _ => return Err(Error::internal("a stored container was read as a scalar")),
+        };
+        Ok(Node::scalar(value, Span::default()))
+    }
 }

@@ -7,9 +7,9 @@ use serde::de::{self, Expected, Unexpected};
 
 use super::buffered::{Clue, Refusal, has_given_secret, note_refusal};
 use super::part::{Part, PartId};
-use crate::document::Sources;
 use crate::error::{Error, ErrorKind, suggest};
-use crate::syntax::may_mark_secrets;
+use crate::source::SourceMap;
+
 use crate::value::{Path, Quoted};
 
 pub(super) struct Failure(Box<Facts>);
@@ -139,9 +139,9 @@ impl Failure {
     }
 
     /// Adds the key and the position, and takes out whatever could show a secret.
-    pub fn into_error(self, root: &Part<'_>, sources: &Sources) -> Error {
+    pub fn into_error(self, root: &Part<'_>, sources: &SourceMap) -> Error {
         let read = self.part_in(root).unwrap_or_else(|| (*root, Default::default()));
-        let may_quote_secret = read.0.holds_secret();
+        let may_quote_secret = read.0.view.holds_secret();
         let culprit = self.0.culprit.and_then(|place| root.find(|part| part.place == place));
         let (part, key) = culprit.unwrap_or(read);
         // A merged map has the position of its first layer, which need not have the cause.
@@ -151,10 +151,8 @@ impl Failure {
         let location = sources.locate(part.view.span).filter(|location| {
             !self.0.may_be_inside || part.find(|it| is_elsewhere(it, location.file())).is_none()
         });
-        let is_guarded = root.holds_secret()
-            || location.as_ref().is_some_and(|location| may_mark_secrets(&location.source.text));
-        let error = self.0.error.redacted_if(may_quote_secret).under_key(&key).located(location);
-        if is_guarded { error.without_excerpts() } else { error }
+        let location = location.map(|it| it.near_secret_if(root.view.holds_secret()));
+        self.0.error.involving_secret(may_quote_secret).under_key(&key).located(location)
     }
 }
 
@@ -217,7 +215,7 @@ impl de::Error for Failure {
 /// For a custom `Deserialize` that logs a failure, or wraps it in words of its own.
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let error = self.0.error.clone().redacted_if(has_given_secret());
+        let error = self.0.error.clone().involving_secret(has_given_secret());
         error.diagnostics().iter().try_for_each(|diagnostic| f.write_str(&diagnostic.message()))
     }
 }

@@ -14,8 +14,9 @@ mod value;
 
 use serde::Deserialize;
 
-use crate::document::{Document, Sources, View};
+use crate::document::{Document, View};
 use crate::error::Result;
+use crate::source::SourceMap;
 use crate::value::Value;
 use failure::Failure;
 use part::{Part, PartId};
@@ -43,7 +44,7 @@ impl Document {
     /// # Ok::<(), hil_eval::Error>(())
     /// ```
     pub fn deserialize<'de, T: Deserialize<'de>>(&'de self) -> Result<T> {
-        deserialize(self.view(), &self.sources)
+        deserialize(self.view().ordered_for(self.format()), self.sources())
     }
 }
 
@@ -58,11 +59,11 @@ impl Value {
     /// # Ok::<(), hil_eval::Error>(())
     /// ```
     pub fn deserialize<'de, T: Deserialize<'de>>(&'de self) -> Result<T> {
-        deserialize(View::of_value(self), &Sources::default())
+        deserialize(View::of_value(self), &SourceMap::default())
     }
 }
 
-fn deserialize<'de, T: Deserialize<'de>>(view: View<'de>, sources: &Sources) -> Result<T> {
+fn deserialize<'de, T: Deserialize<'de>>(view: View<'de>, sources: &SourceMap) -> Result<T> {
     let root = Part::root(view);
     read(&root).map_err(|failure| failure.into_error(&root, sources))
 }

@@ -45,7 +45,7 @@ impl<'de> Part<'de> {
         let data = match view.shape() {
             Shape::Sequence(length) => Data::Sequence(length),
             Shape::Mapping(length) => Data::Mapping(length),
-            Shape::Scalar(Value::Bool(flag)) => Data::Bool(*flag),
+            Shape::Scalar(value) if let Some(flag) = value.as_bool() => Data::Bool(flag),
             Shape::Scalar(Value::Number(number)) => Data::Number(number),
             Shape::Scalar(Value::String(text)) => Data::Text(text),
             Shape::Scalar(Value::Null(_)) => Data::Null,
@@ -58,7 +58,7 @@ impl<'de> Part<'de> {
         let mut view = View::of_value(const { &Value::NULL });
         (view.span, view.is_sensitive) = (key.span, key.is_sensitive);
         Self {
-            data: if key.is_unknown { Data::Unknown } else { Data::Text(key.text) },
+            data: if key.is_unknown() { Data::Unknown } else { Data::Text(key.text) },
             view,
             place,
             is_key: true,
@@ -85,7 +85,7 @@ impl<'de> Part<'de> {
         match self.data {
             Data::Unknown => Some(self.place),
             Data::Mapping(_) => {
-                let position = self.view.entries().position(|(key, _)| key.is_unknown)?;
+                let position = self.view.entries().position(|(key, _)| key.is_unknown())?;
                 Some(self.place.child(position, true))
             }
             _ => None,
@@ -94,7 +94,7 @@ impl<'de> Part<'de> {
 
     /// A number or bool as it is written in its file, or else as it prints.
     pub fn spelling(&self) -> Option<String> {
-        match (self.data, self.view.spelling) {
+        match (self.data, self.view.as_value().and_then(Value::spelling)) {
             (Data::Bool(_) | Data::Number(_), Some(spelled)) => Some(spelled.text.to_string()),
             (Data::Bool(flag), None) => Some(flag.to_string()),
             (Data::Number(number), None) => Some(number.to_string()),
@@ -123,14 +123,6 @@ impl<'de> Part<'de> {
             }
         }
         None
-    }
-
-    pub fn holds_secret(&self) -> bool {
-        let is_marked = |part: &Self| {
-            part.view.is_sensitive
-                || matches!(part.view.shape(), Shape::Scalar(open) if open.contains_sensitive())
-        };
-        self.find(is_marked).is_some()
     }
 
     fn children(&self) -> impl Iterator<Item = (PathStep, Self)> + use<'de> {

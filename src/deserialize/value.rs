@@ -129,6 +129,6 @@ impl<'de> Visitor<'de> for Builder {
             let not_text = || de::Error::custom("a key must be a string, number or bool");
             entries.push((key.ok_or_else(not_text)?, value));
         }
-        Ok(Value::from_computed_entries(entries))
+        Ok(Value::from_computed_entries(entries, None))
     }
 }

@@ -1,42 +1,44 @@
-//! One error, and all that is known about where it is and how to mend it.
+//! One error or warning, and all that is known about where it is and how to mend it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{ErrorKind, Location, Span};
+use serde::Serialize;
+
+use super::disclosure::{Disclosure, Exposure};
+use super::help::{Advice, Help, Hint};
+use super::kind::ErrorKind;
+use crate::source::{Location, Span};
 use crate::value::Path;
 
-/// One error. `Display` gives its first line: `file:line:column: key: message`.
+/// One error or warning. `Display` gives its first line: `file:line:column: key: message`.
+///
+/// Serde writes its `severity`, `code` and `message`, and any `key`, `help` and `range`.
 #[derive(Clone)]
 pub struct Diagnostic {
     pub(crate) kind: ErrorKind,
-    /// Quotes data, so it goes when anything sensitive was involved.
+    pub(super) severity: Severity,
+    /// Words that may quote data.
     pub(crate) detail: Option<String>,
     pub(crate) help: Option<Help>,
     /// The failing part of the template, until the caller turns it into a location.
     pub(crate) span: Option<Span>,
     pub(crate) location: Option<Location>,
     pub(crate) key: Option<Path>,
-    pub(crate) excerpt: Excerpt,
     pub(crate) notes: Vec<Note>,
+    pub(crate) exposure: Exposure,
+    /// The host's own error.
+    pub(crate) cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-#[derive(Clone)]
-pub(crate) enum Help {
-    /// Holds no data.
-    Fixed(Cow<'static, str>),
-    /// May quote data, and is only worked out if shown: most errors are caught or only counted.
-    Deferred(Arc<dyn Fn() -> Option<String> + Send + Sync>),
-}
-
-/// How much source text a message may show.
-#[derive(Clone)]
-pub(crate) enum Excerpt {
-    /// The line at the location.
-    Line,
-    /// Just this text, with the span underlined.
-    Only(String, Span),
-    None,
+/// Whether a [`Diagnostic`] keeps a result from being given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// It does.
+    Error,
+    /// The result stands, but may not be what was meant.
+    Warning,
 }
 
 /// Another place that bears on the error, such as the first of two equal keys.
@@ -49,93 +51,111 @@ pub(crate) struct Note {
 impl Diagnostic {
     pub(super) fn new(kind: ErrorKind) -> Self {
         let help = match kind {
-            ErrorKind::Limit(limit) => {
-                let (flag, field) = limit.settings();
-                Some(Help::Fixed(
-                    format!("if the input is sound, raise it with `{flag}` (`Limits::{field}`)")
-                        .into(),
-                ))
-            }
+            ErrorKind::Limit(limit) => Some(Help::Fixed(Advice::hint(Hint::RaiseLimit(limit)))),
             _ => None,
         };
         Self {
             kind,
+            severity: Severity::Error,
             detail: None,
             help,
             span: None,
             location: None,
             key: None,
-            excerpt: Excerpt::Line,
             notes: Vec::new(),
+            exposure: Exposure::default(),
+            cause: None,
         }
     }
 
-    /// What went wrong.
+    pub(super) fn disclosure(&self) -> Disclosure {
+        self.exposure.disclosure(&self.kind, self.location())
+    }
+
+    /// What went wrong. [`ErrorKind::code`] names it.
     pub fn kind(&self) -> &ErrorKind {
-        &self.kind
+        if self.disclosure().hides_kind { &ErrorKind::Hidden } else { &self.kind }
+    }
+
+    /// Whether it is an error or a warning.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    pub(super) fn shown_detail(&self) -> Option<&str> {
+        self.detail.as_deref().filter(|_| self.disclosure().shows_data)
     }
 
     /// The message, without the position or the key.
     pub fn message(&self) -> String {
-        match &self.detail {
-            Some(detail) => format!("{}: {detail}", self.kind),
-            None => self.kind.to_string(),
+        match self.shown_detail() {
+            Some(detail) => format!("{}: {detail}", self.kind()),
+            None => self.kind().to_string(),
         }
     }
 
-    /// Where the error is, if the input came from text.
+    /// Where it is, if the input came from text.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }
 
-    /// The key of the document that has the error.
+    /// The key of the document that it is about.
     pub fn key(&self) -> Option<&Path> {
         self.key.as_ref().filter(|key| !key.is_empty())
     }
 
+    pub(crate) fn advice(&self) -> Option<Advice> {
+        let disclosure = self.disclosure();
+        if disclosure.hides_kind {
+            return Some(Advice::text("if a marker in it is meant as text, write `$${` or `$$<`"));
+        }
+        match self.help.as_ref()? {
+            Help::Fixed(advice) => Some(advice.clone()),
+            Help::Deferred(work_out) => disclosure.shows_data.then(|| work_out())?,
+        }
+    }
+
     /// A fix, where one is likely.
     pub fn help(&self) -> Option<String> {
-        match self.help.as_ref()? {
-            Help::Fixed(text) => Some(text.to_string()),
-            Help::Deferred(work_out) => work_out(),
-        }
+        self.advice().map(|advice| advice.worded(advice.hint.map(|hint| hint.to_string())))
     }
 
-    /// Drops all that may quote data.
-    pub(crate) fn redact(&mut self) {
-        self.detail = None;
-        self.help.take_if(|help| matches!(help, Help::Deferred(_)));
-    }
-
-    /// Drops all that may quote the template too, because that is itself a secret.
-    pub(crate) fn hide(&mut self) {
-        self.redact();
-        self.excerpt = Excerpt::None;
-        if matches!(
-            self.kind,
-            ErrorKind::Syntax(_) | ErrorKind::Undefined(_) | ErrorKind::UnknownFunction(_)
-        ) {
-            self.kind = ErrorKind::Hidden;
-            self.help = Some(Help::Fixed(
-                "if a marker in it is meant as text, write `$${` or `$$<`".into(),
-            ));
-        }
+    /// A copy whose help has the caller's `words` for its [`Hint`], if it has one and they are given.
+    ///
+    /// ```
+    /// use hil_eval::{Expression, Hint, Scope};
+    ///
+    /// let error = Expression::parse("env.HOME")?.evaluate(&Scope::new()).unwrap_err();
+    /// let words = |hint| (hint == Hint::AllowEnv).then(|| "tick \"Read variables\"".into());
+    /// assert_eq!(error.diagnostics()[0].reworded(words).help().unwrap(), "tick \"Read variables\"");
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    #[must_use]
+    pub fn reworded(&self, words: impl FnOnce(Hint) -> Option<String>) -> Self {
+        let text = self.advice().and_then(|advice| Some(advice.worded(Some(words(advice.hint?)?))));
+        let help = text.map(|text| Help::Fixed(Advice::text(text))).or_else(|| self.help.clone());
+        Self { help, ..self.clone() }
     }
 }
 
-/// "did you mean …?", if one of `candidates` is close to `name`.
-pub(crate) fn suggest<'a>(
-    name: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<String> {
-    const NAME_BYTES_MAX: usize = 100;
-    let name = Some(name).filter(|name| name.len() <= NAME_BYTES_MAX)?.to_lowercase();
-    let tolerance = (name.chars().count() / 3).clamp(1, 3);
-    let (distance, nearest) = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .min()?;
-    (distance <= tolerance && distance < name.chars().count())
-        .then(|| format!("did you mean `{nearest}`?"))
+impl Serialize for Diagnostic {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename = "Diagnostic")]
+        struct Fields<'a> {
+            severity: Severity,
+            code: &'static str,
+            message: String,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            key: Option<&'a Path>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            help: Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            range: Option<&'a Location>,
+        }
+
+        let (severity, code, message) = (self.severity, self.kind().code(), self.message());
+        let (key, help, range) = (self.key(), self.help(), self.location());
+        Fields { severity, code, message, key, help, range }.serialize(serializer)
+    }
 }

@@ -87,6 +87,21 @@ pub enum ErrorKind {
     /// The host asked for the evaluation to stop.
     #[error("interrupted")]
     Interrupted,
+    /// The host's [source](crate::Scope::source) with this root failed.
+    #[error("the source `{0}` failed")]
+    Source(Text),
+    /// A mistake in hil-eval itself.
+    #[error("hil-eval has a bug: {0}")]
+    Internal(&'static str),
+    /// A warning: a key with no value replaces the map of an earlier layer with null.
+    #[error("this key is blank, so it replaces the map of an earlier layer with null")]
+    BlankOverMap,
+    /// A warning: a map lies over a marker that fails, and so merges with nothing.
+    #[error("this map replaces the marker of an earlier layer, which fails")]
+    MapOverFailure,
+    /// A warning: a YAML number with a leading zero is written in another format.
+    #[error("this number is written as a decimal, but YAML 1.1 reads its leading zero as octal")]
+    LeadingZero,
 }
 
 impl From<ConversionError> for ErrorKind {
@@ -112,8 +127,12 @@ pub(crate) enum Propagation {
     Ordinary,
     /// Only a branch that is not taken drops it.
     Uncatchable,
+    /// Like `Uncatchable`, for a cycle of several jobs: it is none if one of them can do without.
+    Cyclic,
     /// Nothing drops it.
     Fatal,
+    /// Not a failure: code whose result may not matter came to something that it must not read.
+    Blocked,
     /// Not a failure: the evaluation starts over once the values it needs are ready.
     Suspended,
 }
@@ -142,13 +161,18 @@ impl ErrorKind {
             Self::Hidden => "hidden",
             Self::Limit(_) => "limit",
             Self::Interrupted => "interrupted",
+            Self::Source(_) => "source",
+            Self::Internal(_) => "internal",
+            Self::BlankOverMap => "blank-over-map",
+            Self::MapOverFailure => "map-over-failure",
+            Self::LeadingZero => "leading-zero",
         }
     }
 
     pub(super) fn propagation(&self) -> Propagation {
         match self {
-            Self::Limit(_) | Self::Interrupted => Propagation::Fatal,
-            Self::Cycle | Self::NotAllowed(_) => Propagation::Uncatchable,
+            Self::Limit(_) | Self::Interrupted | Self::Internal(_) => Propagation::Fatal,
+            Self::Cycle | Self::NotAllowed(_) | Self::Source(_) => Propagation::Uncatchable,
             _ => Propagation::Ordinary,
         }
     }

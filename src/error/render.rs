@@ -1,35 +1,51 @@
 //! Errors as people read them.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Diagnostic, Error, Excerpt, Location, Span};
+use super::diagnostic::{Diagnostic, Severity};
+use super::disclosure::Excerpt;
+use super::report::{Error, clipped};
+use crate::source::{Location, Span};
 
 const SHOWN_MAX: usize = 20;
 /// Bytes kept on each side of an error, and of the error itself, when a line is long.
 const CONTEXT_BYTES: usize = 60;
-const CLIPPED_BYTES: usize = 240;
 
 impl Error {
     /// The report for a terminal: what `Display` shows, each error headed `error:`.
     pub fn report(&self, with_colour: bool) -> String {
-        self.render(&if with_colour { Renderer::styled() } else { Renderer::plain() }, Level::ERROR)
-    }
-
-    fn render(&self, renderer: &Renderer, level: Level<'_>) -> String {
-        let shown = self.diagnostics().iter().take(SHOWN_MAX);
-        let mut blocks: Vec<String> =
-            shown.map(|diagnostic| diagnostic.render(renderer, level.clone())).collect();
-        if let hidden @ 1.. = self.diagnostics().len().saturating_sub(SHOWN_MAX) {
-            blocks.push(format!("… and {hidden} more"));
-        }
-        blocks.join("\n\n")
+        Diagnostic::report(self.diagnostics().iter().cloned(), with_colour)
     }
 }
 
+/// The first diagnostics as `render` gives them, and a count of the others.
+fn listed<D>(
+    mut diagnostics: impl ExactSizeIterator<Item = D>,
+    render: impl Fn(D) -> String,
+) -> String {
+    let mut blocks: Vec<String> = diagnostics.by_ref().take(SHOWN_MAX).map(render).collect();
+    if let hidden @ 1.. = diagnostics.len() {
+        blocks.push(format!("… and {hidden} more"));
+    }
+    blocks.join("\n\n")
+}
+
 impl Diagnostic {
+    /// A report for a terminal: the first 20 with their excerpts, each headed `error:` or
+    /// `warning:`, and then a count.
+    pub fn report(
+        diagnostics: impl ExactSizeIterator<Item = Diagnostic>,
+        with_colour: bool,
+    ) -> String {
+        let renderer = if with_colour { Renderer::styled() } else { Renderer::plain() };
+        listed(diagnostics, |diagnostic| {
+            let is_error = diagnostic.severity() == Severity::Error;
+            diagnostic.render(&renderer, if is_error { Level::ERROR } else { Level::WARNING })
+        })
+    }
+
     fn render<'a>(&'a self, renderer: &Renderer, level: Level<'a>) -> String {
         let snippet = |line: usize, (text, span): (String, Span)| {
             Snippet::source(text)
@@ -40,13 +56,13 @@ impl Diagnostic {
             snippet(location.line(), clip_line(&location.source.text, location.span))
         };
         let mut group = Group::with_title(level.primary_title(self.to_string()));
-        match (&self.excerpt, &self.location) {
-            (Excerpt::Line, Some(location)) => group = group.element(line_at(location)),
-            (Excerpt::Only(text, span), location) => {
-                group = group.element(snippet(
-                    location.as_ref().map_or(1, Location::line),
-                    clip_line(text, *span),
-                ));
+        match (self.disclosure().excerpt, &self.location, &self.exposure.code) {
+            (Excerpt::Line, Some(location), _) => group = group.element(line_at(location)),
+            (Excerpt::Code(part), location, Some(code))
+                if let Some((text, span)) = code.masked(part) =>
+            {
+                let line = location.as_ref().map_or(1, Location::line);
+                group = group.element(snippet(line, clip_line(&text, span)));
             }
             _ => {}
         }
@@ -75,16 +91,11 @@ impl Diagnostic {
 
     /// A lone note shows its line too, unless it is about the text that is already shown.
     fn has_second_excerpt(&self, place: &Location) -> bool {
-        matches!((&self.excerpt, self.notes.len()), (Excerpt::Line, 1))
+        let shows_line = |at| self.exposure.disclosure(&self.kind, at).excerpt == Excerpt::Line;
+        self.notes.len() == 1
+            && shows_line(self.location())
+            && shows_line(Some(place))
             && !self.location().is_some_and(|diagnostic| place.contains(diagnostic))
-    }
-}
-
-impl Excerpt {
-    /// The line of a template that is in no file.
-    pub(crate) fn line_of(text: &str, span: Span) -> Self {
-        let (line, span) = clip_line(text, span);
-        Self::Only(line, span)
     }
 }
 
@@ -106,14 +117,6 @@ fn clip_line(text: &str, span: Span) -> (String, Span) {
     )
 }
 
-/// `text`, cut short if it would drown the message.
-pub(super) fn clipped(text: &str) -> Cow<'_, str> {
-    match text.split_at(text.floor_char_boundary(CLIPPED_BYTES)) {
-        (whole, "") => whole.into(),
-        (start, _) => format!("{start}…").into(),
-    }
-}
-
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(location) = self.location() {
@@ -122,8 +125,8 @@ impl fmt::Display for Diagnostic {
         if let Some(key) = self.key() {
             write!(f, "{}: ", clipped(&key.to_string()))?;
         }
-        f.write_str(&clipped(&self.kind.to_string()))?;
-        self.detail.as_ref().map_or(Ok(()), |detail| write!(f, ": {detail}"))
+        f.write_str(&clipped(&self.kind().to_string()))?;
+        self.shown_detail().map_or(Ok(()), |detail| write!(f, ": {detail}"))
     }
 }
 
@@ -135,7 +138,8 @@ impl fmt::Debug for Diagnostic {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain(), Level::ERROR.no_name()))
+        let render = |it: &Diagnostic| it.render(&Renderer::plain(), Level::ERROR.no_name());
+        f.write_str(&listed(self.diagnostics().iter(), render))
     }
 }
 

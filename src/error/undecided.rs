@@ -3,7 +3,7 @@
 //! `tolist([u, {a = 1}])` fails while `u` has no type, as in Terraform, and succeeds once `u` is
 //! such an object. To `try` and `can`, that error is an unknown.
 
-use super::Error;
+use super::report::Error;
 use crate::value::{Origin, Type, Value};
 
 impl Error {

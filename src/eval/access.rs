@@ -26,7 +26,7 @@ pub(super) fn within<'v>(
 fn marked<'v>(outcome: Evaluated<'_>) -> Evaluated<'v> {
     outcome
         .map(|member| Cow::Owned(member.into_owned().sensitive()))
-        .map_err(|error| error.redacted_if(true))
+        .map_err(|error| error.involving_secret(true))
 }
 
 #[cold]
@@ -48,7 +48,7 @@ impl Evaluator<'_> {
         locals: Locals<'v>,
     ) -> Evaluated<'v> {
         match Reference::of(expr) {
-            Some(reference) => self.reference(reference, locals),
+            Some(reference) => self.reference(reference, None, locals),
             None => self.steps(self.eval(&access.base, locals)?, &access.steps, locals),
         }
     }
@@ -188,8 +188,8 @@ impl Evaluator<'_> {
             }
             _ => return Err(Error::invalid(format!("{} cannot be indexed", ty.noun()))),
         };
-        let key = self.convert(Cow::Borrowed(key), &key_type)?;
-        match (container, step_for_key(&key), &*key) {
+        let key = self.convert(Cow::Borrowed(key), &key_type)?.without_spellings();
+        match (container, step_for_key(&key), &key) {
             (Value::Unknown(unknown), Some(step), _) => self.unknown_member(unknown, &step),
             (Value::Unknown(_), None, Value::Number(index)) if matches!(ty, Type::Tuple(_)) => {
                 Err(no_such_index(container, index))

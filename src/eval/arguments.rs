@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::{Evaluator, Function};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::error::{Error, ErrorKind, Result};
+use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::value::{Number, Text, Type, Unknown, Value};
 

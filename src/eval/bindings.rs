@@ -1,7 +1,7 @@
 //! The tree of a scope's values, which stays cheap to insert into however wide it grows.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::value::{
     Dotted, LINEAR_SEARCH_MAX, Mapping, MappingKind, PathStep, Text, Type, Unknown, Value,
@@ -11,7 +11,7 @@ use crate::value::{
 pub(super) enum Binding {
     Value(Value),
     /// A map that flat keys have added to, or a list that they have changed.
-    Branch(Box<Branch>),
+    Branch(Arc<Branch>),
 }
 
 #[derive(Clone, Default)]
@@ -53,7 +53,7 @@ impl Binding {
             && branch.is_tuple
             && !is_indexed
         {
-            **branch = Branch { is_sensitive: branch.is_sensitive, ..Branch::default() };
+            *branch = Arc::new(Branch { is_sensitive: branch.is_sensitive, ..Branch::default() });
         }
         if let Self::Value(value) = self {
             let items = value.exposed().as_sequence().filter(|_| is_indexed);
@@ -71,9 +71,9 @@ impl Binding {
             for (key, member) in entries.map_or(&[][..], |entries| entries) {
                 branch.push(key.clone(), member.clone());
             }
-            *self = Self::Branch(Box::new(branch));
+            *self = Self::Branch(Arc::new(branch));
         }
-        if let Self::Branch(branch) = self { Some(branch) } else { None }
+        if let Self::Branch(branch) = self { Some(Arc::make_mut(branch)) } else { None }
     }
 
     fn member(&self, path: &[PathStep]) -> Option<&Value> {
@@ -152,7 +152,7 @@ impl Branch {
 
     fn push(&mut self, name: Text, value: Value) -> usize {
         self.children.push((name, Binding::Value(value)));
-        if self.children.len() > LINEAR_SEARCH_MAX {
+        if self.children.len() > LINEAR_SEARCH_MAX || !self.positions.is_empty() {
             let unindexed = self.children.iter().enumerate().skip(self.positions.len());
             self.positions.extend(unindexed.map(|(position, (name, _))| (name.clone(), position)));
         }
@@ -175,6 +175,28 @@ impl Branch {
         if let Some((_, child)) = self.children.get_mut(position) {
             child.insert(rest, value);
         }
+    }
+
+    /// Takes the key at `path` out of its map, and tells whether it was there.
+    pub fn remove(&mut self, path: &[PathStep]) -> bool {
+        let Some((step, rest)) = path.split_first() else { return false };
+        let Some(position) = step.key().and_then(|key| self.position(&key)) else { return false };
+        self.whole.take();
+        if let Some((_, child)) = self.children.get_mut(position).filter(|_| !rest.is_empty()) {
+            let is_indexed = !child.is_mapping();
+            return child.member(rest).is_some()
+                && child.open(is_indexed).is_some_and(|it| it.remove(rest));
+        }
+        if self.is_tuple {
+            return false;
+        }
+        let (name, _) = self.children.remove(position);
+        self.positions.remove(&name);
+        self.positions
+            .values_mut()
+            .filter(|later| **later > position)
+            .for_each(|later| *later -= 1);
+        true
     }
 
     pub fn value(&self) -> &Value {

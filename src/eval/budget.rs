@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Scope;
+use super::effects::Effects;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
 use crate::value::{ConversionError, Converter, Extent, Type, Unknown, Value};
@@ -29,19 +29,18 @@ pub(crate) struct Budget<'a> {
     pub(super) is_in_untaken_branch: Cell<bool>,
     /// Whether a loop over a sensitive collection is running. Its variables carry no mark.
     pub is_in_secret_loop: Cell<bool>,
+    pub effects: Effects,
 }
 
 impl<'a> Budget<'a> {
-    /// The budget for `input_bytes` of documents or expressions, over `scope`.
+    /// The budget for `input_bytes` of documents, expressions and values.
     #[inline]
-    pub fn new(scope: &'a Scope, input_bytes: u64) -> Self {
-        let limits = scope.limits();
-        let input_bytes = input_bytes.saturating_add(scope.input_bytes());
+    pub fn new(limits: &'a Limits, interrupt: Option<&'a AtomicBool>, input_bytes: u64) -> Self {
         let (max_steps, max_bytes) = (limits.steps_for(input_bytes), limits.bytes_for(input_bytes));
         let first_portion = max_steps.min(PORTION);
         Self {
             limits,
-            interrupt: scope.host().interrupt.as_deref(),
+            interrupt,
             max_steps,
             max_bytes,
             steps_in_portion: first_portion.into(),
@@ -50,6 +49,7 @@ impl<'a> Budget<'a> {
             is_spent: false.into(),
             is_in_untaken_branch: false.into(),
             is_in_secret_loop: false.into(),
+            effects: Effects::default(),
         }
     }
 

@@ -7,8 +7,11 @@ use smallvec::SmallVec;
 use super::arguments::span_of_argument;
 use super::evaluator::{Evaluator, Locals};
 use super::function::{Body, Callback, Reach};
+use super::resolver::Need;
 use super::{Arguments, Function};
-use crate::error::{Error, ErrorKind, Propagation, Result, Span, suggest};
+use crate::code::Reference;
+use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
+use crate::source::Span;
 use crate::syntax::ast::{Call, Expr};
 use crate::value::{Origin, Text, Type, Value};
 
@@ -26,8 +29,22 @@ impl Evaluator<'_> {
             );
         }
         let mut values = Values::new();
-        for argument in &call.arguments {
-            values.push(self.eval(argument, locals)?);
+        match &*call.arguments {
+            [only]
+                if function.reads_shape
+                    && !call.expands_last
+                    && let Some(reference) = Reference::of(only) =>
+            {
+                values.push(
+                    self.reference(reference, Some(Need::Shape), locals)
+                        .map_err(|error| error.at(only.span))?,
+                )
+            }
+            arguments => {
+                for argument in arguments {
+                    values.push(self.eval(argument, locals)?);
+                }
+            }
         }
         if call.expands_last {
             self.call_expanded(function, values, &call.arguments)
@@ -113,6 +130,12 @@ impl Evaluator<'_> {
             return self
                 .first_success(function, values.iter().map(|value| Ok(Cow::Borrowed(&**value))));
         };
+        if function.is_hosts {
+            for value in values.iter_mut().filter(|value| value.extent().has_spelled_bool()) {
+                self.budget.spend_walk(value)?;
+                *value = Cow::Owned(Value::clone(value).for_host());
+            }
+        }
         let mut is_plain = true;
         for (position, value) in values.iter().enumerate() {
             let Some(param) = function.param_at(position) else { break };
@@ -153,18 +176,23 @@ impl Evaluator<'_> {
             };
             let given = std::mem::replace(value, Cow::Owned(Value::NULL));
             *value = self.convert(given, &param.ty).map_err(blame)?;
+            if param.is_by_value && value.extent().has_spelling() {
+                value.check_numbers().map_err(|limit| blame(limit.into()))?;
+                self.budget.spend_walk(value)?;
+                *value = Cow::Owned(value.without_spellings());
+            }
             if !param.allows_null && value.is_null() {
                 return Err(blame(function.blame(position, "it cannot be null".into())));
             }
             let extent = value.extent();
             must_wait |= match param.unknowns {
-                Reach::None => extent.has_unknown,
+                Reach::None => extent.has_unknown(),
                 Reach::OnMembers => value.is_unknown(),
                 Reach::All => false,
             };
-            has_marks |= extent.has_sensitive;
+            has_marks |= extent.has_sensitive();
             let unmarked = match param.marks {
-                Reach::None if extent.has_sensitive => {
+                Reach::None if extent.has_sensitive() => {
                     let copy = value.without_marks();
                     unmarked_bytes += copy.unshared_bytes();
                     copy
@@ -194,7 +222,7 @@ impl Evaluator<'_> {
         let mut texts = arguments.iter().filter_map(Value::as_str);
         match texts.try_for_each(|text| self.budget.spend_text(text)) {
             Err(limit) if error.propagation() < Propagation::Fatal => limit,
-            _ => error.redacted_if(has_marks),
+            _ => error.involving_secret(has_marks),
         }
     }
 
@@ -220,8 +248,8 @@ impl Evaluator<'_> {
     #[inline(always)]
     fn settle(&self, result: Value, arguments: &Arguments<'_>, has_waited: bool) -> Result<Value> {
         let bytes = match &result {
-            Value::String(text) => text.len() as u64,
-            Value::Number(number) if number.to_i64().is_some() => 0,
+            Value::String(text) if text.spelling().is_none() => text.len() as u64,
+            Value::Number(number) if number.spelling().is_none() && number.to_i64().is_some() => 0,
             Value::Bool(_) => 0,
             _ => return self.settle_large(result, arguments, has_waited),
         };
@@ -236,20 +264,22 @@ impl Evaluator<'_> {
         arguments: &Arguments<'_>,
         has_waited: bool,
     ) -> Result<Value> {
+        // A function that promises a string, a number or a bool computes it, and moves nothing.
+        if arguments.function.returns.is_primitive() && result.extent().has_spelling() {
+            result = result.without_spellings();
+        }
         if let Value::Unknown(unknown) = &result {
             arguments
                 .iter()
                 .filter(|_| has_waited || unknown.origin().is_empty())
                 .try_for_each(|argument| self.budget.spend_walk(argument))?;
             if unknown.origin().is_empty() {
-                let inherited =
-                    Some(Origin::of_all(arguments.iter())).filter(|origin| !origin.is_empty());
-                result = unknown
-                    .clone()
-                    .with_origin(
-                        inherited.unwrap_or_else(|| Origin::call(&arguments.function.name)),
-                    )
-                    .into();
+                // Only a call that had all that it needs is itself what the result waits for.
+                let origin = match arguments.iter().all(Value::is_wholly_known) {
+                    true => Origin::call(&arguments.function.name),
+                    false => Origin::of_all(arguments.iter()),
+                };
+                result = unknown.clone().with_origin(origin).into();
             }
         }
         if !arguments.function.only_selects {

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::mem::discriminant;
 
 use super::evaluator::{Evaluated, Evaluator, Locals};
-use crate::error::{Diagnostic, Error, ErrorKind, Result, Span};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::limits::Limit;
+use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::value::{Refinement, Type, Value, unify};
 
@@ -24,10 +25,11 @@ impl Evaluator<'_> {
             return self.undecided(&choice, [yes, no], locals).map(Cow::Owned);
         };
         let (taken, other) = if is_yes { (yes, no) } else { (no, yes) };
-        let value =
-            self.eval(taken, locals).map_err(|error| error.redacted_if(choice.is_sensitive()))?;
+        let value = self
+            .eval(taken, locals)
+            .map_err(|error| error.involving_secret(choice.is_sensitive()))?;
         let other = match self.only_variables {
-            None => self.attempt(other, locals)?.ok(),
+            None => self.untaken(other, locals)?.ok(),
             Some(_) => self.untaken_in_template(other, locals)?,
         };
         let is_scalar = matches!(*value, Value::String(_) | Value::Number(_) | Value::Bool(_));
@@ -49,7 +51,7 @@ impl Evaluator<'_> {
         locals: Locals<'v>,
     ) -> Result<Option<Cow<'v, Value>>> {
         let is_inner = self.budget.is_in_untaken_branch.replace(true);
-        let outcome = self.attempt(branch, locals);
+        let outcome = self.untaken(branch, locals);
         self.budget.is_in_untaken_branch.set(is_inner);
         let is_too_deep = |diagnostic: &Diagnostic| {
             matches!(diagnostic.kind(), ErrorKind::Limit(Limit::Nesting(_)))

@@ -4,9 +4,13 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::LazyLock;
 
-use super::{Budget, Functions, Resolver, Scope};
+use super::budget::Budget;
+use super::function::Functions;
+use super::resolver::{ModuleNames, Resolver};
+use super::scope::{Evaluation, Scope};
 use crate::code::Reference;
-use crate::error::{Error, Propagation, Result, Span};
+use crate::error::{Error, Propagation, Result};
+use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
 
@@ -27,8 +31,10 @@ pub(crate) struct Evaluator<'a> {
     pub budget: &'a Budget<'a>,
     /// Built at the first call.
     pub builtins: &'a LazyLock<Functions>,
-    /// Answers the references that the scope does not.
-    pub(super) resolver: Option<&'a dyn Resolver>,
+    /// The document or module that the expression is in.
+    pub(super) document: Option<&'a dyn Resolver>,
+    /// The module that the scope holds.
+    pub(super) module: Option<&'a ModuleNames<'a>>,
     /// In a template that a function renders, the only variables there are.
     pub only_variables: Option<&'a Mapping>,
     /// The folder of the file that the expression is in.
@@ -50,7 +56,8 @@ impl<'a> Evaluator<'a> {
             scope,
             budget,
             builtins,
-            resolver: None,
+            document: None,
+            module: None,
             only_variables: None,
             folder: None,
             root,
@@ -59,8 +66,20 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub fn with_resolver(self, resolver: &'a dyn Resolver) -> Self {
-        Self { resolver: Some(resolver), ..self }
+    #[inline]
+    pub fn within(
+        root: &'a Expr,
+        evaluation: Evaluation<'a>,
+        builtins: &'a LazyLock<Functions>,
+    ) -> Self {
+        Self {
+            module: evaluation.module,
+            ..Self::new(root, evaluation.scope, builtins, evaluation.budget)
+        }
+    }
+
+    pub fn in_document(self, document: &'a dyn Resolver) -> Self {
+        Self { document: Some(document), ..self }
     }
 
     pub fn in_folder(self, folder: Option<&'a std::path::Path>) -> Self {
@@ -105,7 +124,7 @@ impl<'a> Evaluator<'a> {
         let evaluated = match &expr.kind {
             ExprKind::Literal(value) => Ok(Cow::Borrowed(value)),
             ExprKind::Reference(run) => {
-                self.reference(Reference { run, run_span: expr.span, steps: &[] }, locals)
+                self.reference(Reference { run, run_span: expr.span, steps: &[] }, None, locals)
             }
             ExprKind::Access(access) => self.access(expr, access, locals),
             ExprKind::Unary(operator, operand) => {
@@ -125,7 +144,7 @@ impl<'a> Evaluator<'a> {
         evaluated.map_err(|error| error.at(expr.span))
     }
 
-    /// Evaluates something whose failure may not matter, such as a branch that is not taken.
+    /// Evaluates something whose failure may not matter, such as a branch that may not be taken.
     /// Only a limit or a suspension gets out; any other error is handed back inside.
     #[inline]
     pub fn attempt<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
@@ -133,6 +152,24 @@ impl<'a> Evaluator<'a> {
             Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
             outcome => Ok(outcome),
         }
+    }
+
+    /// Evaluates something that the result does not need, so that it has no effect. It is blocked
+    /// where it would have one, and where it lies on a cycle of references.
+    #[inline]
+    pub fn untaken<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
+        match self.budget.effects.untaken(|| self.eval(expr, locals)) {
+            Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
+                Err(error)
+            }
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// Whether [`Evaluator::untaken`] can be blocked at all.
+    #[inline]
+    pub fn can_be_blocked(&self) -> bool {
+        self.document.is_some() || self.scope.has_effects()
     }
 
     /// Converts within the budget. The result keeps the value's marks.

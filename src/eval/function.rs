@@ -30,15 +30,19 @@ pub(super) type Callback = Arc<dyn Fn(&Arguments<'_>) -> Result<Value> + Send + 
 #[derive(Clone)]
 pub struct Function {
     pub(super) name: Text,
-    summary: Cow<'static, str>,
-    example: Option<(Cow<'static, str>, Cow<'static, str>)>,
+    pub(super) summary: Cow<'static, str>,
+    pub(super) example: Option<(Cow<'static, str>, Cow<'static, str>)>,
     pub(super) params: Vec<Param>,
     pub(super) required: usize,
     pub(super) is_variadic: bool,
-    pub(super) returns: Type,
+    pub(crate) returns: Type,
     pub(super) when_unknown: Option<Callback>,
     pub(super) may_return_null: bool,
     pub(super) only_selects: bool,
+    pub(super) reads_shape: bool,
+    pub(super) is_impure: bool,
+    /// Whether the host registered it.
+    pub(crate) is_hosts: bool,
     pub(super) body: Body,
 }
 
@@ -79,6 +83,9 @@ impl Function {
             when_unknown: None,
             may_return_null: false,
             only_selects: false,
+            reads_shape: false,
+            is_impure: false,
+            is_hosts: false,
             body,
         }
     }
@@ -145,6 +152,32 @@ impl Function {
         Self { only_selects: true, ..self }
     }
 
+    /// Says that the body reads only the keys or the length of its one argument.
+    pub(crate) fn reads_shape(self) -> Self {
+        Self { reads_shape: true, ..self }
+    }
+
+    /// Says that a call has an effect, or may give another result each time.
+    ///
+    /// It is then called only where the result needs it: never in a branch that is not taken, or
+    /// for an operand that the other decides. After
+    /// [`Scope::defer_impure_functions`](crate::Scope::defer_impure_functions) it gives unknown.
+    #[must_use]
+    pub fn impure(self) -> Self {
+        let (Body::Values(body), false) = (self.body.clone(), self.is_impure) else { return self };
+        let guarded = move |args: &Arguments<'_>| {
+            if args.evaluator.scope.host().defers_impure {
+                return Ok(args.unknown(args.function.returns.clone()).into());
+            }
+            args.evaluator.budget.effects.call(
+                &args.function.name,
+                args.iter().cloned().collect(),
+                || body(args),
+            )
+        };
+        Self { body: Body::Values(Arc::new(guarded)), is_impure: true, ..self }
+    }
+
     /// The name that calls use.
     pub fn name(&self) -> &str {
         &self.name
@@ -160,7 +193,7 @@ impl Function {
         self.example.as_ref().map(|(call, result)| (&**call, &**result))
     }
 
-    pub(super) fn param_at(&self, position: usize) -> Option<&Param> {
+    pub(crate) fn param_at(&self, position: usize) -> Option<&Param> {
         self.params.get(position).or_else(|| self.params.last().filter(|_| self.is_variadic))
     }
 }
@@ -203,9 +236,10 @@ impl fmt::Debug for Function {
 #[derive(Clone, Debug)]
 pub struct Param {
     pub(super) name: Text,
-    pub(super) ty: Type,
+    pub(crate) ty: Type,
     pub(super) allows_null: bool,
     pub(super) is_only_iterated: bool,
+    pub(crate) is_by_value: bool,
     pub(super) unknowns: Reach,
     pub(super) marks: Reach,
 }
@@ -223,6 +257,7 @@ impl Param {
     pub fn new(name: &str, ty: Type) -> Self {
         Self {
             name: name.into(),
+            is_by_value: ty == Type::Number,
             ty,
             allows_null: false,
             is_only_iterated: false,
@@ -251,6 +286,11 @@ impl Param {
         Self { is_only_iterated: true, ..self }
     }
 
+    /// Says that the body compares or encodes the argument, so that it must see no spelling.
+    pub(crate) fn by_value(self) -> Self {
+        Self { is_by_value: true, ..self }
+    }
+
     /// Whether `value` is of the type, and has nothing in it that the call path must deal with.
     #[inline]
     pub(super) fn takes_as_it_is(&self, value: &Value) -> bool {
@@ -263,11 +303,15 @@ impl Param {
             )
         };
         match (value, &self.ty) {
+            (Value::Number(number), _) if self.is_by_value && number.spelling().is_some() => false,
             (Value::Sequence(items), Type::List(element)) => {
                 self.is_only_iterated && items.iter().all(|item| is_plain(item, element))
             }
             (Value::Sequence(_) | Value::Mapping(_), Type::Dynamic) => {
-                value.is_wholly_known() && !value.contains_sensitive()
+                let extent = value.extent();
+                !(extent.has_unknown()
+                    || extent.has_sensitive()
+                    || self.is_by_value && extent.has_spelling())
             }
             (_, ty) => is_plain(value, ty),
         }

@@ -31,7 +31,7 @@ impl Evaluator<'_> {
         self.budget.is_in_secret_loop.set(was_in_secret_loop);
         let is_sensitive = gathered.is_sensitive;
         let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
-        let mut result = result.map_err(|error| error.redacted_if(is_sensitive))?;
+        let mut result = result.map_err(|error| error.involving_secret(is_sensitive))?;
         // The variables carry no mark, so a path that they index would spell them.
         if collection.is_sensitive() && !collection.is_unknown() && !result.is_wholly_known() {
             self.budget.spend_rewrite(&result)?;

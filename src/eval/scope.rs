@@ -3,14 +3,19 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Bound;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::bindings::{Binding, Branch};
+use super::budget::Budget;
 use super::host::Host;
+use super::resolver::{Lookup, ModuleNames};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
-use crate::value::{Capture, Dotted, Mark, Origin, Path, PathStep, UNKNOWN_SENTINEL, Value};
+use crate::value::{
+    Dotted, Mark, Origin, Path, PathStep, Text, UNKNOWN_SENTINEL, Value, Values, capture,
+};
 
 /// All that an expression can see: values, the host's functions, permissions and limits.
 ///
@@ -30,10 +35,51 @@ use crate::value::{Capture, Dotted, Mark, Origin, Path, PathStep, UNKNOWN_SENTIN
 pub struct Scope {
     root: Branch,
     /// Keys with `*`, or with a number where there is no list, which have no place in the tree.
-    flat: BTreeMap<Path, Value>,
+    flat: Arc<BTreeMap<Path, Value>>,
     input_bytes: u64,
     has_sensitive: bool,
-    host: Host,
+    host: Arc<Host>,
+    pub(crate) lazy: Lazy,
+}
+
+/// The parts of a scope that have no value until an expression reads them.
+#[derive(Clone, Default)]
+pub(crate) struct Lazy {
+    pub(super) sources: Vec<(Text, Source)>,
+    pub module: Option<Arc<dyn LazyModule>>,
+    /// The marks that reach into them.
+    marks: Vec<(Mark, Path)>,
+    /// What becomes of a secret among them, given its path.
+    pub conceal: Option<fn(&Value, &mut Path) -> Value>,
+}
+
+pub(super) type Source = Arc<dyn Fn(&Path) -> Result<Option<Value>> + Send + Sync>;
+
+/// A Terraform module, as a scope holds it.
+pub(crate) trait LazyModule: Send + Sync {
+    fn input_bytes(&self) -> u64;
+
+    /// The first names of all that it declares.
+    fn roots(&self) -> Option<&Arc<[Text]>>;
+
+    /// Whether `pattern` may match something that it declares.
+    fn reaches(&self, pattern: &Path) -> bool;
+
+    /// Calls `work` with the module's names, whose values are computed at most once meanwhile.
+    fn open(
+        &self,
+        scope: &Scope,
+        budget: &Budget<'_>,
+        work: &mut dyn FnMut(&ModuleNames<'_>),
+    ) -> Result<()>;
+}
+
+/// All that the expressions of one call share.
+#[derive(Clone, Copy)]
+pub(crate) struct Evaluation<'a> {
+    pub scope: &'a Scope,
+    pub budget: &'a Budget<'a>,
+    pub module: Option<&'a ModuleNames<'a>>,
 }
 
 impl Scope {
@@ -60,26 +106,81 @@ impl Scope {
 
     /// Like [`Scope::insert`], for a path that is already parsed.
     pub fn insert_at(&mut self, path: &Path, value: impl Serialize) -> Result<()> {
-        let value = self.capture(value).map_err(|error| error.under_key(path))?;
-        let extent = value.extent();
-        self.limits().check_nesting(path.len().saturating_sub(1) + usize::from(extent.depth))?;
-        self.input_bytes = self.input_bytes.saturating_add(value.unshared_bytes());
-        self.has_sensitive |= extent.has_sensitive;
+        let value = self.admitted(path, value)?;
+        self.put(path, value);
+        Ok(())
+    }
 
-        let value = with_origins(&value, &mut path.clone()).unwrap_or(value);
-        let within = self.flat.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
-        let within = within.map(|(key, _)| key).take_while(|key| key.starts_with(path));
-        let outdated: Vec<Path> = within
-            .filter(|key| answers(&value, key.get(path.len()..).unwrap_or_default()))
-            .cloned()
-            .collect();
-        outdated.iter().for_each(|key| _ = self.flat.remove(key));
+    /// Like [`Scope::insert`], but nothing of the old value stays. Inserting merges a map into a
+    /// map, and into an unknown.
+    ///
+    /// ```
+    /// use hil_eval::{Expression, Scope, Value};
+    ///
+    /// let mut scope = Scope::new();
+    /// scope.insert("lb", Value::unknown())?;
+    /// scope.replace("lb", serde_json::json!({"port": 443}))?;
+    /// assert!(Expression::parse("lb")?.evaluate(&scope)?.is_wholly_known());
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    pub fn replace(&mut self, key: &str, value: impl Serialize) -> Result<()> {
+        let path = key.parse()?;
+        let value = self.admitted(&path, value)?;
+        self.put(&path, Value::NULL);
+        self.put(&path, value);
+        Ok(())
+    }
+
+    /// Takes `key` out, with all that lies under it, and tells whether it was there. An element of
+    /// a list stays, since the others would move.
+    pub fn remove(&mut self, key: &str) -> Result<bool> {
+        let path = key.parse()?;
+        Ok(self.remove_flat_keys(&path, |_| true) | self.root.remove(&path))
+    }
+
+    /// A scope with all that this one has, such as one for each instance. Changing either leaves
+    /// the other as it is. No value is copied, only the list of first names.
+    #[must_use]
+    pub fn child(&self) -> Self {
+        self.clone()
+    }
+
+    fn admitted(&mut self, path: &Path, value: impl Serialize) -> Result<Value> {
+        let value = self.captured_at(path, value)?;
+        self.input_bytes = self.input_bytes.saturating_add(value.unshared_bytes());
+        self.has_sensitive |= value.contains_sensitive();
+        Ok(value)
+    }
+
+    /// `data` as the value at `path`, with each unknown in it named.
+    pub(crate) fn captured_at(&self, path: &Path, data: impl Serialize) -> Result<Value> {
+        let value = self.capture(data).map_err(|error| error.under_key(path))?;
+        self.limits()
+            .check_nesting(path.len().saturating_sub(1) + usize::from(value.extent().depth))?;
+        Ok(with_origins(&value, &mut path.clone()).unwrap_or(value))
+    }
+
+    fn put(&mut self, path: &Path, value: Value) {
+        self.remove_flat_keys(path, |rest| answers(&value, rest));
         if self.root.has_indexes_of(path) {
             self.root.insert(path, value);
         } else {
-            self.flat.insert(path.clone(), value);
+            Arc::make_mut(&mut self.flat).insert(path.clone(), value);
         }
-        Ok(())
+    }
+
+    /// Removes the flat keys that go on from `start` with steps that `is_outdated`.
+    fn remove_flat_keys(
+        &mut self,
+        start: &Path,
+        is_outdated: impl Fn(&[PathStep]) -> bool,
+    ) -> bool {
+        let from = self.flat.range::<Path, _>((Bound::Included(start), Bound::Unbounded));
+        let within = from.map_while(|(key, _)| Some((key, key.strip_prefix(&**start)?)));
+        let outdated: Vec<Path> =
+            within.filter(|(_, rest)| is_outdated(rest)).map(|(key, _)| key.clone()).collect();
+        outdated.iter().for_each(|key| _ = Arc::make_mut(&mut self.flat).remove(key));
+        !outdated.is_empty()
     }
 
     /// Inserts each entry of a map or struct under its key, which may be flat and dotted.
@@ -99,14 +200,33 @@ impl Scope {
     }
 
     /// The value at `path`, if the scope has it. Marks on the maps around it are carried down.
+    /// A module is asked, but no [source](Scope::source).
     pub fn get(&self, path: &Path) -> Option<Value> {
-        let step = |value: Value, step| {
-            Some(value.exposed().member(step)?.clone().sensitive_if(value.is_sensitive()))
+        self.in_module(path).or_else(|| self.inserted(path)).map(Value::for_host)
+    }
+
+    pub(crate) fn inserted(&self, path: &Path) -> Option<Value> {
+        let in_tree = || {
+            let (root, rest) = path.split_at_checked(1)?;
+            member_at(self.root.get(root)?, rest)
         };
-        self.flat
-            .get(path)
-            .cloned()
-            .or_else(|| path.iter().try_fold(self.root.value().clone(), step))
+        match path.is_empty() {
+            true => Some(self.whole().clone()),
+            false => self.flat.get(path).cloned().or_else(in_tree),
+        }
+    }
+
+    fn in_module(&self, path: &Path) -> Option<Value> {
+        self.lazy.module.as_ref().filter(|module| !path.is_empty() && module.reaches(path))?;
+        let found = self.evaluation(0, |Evaluation { module, .. }| {
+            Ok(match module.map(|module| module.declared.resolve(path, &[])).transpose()? {
+                Some(Lookup::Found { value, used }) => {
+                    member_at(&self.marked(&path[..used], value)?, &path[used..])
+                }
+                _ => None,
+            })
+        });
+        found.ok()?
     }
 
     /// The first names of all the keys, sorted.
@@ -114,8 +234,13 @@ impl Scope {
         let flat = self.flat.keys().filter_map(|path| {
             if let PathStep::Key(name) = path.first()? { Some(name) } else { None }
         });
-        let mut names: Vec<&str> =
-            self.root.names().chain(flat).map(|name| name.as_str()).collect();
+        let mut names: Vec<&str> = self
+            .root
+            .names()
+            .chain(flat)
+            .chain(self.module_roots().into_iter().flat_map(|it| it.iter()))
+            .map(|name| name.as_str())
+            .collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -137,9 +262,11 @@ impl Scope {
     }
 
     /// Marks whatever `pattern` matches as sensitive, and tells whether it matched anything.
-    /// Values inserted later are not marked. Once the environment is allowed, `env.NAME` matches.
+    /// Values inserted later are not marked. What a source may come to answer matches, and
+    /// so does `env.NAME` once the environment is allowed.
     pub fn mark_sensitive(&mut self, pattern: &Path) -> Result<bool> {
-        let has_matched = self.mark(pattern, Mark::Sensitive)? | self.host.mark_variables(pattern);
+        let has_matched =
+            self.mark(pattern, Mark::Sensitive)? | self.host_mut().mark_variables(pattern);
         self.has_sensitive |= has_matched;
         Ok(has_matched)
     }
@@ -150,18 +277,21 @@ impl Scope {
     }
 
     fn mark(&mut self, pattern: &Path, mark: Mark) -> Result<bool> {
-        let mut has_matched = false;
+        let Lazy { sources, module, marks, .. } = &mut self.lazy;
+        let mut has_matched =
+            sources.iter().any(|(root, _)| pattern.overlaps(&[root.clone().into()]))
+                || module.as_ref().is_some_and(|module| module.reaches(pattern));
+        marks.extend(has_matched.then(|| (mark, pattern.clone())));
         let mut marked = |value: &Value, path: &[PathStep]| {
-            let rest = pattern.overlaps(path).then(|| pattern.get(path.len()..));
-            let marked = match rest {
-                Some(Some(rest)) => value.marked_at(rest, mark),
-                Some(None) if mark == Mark::Sensitive => value.marked_at(&[], mark),
-                _ => Ok(None),
+            let marked = if pattern.overlaps(path) {
+                mark.put_on(value, pattern, path.len())
+            } else {
+                Ok(None)
             };
             has_matched |= matches!(marked, Ok(Some(_)));
             marked.map_err(|error| Error::new(error).under_key(pattern))
         };
-        for (path, value) in &mut self.flat {
+        for (path, value) in Arc::make_mut(&mut self.flat) {
             marked(value, path)?.into_iter().for_each(|marked| *value = marked);
         }
         for (name, binding) in self.root.children_mut() {
@@ -173,7 +303,7 @@ impl Scope {
 
     /// Replaces each top-level or flat value for which `change`, given its path, has another.
     pub(crate) fn change_values(&mut self, change: impl Fn(&Value, &mut Path) -> Option<Value>) {
-        for (path, value) in &mut self.flat {
+        for (path, value) in Arc::make_mut(&mut self.flat) {
             change(value, &mut path.clone()).into_iter().for_each(|changed| *value = changed);
         }
         for (name, binding) in self.root.children_mut() {
@@ -192,11 +322,69 @@ impl Scope {
     }
 
     pub(crate) fn host_mut(&mut self) -> &mut Host {
-        &mut self.host
+        Arc::make_mut(&mut self.host)
     }
 
-    pub(super) fn input_bytes(&self) -> u64 {
-        self.input_bytes
+    /// The budget for `input_bytes` of documents or expressions, beside the scope's own.
+    #[inline]
+    pub(crate) fn budget(&self, input_bytes: u64) -> Budget<'_> {
+        let Host { limits, interrupt, .. } = &*self.host;
+        Budget::new(limits, interrupt.as_deref(), input_bytes.saturating_add(self.input_bytes))
+    }
+
+    /// Calls `work` with all that it takes to evaluate `input_bytes` of documents or expressions.
+    #[inline]
+    pub(crate) fn evaluation<T>(
+        &self,
+        input_bytes: u64,
+        work: impl FnOnce(Evaluation<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(module) = &self.lazy.module else {
+            return work(Evaluation {
+                scope: self,
+                budget: &self.budget(input_bytes),
+                module: None,
+            });
+        };
+        let budget = self.budget(input_bytes.saturating_add(module.input_bytes()));
+        let (mut work, mut outcome) = (Some(work), None);
+        module.open(self, &budget, &mut |names| {
+            outcome = work
+                .take()
+                .map(|work| work(Evaluation { scope: self, budget: &budget, module: Some(names) }));
+        })?;
+        outcome.unwrap_or_else(|| Err(Error::internal("a module was not opened")))
+    }
+
+    /// A lazy `value` at `path`, with the marks that lie at, around or inside it.
+    pub(super) fn marked(&self, path: &[PathStep], mut value: Value) -> Result<Value> {
+        for (mark, pattern) in self.lazy.marks.iter().filter(|(_, pattern)| pattern.overlaps(path))
+        {
+            value = mark.put_on(&value, pattern, path.len())?.unwrap_or(value);
+        }
+        Ok(self.lazy.conceal.map_or(value.clone(), |conceal| conceal(&value, &mut path.into())))
+    }
+
+    #[inline]
+    pub(super) fn has_source(&self, root: &str) -> bool {
+        self.lazy.sources.iter().any(|(name, _)| name == root)
+    }
+
+    #[inline]
+    pub(super) fn has_effects(&self) -> bool {
+        !self.lazy.sources.is_empty() || self.host.has_impure_functions
+    }
+
+    pub(super) fn module_roots(&self) -> Option<&Arc<[Text]>> {
+        self.lazy.module.as_ref()?.roots()
+    }
+
+    /// Whether a reference that starts with `name` is surely meant for the scope.
+    pub(crate) fn is_root(&self, name: &str) -> bool {
+        matches!(name, "env" | "var")
+            || self.binding(name).is_some()
+            || self.has_source(name)
+            || self.module_roots().is_some_and(|roots| roots.iter().any(|root| root == name))
     }
 
     #[inline]
@@ -219,7 +407,7 @@ impl Scope {
 
     /// A value that shares its parts may be too large to walk, however little memory it takes.
     fn capture(&self, data: impl Serialize) -> Result<Value> {
-        let value: Value = Capture::run(&data, self.limits())?;
+        let value: Value = capture(&mut Values, &data, self.limits())?;
         let allowed = self.limits().bytes_for(self.input_bytes.max(self.limits().file_bytes));
         if value.extent().bytes > allowed {
             Err(ErrorKind::from(Limit::Bytes(allowed)).into())
@@ -234,6 +422,13 @@ impl fmt::Debug for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Scope").field(&self.names()).finish()
     }
+}
+
+fn member_at(value: &Value, path: &[PathStep]) -> Option<Value> {
+    let step = |value: Value, step| {
+        Some(value.exposed().member(step)?.clone().sensitive_if(value.is_sensitive()))
+    };
+    path.iter().try_fold(value.clone(), step)
 }
 
 /// Whether inserting `value` overrides a flat key that goes on with `rest`.

@@ -74,7 +74,7 @@ impl TextBuilder<'_> {
             }
             Value::Number(number) => {
                 self.evaluator.budget.spend_bytes(part.extent().bytes)?;
-                number.append_to(self.text);
+                number.append_as_text(self.text);
             }
             other => return self.push_after_converting(other),
         }

@@ -7,9 +7,11 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use super::Budget;
-use crate::error::{Error, ErrorKind, Location, Propagation, Result};
-use crate::value::Value;
+use super::budget::Budget;
+use super::effects::{Calls, Purpose};
+use crate::error::{Error, ErrorKind, Propagation, Result};
+use crate::source::Location;
+use crate::value::{Extent, Value};
 
 /// The most members of a cycle that its error lists.
 const CYCLE_NOTES_MAX: usize = 100;
@@ -40,6 +42,8 @@ enum State {
     /// With the position of the outermost active job that it failed by asking for. Until that one
     /// fails too, there may be no cycle after all.
     Failed(Error, Option<u32>),
+    /// It ran ahead of need and came to an effect, so it runs again once it is needed.
+    Blocked,
 }
 
 pub(crate) struct Worklist<'a> {
@@ -49,7 +53,9 @@ pub(crate) struct Worklist<'a> {
     active: RefCell<Vec<(JobId, usize)>>,
     provisional: RefCell<Vec<JobId>>,
     /// What the running job has asked for that is not ready.
-    wanted: RefCell<Vec<JobId>>,
+    wanted: RefCell<Vec<(JobId, Purpose)>>,
+    /// The jobs that have had an effect, or have read a value that came of one.
+    effectful: RefCell<BTreeMap<JobId, Box<Calls>>>,
     outermost_asked: Cell<Option<usize>>,
 }
 
@@ -61,6 +67,7 @@ impl<'a> Worklist<'a> {
             active: RefCell::default(),
             provisional: RefCell::default(),
             wanted: RefCell::default(),
+            effectful: RefCell::default(),
             outermost_asked: Cell::default(),
         }
     }
@@ -81,11 +88,6 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    /// The job that is running.
-    pub fn current(&self) -> Option<JobId> {
-        self.active.borrow().last().map(|(job, _)| *job)
-    }
-
     pub fn is_active(&self, job: JobId) -> bool {
         matches!(self.states.borrow().get(job), Some(State::Active(_)))
     }
@@ -96,8 +98,14 @@ impl<'a> Worklist<'a> {
             self.outermost_asked
                 .set(Some(self.outermost_asked.get().map_or(position, |old| old.min(position))))
         };
+        // Whether such a job has run yet must make no difference to code that may have no effect.
+        if self.effectful.borrow().contains_key(&job) {
+            self.budget.effects.permit()?;
+        }
+        let purpose = self.budget.effects.purpose().min(Purpose::Ahead);
         match self.state(job) {
             State::Done(value) => Ok(value),
+            State::Blocked if purpose != Purpose::Needed => Err(Error::blocked()),
             State::Failed(error, asked) => {
                 asked.into_iter().for_each(|position| note_asked(position as usize));
                 Err(Error::because_of(job, error.propagation()).waiting_for(error.waits_for()))
@@ -106,8 +114,8 @@ impl<'a> Worklist<'a> {
                 note_asked(position);
                 Err(self.cycle(jobs, position))
             }
-            State::Fresh | State::Visited => {
-                self.wanted.borrow_mut().push(job);
+            State::Fresh | State::Visited | State::Blocked => {
+                self.wanted.borrow_mut().push((job, purpose));
                 Err(Error::because_of(job, Propagation::Suspended))
             }
         }
@@ -121,7 +129,7 @@ impl<'a> Worklist<'a> {
             .take(CYCLE_NOTES_MAX)
             .filter_map(|(job, _)| jobs.describe(*job))
             .collect();
-        let mut error = Error::new(ErrorKind::Cycle);
+        let mut error = Error::new(ErrorKind::Cycle).with_propagation(Propagation::Cyclic);
         let hidden = members.len().saturating_sub(CYCLE_NOTES_MAX);
         let closing = described.first().map(|(name, _)| name.clone()).unwrap_or_default();
         let closing =
@@ -134,23 +142,45 @@ impl<'a> Worklist<'a> {
     }
 
     /// Computes `job` and all that it needs.
-    fn complete(&self, jobs: &dyn Jobs, job: JobId) {
+    pub fn complete(&self, jobs: &dyn Jobs, job: JobId) {
         let mut inputs = Vec::new();
         jobs.inputs(job, &mut inputs);
         if !inputs.is_empty() && matches!(self.state(job), State::Fresh) {
             self.set(job, State::Visited);
             self.prefetch(jobs, inputs);
         }
-        self.demand(jobs, job);
+        self.demand(jobs, job, Purpose::Needed);
     }
 
-    /// Depth first: a job is expanded when first met, and run when met again.
-    fn prefetch(&self, jobs: &dyn Jobs, mut inputs: Vec<JobId>) {
+    /// Runs `work`, which reads jobs but is none, until all that it reads is computed. Its error
+    /// is fit to be passed to [`Worklist::explained`].
+    pub fn drive<T>(&self, jobs: &dyn Jobs, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let (effects, mut calls) = (&self.budget.effects, None);
+        loop {
+            let outcome = effects.in_job(effects.purpose(), &mut calls, &mut work);
+            let wanted = self.wanted.take();
+            match outcome {
+                Err(error)
+                    if error.propagation() == Propagation::Suspended && !self.budget.is_spent() =>
+                {
+                    self.prefetch(jobs, wanted.iter().map(|(job, _)| *job).collect());
+                    wanted.into_iter().for_each(|(job, purpose)| self.demand(jobs, job, purpose));
+                    if self.budget.is_spent() {
+                        return Err(error);
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Runs jobs ahead of need, depth first: each is expanded when first met, and run when met again.
+    pub fn prefetch(&self, jobs: &dyn Jobs, mut inputs: Vec<JobId>) {
         let mut stack: Vec<(JobId, bool)> =
             inputs.drain(..).rev().map(|input| (input, false)).collect();
         while let Some((job, is_expanded)) = stack.pop().filter(|_| !self.budget.is_spent()) {
             if is_expanded {
-                self.demand(jobs, job);
+                self.demand(jobs, job, Purpose::Ahead);
             } else if matches!(self.states.borrow().get(job), None | Some(State::Fresh)) {
                 self.set(job, State::Visited);
                 jobs.inputs(job, &mut inputs);
@@ -160,33 +190,45 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    fn demand(&self, jobs: &dyn Jobs, mut job: JobId) {
+    fn demand(&self, jobs: &dyn Jobs, mut job: JobId, mut purpose: Purpose) {
         // What is left to run after `job`: suspended jobs, and those that they asked for.
         let mut waiting = Vec::new();
         while !self.budget.is_spent() {
-            if let Some(position) = self.activate(job) {
+            if let Some(position) = self.activate(job, purpose) {
                 self.outermost_asked.set(None);
-                match self.budget.spend_steps(1).and_then(|()| jobs.run(job)) {
+                match self.attempt(jobs, job, purpose) {
                     Err(error)
                         if error.propagation() == Propagation::Suspended
                             && !self.budget.is_spent() =>
                     {
-                        waiting.push(job);
+                        waiting.push((job, purpose));
                         waiting.extend(self.wanted.borrow_mut().drain(..).rev());
                     }
                     outcome => self.finish(job, position, outcome),
                 }
             }
             let Some(next) = waiting.pop() else { return };
-            job = next;
+            (job, purpose) = next;
         }
+    }
+
+    #[inline]
+    fn attempt(&self, jobs: &dyn Jobs, job: JobId, purpose: Purpose) -> Result<Value> {
+        self.budget.spend_steps(1)?;
+        let mut calls = self.effectful.borrow_mut().remove(&job);
+        let outcome = self.budget.effects.in_job(purpose, &mut calls, || jobs.run(job));
+        if let Some(calls) = calls {
+            self.effectful.borrow_mut().insert(job, calls);
+        }
+        outcome
     }
 
     /// The job's position among the active ones, unless it is finished.
     #[inline]
-    fn activate(&self, job: JobId) -> Option<usize> {
+    fn activate(&self, job: JobId, purpose: Purpose) -> Option<usize> {
         match self.states.borrow().get(job) {
             Some(State::Done(_) | State::Failed(..)) => return None,
+            Some(State::Blocked) if purpose != Purpose::Needed => return None,
             Some(State::Active(position)) => return Some(*position),
             _ => {}
         }
@@ -201,10 +243,17 @@ impl<'a> Worklist<'a> {
         self.wanted.borrow_mut().clear();
         let first_provisional = self.active.borrow_mut().pop().map_or(0, |(_, count)| count);
         let is_cyclic =
-            outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Uncatchable);
+            outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Cyclic);
         let asked = self.outermost_asked.get().filter(|_| is_cyclic);
         let waits_on = asked.filter(|asked| *asked < position).map(|asked| asked as u32);
-        self.set(job, outcome.map_or_else(|error| State::Failed(error, waits_on), State::Done));
+        self.set(
+            job,
+            match outcome {
+                Ok(value) => State::Done(value),
+                Err(error) if error.is_blocked() => State::Blocked,
+                Err(error) => State::Failed(error, waits_on),
+            },
+        );
         if waits_on.is_some() {
             return self.provisional.borrow_mut().push(job);
         }
@@ -222,64 +271,52 @@ impl<'a> Worklist<'a> {
         }
     }
 
-    /// The values of `wanted`, or the errors of them all and of the jobs that they failed by.
-    pub fn values(
-        &self,
-        jobs: &dyn Jobs,
-        wanted: impl Iterator<Item = JobId> + Clone,
-    ) -> Result<Vec<Value>> {
-        wanted.clone().for_each(|job| self.complete(jobs, job));
-        let states = self.states.borrow();
-        let done = |job: JobId| {
-            if let Some(State::Done(value)) = states.get(job) { Some(value.clone()) } else { None }
-        };
-        wanted.clone().map(done).collect::<Option<_>>().ok_or_else(|| self.errors(wanted.collect()))
+    /// The size of the job's value, if it has one.
+    #[inline]
+    pub fn extent_of(&self, job: JobId) -> Option<Extent> {
+        if let State::Done(value) = self.states.borrow().get(job)? {
+            Some(value.extent())
+        } else {
+            None
+        }
     }
 
-    /// Like [`Worklist::values`], but moves out the values of the first `count` jobs, with null for
-    /// those not wanted. The worklist is of no use afterwards.
-    pub fn take_values(
-        &self,
-        jobs: &dyn Jobs,
-        wanted: impl Iterator<Item = JobId> + Clone,
-        count: usize,
-    ) -> Result<Vec<Value>> {
-        let mut is_complete = true;
-        for job in wanted.clone() {
-            self.complete(jobs, job);
-            is_complete &= matches!(self.states.borrow().get(job), Some(State::Done(_)));
-        }
-        if !is_complete {
-            return Err(self.errors(wanted.collect()));
-        }
-        let states = self.states.take().into_iter().take(count);
-        Ok(states
-            .map(|state| if let State::Done(value) = state { value } else { Value::NULL })
-            .collect())
+    /// Moves out the values of the first `count` jobs, where they have one.
+    pub fn into_values(self, count: usize) -> Vec<Option<Value>> {
+        let states = self.states.into_inner().into_iter().take(count);
+        states
+            .map(|state| if let State::Done(value) = state { Some(value) } else { None })
+            .collect()
     }
 
-    fn errors(&self, mut pending: Vec<JobId>) -> Error {
+    /// `error`, after the diagnostics of the jobs that it came of.
+    pub fn explained(&self, error: Error) -> Error {
         let states = self.states.borrow();
         let error_of = |job: JobId| {
             if let Some(State::Failed(error, _)) = states.get(job) { Some(error) } else { None }
         };
+        let mut error = error;
         if self.budget.is_spent() {
             // Whichever job ran out is the reason that the others did not finish.
-            pending.extend((0..states.len()).filter(|job| {
-                error_of(*job).is_some_and(|error| error.propagation() >= Propagation::Fatal)
-            }));
+            let is_fatal = |job: &JobId| {
+                error_of(*job).is_some_and(|it| it.propagation() == Propagation::Fatal)
+            };
+            let fatal = (0..states.len())
+                .filter(is_fatal)
+                .map(|job| Error::because_of(job, Propagation::Fatal));
+            error = fatal.fold(error, Error::and).with_propagation(Propagation::Fatal);
         }
-        let mut failed = BTreeMap::new();
-        while let Some(job) = pending.pop() {
-            if let Some(error) = error_of(job).filter(|error| failed.insert(job, *error).is_none())
-            {
-                pending.extend(error.upstream());
-            }
+        match error.after_upstream(error_of) {
+            all if all.is_blocked() || !all.diagnostics().is_empty() => all,
+            _ => ErrorKind::Interrupted.into(),
         }
-        failed
-            .into_values()
-            .cloned()
-            .reduce(Error::and)
-            .unwrap_or_else(|| ErrorKind::Interrupted.into())
+    }
+
+    /// The error of each job that failed.
+    pub fn failures(&self) -> BTreeMap<JobId, Error> {
+        let failure = |(job, state): (JobId, &State)| {
+            if let State::Failed(error, _) = state { Some((job, error.clone())) } else { None }
+        };
+        self.states.borrow().iter().enumerate().filter_map(failure).collect()
     }
 }

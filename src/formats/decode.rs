@@ -2,8 +2,9 @@
 
 use std::io::Read;
 
-use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
+use crate::source::{Location, Source, Span};
 
 /// The byte-order mark, which is no part of a file's text.
 pub(super) const BOM: char = '\u{FEFF}';

@@ -1,6 +1,8 @@
 //! Likely causes of a syntax error that a file's own parser knows nothing of.
 
 use crate::error::Error;
+use crate::format::Format;
+use crate::source::{SourceMap, Span};
 
 pub(crate) const NO_BREAK_SPACE: char = '\u{A0}';
 
@@ -59,9 +61,18 @@ fn unquoted(line: &str, offset: usize) -> String {
     kept
 }
 
+/// The fix for a syntax error in the string at `span`, if YAML has cut its marker in two.
+pub(crate) fn help_for_cut_marker(sources: &SourceMap, span: Span) -> Option<&'static str> {
+    let string = sources.locate(span).filter(|_| sources.format_at(span) == Some(Format::Yaml))?;
+    let text = &string.source.text;
+    is_cut_by_yaml(string.span.of(text), text.get(string.span.range().end..)?).then_some(
+        "YAML ends an unquoted value at `: `, at ` #` and, in brackets, at `,`; put the whole value in quotes",
+    )
+}
+
 /// Whether YAML ended the unquoted string `raw` inside a marker, given the text that follows.
 /// `- ${a ? b : c}` is valid YAML, but holds a map.
-pub(crate) fn is_cut_by_yaml(raw: &str, following: &str) -> bool {
+fn is_cut_by_yaml(raw: &str, following: &str) -> bool {
     const LOOKAHEAD_BYTES: usize = 1000;
     let nearby = following.get(..following.floor_char_boundary(LOOKAHEAD_BYTES));
     let (_, rest) = line_at(nearby.unwrap_or_default(), 0);

@@ -8,10 +8,13 @@ pub(crate) mod json;
 #[cfg(any(feature = "yaml", feature = "toml"))]
 mod number;
 mod reader;
+mod scalar;
 pub(crate) mod text;
 #[cfg(feature = "toml")]
 pub(crate) mod toml;
 #[cfg(feature = "yaml")]
 pub(crate) mod yaml;
+
+mod write;
 
 pub use reader::Reader;

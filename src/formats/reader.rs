@@ -3,16 +3,19 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{decode, json};
-use crate::document::{Document, Sources};
-use crate::error::{Error, ErrorKind, Result, Source, Span};
+use crate::document::{Document, Kind, NodeId, Tree};
+use crate::error::Hint;
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::limits::Limit;
 use crate::options::Options;
-#[cfg(feature = "hcl")]
-use crate::syntax::Delimiters;
-use crate::syntax::may_mark_secrets;
+use crate::source::SourceMap;
+use crate::source::{Source, Span};
+use crate::syntax::{CodeText, Delimiters, Entry, may_mark_secrets};
+use crate::value::Value;
 
 /// Reads [`Document`]s. A YAML file may hold several; any other gives exactly one.
 ///
@@ -52,19 +55,27 @@ impl Reader {
         let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
         let file = File::open(path).map_err(|error| decode::unreadable(&name, &error))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
-        let format = self.format_of(&name)?;
-        self.documents(
-            &name,
-            decode::read_text(file, &name, size, &self.options.limits)?,
-            format,
-            path.parent().map(PathBuf::from),
-        )
+        self.bytes(&name, file, size, path.parent().map(PathBuf::from))
     }
 
     /// Reads a stream to its end. Errors call it `name`.
     pub fn stream(&self, name: &str, input: impl Read) -> Result<Vec<Document>> {
+        self.bytes(name, input, 0, None)
+    }
+
+    fn bytes(
+        &self,
+        name: &str,
+        input: impl Read,
+        size_hint: u64,
+        folder: Option<PathBuf>,
+    ) -> Result<Vec<Document>> {
         let format = self.format_of(name)?;
-        self.documents(name, decode::read_text(input, name, 0, &self.options.limits)?, format, None)
+        let text = decode::read_text(input, name, size_hint, &self.options.limits)?;
+        if format == Format::Text {
+            super::text::check_file(name, &text)?;
+        }
+        self.documents(name, text, format, folder)
     }
 
     /// Reads text. Errors call it `name`.
@@ -86,7 +97,7 @@ impl Reader {
             Error::new(ErrorKind::Usage(
                 format!("cannot tell the format of {name} from its name").into(),
             ))
-            .with_help("give it with `--format` (`Reader::format`)")
+            .with_hint(Hint::GiveFormat)
         })
     }
 
@@ -98,38 +109,67 @@ impl Reader {
         folder: Option<PathBuf>,
     ) -> Result<Vec<Document>> {
         let source = Source::new(name, text);
-        let sources = Sources::one(source.clone(), format, folder);
+        let mut sources = SourceMap::one(source.clone(), format, folder);
         let limits = &self.options.limits;
+        let mut tree = Tree::default();
+        let (text, into) = (source.text.as_str(), &mut tree);
         let roots = match format {
-            Format::Json => json::read(&source.text, &sources, limits).map(|root| vec![root]),
+            Format::Json => json::read(text, into, &sources, limits).map(|root| vec![root]),
             #[cfg(feature = "yaml")]
-            Format::Yaml => super::yaml::read(&source.text, &sources, limits),
+            Format::Yaml => super::yaml::read(text, into, &sources, limits),
             #[cfg(feature = "toml")]
-            Format::Toml => {
-                super::toml::read(&source.text, &sources, limits).map(|root| vec![root])
-            }
-            Format::Text => Ok(vec![super::text::read(&source.text)]),
+            Format::Toml => super::toml::read(text, into, &sources, limits).map(|root| vec![root]),
+            Format::Text => Ok(vec![super::text::read(text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
                 let delimiters =
                     self.options.delimiters.unwrap_or(Delimiters::of_file(name, format));
-                super::hcl::read(&source.text, &sources, delimiters, limits).map(|root| vec![root])
+                super::hcl::read(text, into, &sources, delimiters, limits).map(|root| vec![root])
             }
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]
-            other => return Err(crate::document::unsupported(other)),
+            other => return Err(super::write::unsupported(other)),
         };
-        let roots = roots.map_err(|error| {
-            let error = error.in_source(&source);
-            let has_secrets = self.options.secrets().next().is_some();
-            if has_secrets || may_mark_secrets(&source.text) {
-                error.without_excerpts().redacted_if(has_secrets)
-            } else {
-                error
-            }
+        let has_marks = self.options.secrets().next().is_some();
+        let mut roots = roots.map_err(|error| {
+            let error = error.in_source(&source).involving_secret(has_marks);
+            if has_marks || may_mark_secrets(text) { error.without_excerpts() } else { error }
         })?;
+        sources.holds_secrets = has_marks || calls_sensitive(&tree, text);
+        if roots.len() == 1 {
+            return Ok(Vec::from_iter(roots.pop().map(|root| Document::new(tree, root, sources))));
+        }
+        let roots: Vec<_> = roots.into_iter().map(|root| tree.push(root)).collect();
+        tree.has_shared_nodes = true;
+        let tree = Arc::new(tree);
         Ok(roots
             .into_iter()
-            .map(|root| Document { is_as_read: true, ..Document::new(root, sources.clone()) })
+            .map(|root| Document::at_root(tree.clone(), root, sources.clone()))
             .collect())
     }
+}
+
+impl Document {
+    /// Reads text that holds one document. For a name in errors, or other limits, use a [`Reader`].
+    pub fn parse(text: &str, format: Format) -> Result<Self> {
+        Reader::new().format(format).text("<input>", text).and_then(Self::only)
+    }
+
+    /// Reads a file that holds one document, in the format of its extension.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        Reader::new().file(path).and_then(Self::only)
+    }
+}
+
+/// Whether code in `tree`, which was read from `text`, calls `sensitive`.
+fn calls_sensitive(tree: &Tree, text: &str) -> bool {
+    let calls = |text: &str, entry| {
+        CodeText { text, entry, delimiters: Delimiters::Both }.calls_sensitive()
+    };
+    let in_string = |id: NodeId| match &tree[id].kind {
+        Kind::Value(Value::String(text)) => calls(text, Entry::Template),
+        _ => false,
+    };
+    may_mark_secrets(text)
+        && (tree.codes().iter().any(|code| calls(code.text(), code.entry))
+            || tree.ids().any(in_string))
 }

@@ -15,6 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"length(["a", "b"])"#, "2")
             .param(moved("value").allow_unknown())
             .returns(Type::Number)
+            .reads_shape()
             .only_selects(),
         Function::new("element", element)
             .summary("Reads an element of a list, wrapping around at both ends.")
@@ -118,6 +119,7 @@ fn one(args: &Arguments<'_>) -> Result<Value> {
 /// Whether each element of the first argument equals the second; `None` where that is still open.
 fn comparisons<'a>(args: &'a Arguments<'_>) -> Result<impl Iterator<Item = Option<bool>> + 'a> {
     let (items, wanted) = (args.items(0), args.value(1));
+    args.iter().try_for_each(Value::check_numbers)?;
     if !args.iter().all(Value::is_wholly_known) {
         // A comparison with an unknown in it may walk all of the wanted value.
         args.spend_steps(wanted.extent().steps().saturating_mul(items.len() as u64))?;

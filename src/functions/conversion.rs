@@ -113,7 +113,7 @@ fn map(args: &Arguments<'_>) -> Result<Value> {
         }
         entries.push((key, args.value(position + 1).clone()));
     }
-    let object = Value::from_computed_entries(entries);
+    let object = Value::from_computed_entries(entries, None);
     match object.exposed().as_mapping() {
         None => unknown(args, Type::map(Type::Dynamic)),
         Some(entries) if entries.len() < args.len() / 2 => Err(args.fail("a key is repeated")),

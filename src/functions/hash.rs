@@ -32,7 +32,7 @@ const HASHES: [Hash; 6] = [
 
 pub(super) fn functions() -> Vec<Function> {
     let mut functions = vec![
-        Function::impure("uuid", random_uuid)
+        Function::varying("uuid", random_uuid)
             .summary("Gives a new random UUID on each call.")
             .example("length(uuid())", "36"),
         Function::new("uuidv5", named_uuid)

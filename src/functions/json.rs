@@ -2,9 +2,10 @@
 
 use std::fmt::Write as _;
 
-use crate::error::{Error, Location, Propagation, Result, Source};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::{Arguments, Function, Param};
 use crate::formats::json;
+use crate::source::{Location, Source};
 use crate::value::{Extent, Type, Unknown, Value};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -12,7 +13,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("jsonencode", encode)
             .summary("Writes a value as compact JSON, with sorted keys.")
             .example(r#"jsonencode({b = [1], a = null})"#, r#""{\"a\":null,\"b\":[1]}""#)
-            .param(Param::any("value").allow_null())
+            .param(Param::any("value").allow_null().by_value())
             .when_unknown(encode_unknown)
             .returns(Type::String),
         Function::new("jsondecode", decode)

@@ -17,7 +17,8 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("keys", keys)
             .summary("Lists the keys of a map or object, sorted.")
             .example("keys({b = 1, a = 2})", r#"["a", "b"]"#)
-            .param(moved("map").allow_unknown()),
+            .param(moved("map").allow_unknown())
+            .reads_shape(),
         Function::new("values", values)
             .summary("Lists the values of a map or object, in the order of their keys.")
             .example("values({b = 1, a = 2})", "[2, 1]")

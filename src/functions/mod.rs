@@ -6,6 +6,7 @@ mod conversion;
 mod crypto;
 #[cfg(feature = "encodings")]
 mod encoding;
+mod environment;
 #[cfg(feature = "files")]
 mod file;
 mod format;
@@ -42,6 +43,7 @@ pub(crate) static BUILTINS: LazyLock<Functions> = LazyLock::new(|| {
         crypto::functions,
         #[cfg(feature = "encodings")]
         encoding::functions,
+        environment::functions,
         #[cfg(feature = "files")]
         file::functions,
         format::functions,

@@ -33,7 +33,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("sum", sum)
             .summary("Adds up a list or set of numbers, which must not be empty.")
             .example("sum([0.1, 0.2])", "0.3")
-            .param(Param::any("list")),
+            .param(Param::any("list").by_value()),
         Function::new("log", |args| in_floats(args, |x, base| libm::log(x) / libm::log(base)))
             .summary("Gives the logarithm of a number, in 64-bit floating point.")
             .example("log(16, 2)", "4")

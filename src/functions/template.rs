@@ -1,9 +1,10 @@
 //! Templates that an expression renders: `templatestring`, and the work behind `templatefile`.
 
-use crate::error::{Error, Location, Note, Result, Source};
+use crate::error::{Error, Note, Result};
 use crate::eval::{Arguments, Evaluator, Function, Param};
+use crate::source::{Location, Source};
 use crate::syntax::ast::Expr;
-use crate::syntax::{self, Delimiters, Entry};
+use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Mapping, MappingKind, Quoted, Value, is_identifier};
 
 /// What the frames between a call and its template count for in the nesting limit.
@@ -83,26 +84,19 @@ fn evaluate(caller: &Evaluator<'_>, template: &Expr, variables: &Mapping) -> Res
 #[cold]
 fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
     let source = Source::new(name, text);
-    let holds_secrets = syntax::may_mark_secrets(text);
-    let is_guarded =
-        holds_secrets || args.evaluator.scope.has_sensitive() || args.value(1).contains_sensitive();
-    error.edit(|diagnostic| {
-        let location = diagnostic.span.take().map(|span| Location::new(&source, span));
-        if args.value(0).is_sensitive() || args.evaluator.budget.is_in_secret_loop.get() {
-            diagnostic.hide();
+    let code = CodeText { text, entry: Entry::Template, delimiters: Delimiters::Brace };
+    let is_secret = args.value(0).is_sensitive() || args.evaluator.budget.is_in_secret_loop.get();
+    let holds_secrets = code.calls_sensitive();
+    let is_near_secret = holds_secrets || args.evaluator.scope.has_sensitive();
+    error.involving_secret(holds_secrets).in_secret(is_secret).edit(|diagnostic| {
+        let location = diagnostic
+            .span
+            .take()
+            .map(|span| Location::new(&source, span).near_secret_if(is_near_secret));
+        if is_secret {
             diagnostic.notes.clear();
-            return;
+        } else if location.is_some() && diagnostic.notes.len() < NOTES_MAX {
+            diagnostic.notes.push(Note { text: "in the template".into(), location });
         }
-        if holds_secrets {
-            diagnostic.redact();
-        }
-        let note = location.filter(|_| diagnostic.notes.len() < NOTES_MAX).map(|location| {
-            // A note with a location shows the line.
-            match is_guarded {
-                true => Note { text: format!("in the template, at {location}"), location: None },
-                false => Note { text: "in the template".into(), location: Some(location) },
-            }
-        });
-        diagnostic.notes.extend(note);
     })
 }

@@ -5,10 +5,11 @@ use std::collections::hash_map::Entry;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::document::Node;
-use crate::error::{Result, Span};
+use crate::document::{Document, Node, Tree};
+use crate::error::Result;
 use crate::eval::Budget;
-use crate::value::{Path, Tree};
+use crate::source::Span;
+use crate::value::{Builder, Path, Value};
 
 /// A string that became a reference. Its paths hide the keys of secret maps.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,11 +60,12 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn report(&self, config: &Node, budget: &Budget<'_>) -> Result<Node> {
+    pub fn report(&self, config: &Document, budget: &Budget<'_>) -> Result<Document> {
+        let (mut tree, config, sources) = config.clone().into_parts();
         let references = self.references.iter().map(|Reference { at, to }| {
-            Ok(map([("at", printed(at, budget)?), ("to", printed(to, budget)?)]))
+            Ok(map(&mut tree, [("at", printed(at, budget)?), ("to", printed(to, budget)?)]))
         });
-        let references = Node::from_items(references.collect::<Result<_>>()?);
+        let references = references.collect::<Result<_>>()?;
         // Many entries share one list of candidates. It is printed once, and paid for each time.
         let mut lists: HashMap<*const [Path], (Node, u64)> = HashMap::new();
         let skipped = self.skipped.iter().map(|Skipped { at, reason, candidates }| {
@@ -72,19 +74,25 @@ impl Findings {
                 Entry::Vacant(new) => {
                     let texts: Vec<String> = candidates.iter().map(Path::to_string).collect();
                     let bytes = texts.iter().map(|text| text.len() as u64).sum();
-                    let items = texts.into_iter().map(|text| Node::scalar(text, Span::default()));
-                    new.insert((Node::from_items(items.collect()), bytes))
+                    new.insert((Node::scalar(Value::tuple(texts), Span::default()), bytes))
                 }
             };
             budget.spend_bytes(*bytes)?;
-            Ok(map([
-                ("at", printed(at, budget)?),
-                ("reason", printed(reason, budget)?),
-                ("candidates", list.clone()),
-            ]))
+            Ok(map(
+                &mut tree,
+                [
+                    ("at", printed(at, budget)?),
+                    ("reason", printed(reason, budget)?),
+                    ("candidates", list.clone()),
+                ],
+            ))
         });
-        let skipped = Node::from_items(skipped.collect::<Result<_>>()?);
-        Ok(map([("config", config.clone()), ("references", references), ("skipped", skipped)]))
+        let skipped = skipped.collect::<Result<_>>()?;
+        let (config, references, skipped) =
+            (tree[config].clone(), tree.items(references), tree.items(skipped));
+        let root =
+            map(&mut tree, [("config", config), ("references", references), ("skipped", skipped)]);
+        Ok(Document::new(tree, root, sources))
     }
 }
 
@@ -94,6 +102,6 @@ fn printed(item: &impl fmt::Display, budget: &Budget<'_>) -> Result<Node> {
     Ok(Node::scalar(text, Span::default()))
 }
 
-fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
-    Node::from_entries(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+fn map<const N: usize>(tree: &mut Tree, entries: [(&str, Node); N]) -> Node {
+    tree.entries(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
 }

@@ -8,10 +8,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::holders::{Holders, Holding, StringId};
 use super::inventory::{Inventory, spend_path};
-use crate::document::{Kind, Node};
+use crate::document::View;
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::value::Path;
+use crate::value::{Path, Value};
 
 #[derive(Clone)]
 pub(super) enum Guess {
@@ -30,7 +30,7 @@ pub(super) fn guesses(
     let mut guesser = Guesser { holders, budget, shared: HashMap::new() };
     let (mut guesses, mut edges) = (Vec::new(), Vec::new());
     for (asker, resource) in inventory.resources.iter().enumerate() {
-        for_each_string(&resource.inputs, &mut |text| {
+        for_each_string(resource.inputs.view(), &mut |text| {
             let mut guess = guesser.guess(text, resource.rule)?;
             if let Guess::Found(holding) = guess {
                 match holders.resource(holding) {
@@ -109,22 +109,10 @@ fn components(count: usize, edges: &[Edge]) -> Vec<usize> {
     components
 }
 
-/// The text of a node that is a string.
-pub(super) fn text_of(node: &Node) -> Option<&str> {
-    match &node.kind {
-        Kind::Value(value) => value.as_str(),
-        Kind::Spelled(spelled) => spelled.value.as_str(),
-        _ => None,
+fn for_each_string(view: View<'_>, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
+    if let Some(text) = view.as_value().and_then(Value::as_str) {
+        return visit(text);
     }
-}
-
-fn for_each_string(node: &Node, visit: &mut impl FnMut(&str) -> Result<()>) -> Result<()> {
-    match &node.kind {
-        Kind::Sequence(items) => items.iter().try_for_each(|item| for_each_string(item, visit)),
-        Kind::Mapping(entries) => {
-            entries.iter().try_for_each(|entry| for_each_string(&entry.value, visit))
-        }
-        Kind::Secret(inner) => for_each_string(inner, visit),
-        _ => text_of(node).map_or(Ok(()), visit),
-    }
+    let values = view.entries().map(|(_, value)| value);
+    view.items().chain(values).try_for_each(|member| for_each_string(member, visit))
 }

@@ -1,8 +1,10 @@
 //! The resources to work on, whichever format they came in.
 
-use crate::document::{Node, Sources};
-use crate::error::{Error, Result, Span};
+use crate::document::Document;
+use crate::error::{Error, Result};
 use crate::eval::Budget;
+use crate::source::SourceMap;
+use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::value::{Extent, Path, PathStep, Text, Value};
 
@@ -22,8 +24,8 @@ pub(super) struct Resource {
     pub group: Text,
     /// The position of the rule that limits it, if one does.
     pub rule: Option<usize>,
-    /// A map of plain nodes.
-    pub inputs: Node,
+    /// A map.
+    pub inputs: Document,
     /// A map, with the `id` in it.
     pub outputs: Value,
     pub span: Span,
@@ -48,7 +50,7 @@ impl Inventory {
     }
 
     /// Sorts the resources by address, and makes sure that all fit into one tree.
-    pub fn sorted(mut self, sources: &Sources) -> Result<Self> {
+    pub fn sorted(mut self, sources: &SourceMap) -> Result<Self> {
         self.resources.sort_by(|a, b| a.address.cmp(&b.address));
         let clashes = self.resources.array_windows().filter_map(|[first, second]| {
             let error =

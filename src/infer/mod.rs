@@ -23,7 +23,7 @@ pub use findings::{Reason, Reference, Skipped};
 
 use std::fmt;
 
-use crate::document::{Document, Node, Sources};
+use crate::document::{Document, Node, Tree};
 use crate::error::Result;
 use crate::eval::{Budget, Scope};
 use crate::limits::Limits;
@@ -74,7 +74,7 @@ impl Allowance {
     fn spend<T>(self, work: impl FnOnce(&Budget<'_>) -> Result<T>) -> Result<T> {
         let mut scope = Scope::new();
         scope.set_limits(self.limits);
-        work(&Budget::new(&scope, self.input_bytes))
+        work(&scope.budget(self.input_bytes))
     }
 }
 
@@ -83,7 +83,8 @@ impl Inference {
     ///
     /// Of the options, the delimiters and the limits apply. No error quotes the document's values.
     pub fn new(resources: &Document, options: &Options) -> Result<Self> {
-        let allowance = Allowance { limits: options.limits, input_bytes: resources.sources.end() };
+        let allowance =
+            Allowance { limits: options.limits, input_bytes: resources.sources().end() };
         let delimiters = options.delimiters.unwrap_or_default();
         allowance.spend(|budget| {
             let inventory = read::inventory(resources, budget)?;
@@ -94,16 +95,16 @@ impl Inference {
             let addresses = inventory.resources.iter().map(|resource| &resource.address);
             let inputs = addresses.zip(inputs).map(|(address, inputs)| Ok((address, inputs?)));
             let inputs = inputs.collect::<Result<Vec<_>>>()?;
-            let root = layout::tree(&inputs, &|key, _| rewriter.escaped(key), budget)?;
-            let findings = rewriter.into_findings();
+            let (findings, tree) = rewriter.finish();
+            let config = layout::document(
+                tree,
+                &inputs,
+                &|key, _| rewrite::escaped(key, delimiters),
+                budget,
+            )?;
             let resources = inventory.resources.into_iter();
             let outputs = resources.map(|resource| (resource.address, resource.outputs)).collect();
-            Ok(Self {
-                config: Document::new(root, Sources::default()),
-                findings,
-                outputs,
-                allowance,
-            })
+            Ok(Self { config, findings, outputs, allowance })
         })
     }
 
@@ -150,16 +151,13 @@ impl Inference {
             let is_clear = depth > 0 || key.parse::<Path>().is_ok_and(|parsed| parsed == path);
             if is_clear { key.into() } else { path.to_string().into() }
         };
-        let root = self.allowance.spend(|budget| layout::tree(&leaves, &spell, budget))?;
-        Ok(Document::new(root, Sources::default()))
+        self.allowance.spend(|budget| layout::document(Tree::default(), &leaves, &spell, budget))
     }
 
     /// All in one document, as `hil-eval infer --report` prints it:
     /// `{"config", "references": [{"at", "to"}], "skipped": [{"at", "reason", "candidates"}]}`.
     pub fn report(&self) -> Result<Document> {
-        let root =
-            self.allowance.spend(|budget| self.findings.report(&self.config.root, budget))?;
-        Ok(Document::new(root, Sources::default()))
+        self.allowance.spend(|budget| self.findings.report(&self.config, budget))
     }
 }
 

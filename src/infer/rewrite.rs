@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::findings::{Findings, Reason, Reference, Skipped};
-use super::guess::{Guess, text_of};
+use super::guess::Guess;
 use super::holders::{Holders, hidden};
 use super::inventory::{Resource, spend_path};
-use crate::document::{Entry, Kind, Node};
-use crate::error::{Result, Span};
+use crate::document::{Node, Shape, Tree, View};
+use crate::error::Result;
 use crate::eval::Budget;
+use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::syntax::{Delimiters, print};
-use crate::value::{Path, PathStep, Text};
+use crate::value::{Builder, Path, PathStep, Text, Value};
 
 /// The nodes that it makes have no positions, so no later error can show a line of a state file.
 pub(super) struct Rewriter<'a> {
@@ -23,6 +24,7 @@ pub(super) struct Rewriter<'a> {
     /// The input at hand, fit for a report.
     at: Path,
     findings: Findings,
+    tree: Tree,
 }
 
 impl<'a> Rewriter<'a> {
@@ -32,66 +34,57 @@ impl<'a> Rewriter<'a> {
         delimiters: Delimiters,
         budget: &'a Budget<'a>,
     ) -> Self {
-        let (at, findings) = Default::default();
-        Self { guesses: guesses.into_iter(), holders, delimiters, budget, at, findings }
+        let (at, findings, tree) = Default::default();
+        Self { guesses: guesses.into_iter(), holders, delimiters, budget, at, findings, tree }
     }
 
     /// To be called for each resource in turn.
     pub fn inputs_of(&mut self, resource: &Resource) -> Result<Node> {
         self.at = resource.address.clone();
-        self.node(&resource.inputs, false).map_err(|error| error.under_key(&resource.address))
+        self.node(resource.inputs.view(), false).map_err(|error| error.under_key(&resource.address))
     }
 
-    pub fn into_findings(self) -> Findings {
-        self.findings
+    /// What was found, and the tree that the inputs are in.
+    pub fn finish(self) -> (Findings, Tree) {
+        (self.findings, self.tree)
     }
 
-    /// The template that gives exactly `text`.
-    pub fn escaped(&self, text: &str) -> Text {
-        if self.delimiters.occur_in(text) {
-            print::escaped(text, self.delimiters).into()
-        } else {
-            text.into()
-        }
-    }
-
-    fn node(&mut self, node: &Node, is_secret: bool) -> Result<Node> {
-        let kind = match &node.kind {
-            Kind::Secret(inner) => return self.node(inner, true).map(Node::secret),
-            Kind::Sequence(items) => {
+    fn node(&mut self, view: View<'_>, is_secret: bool) -> Result<Node> {
+        let is_secret = is_secret || view.is_sensitive;
+        let node = match view.shape() {
+            Shape::Scalar(value) => self.scalar(value)?,
+            Shape::Sequence(length) => {
                 self.budget.limits.check_nesting(self.at.len() + 1)?;
-                let mut rewritten = Vec::with_capacity(items.len());
-                for (index, item) in items.iter().enumerate() {
-                    rewritten.push(self.member(index.into(), item, is_secret)?);
+                let mut items = Vec::with_capacity(length);
+                for (index, item) in view.unmarked().items().enumerate() {
+                    items.push(self.member(index.into(), item, is_secret)?);
                 }
-                Kind::Sequence(rewritten.into())
+                self.tree.items(items)
             }
-            Kind::Mapping(entries) => {
+            Shape::Mapping(length) => {
                 self.budget.limits.check_nesting(self.at.len() + 1)?;
-                let mut rewritten = Vec::with_capacity(entries.len());
-                for Entry { key, value } in entries.iter() {
-                    let value = self.member(key.key().into(), value, is_secret)?;
-                    let key = Node::scalar(self.escaped(key.key_text()), Span::default());
-                    rewritten.push(Entry { key, value });
+                let mut entries = Vec::with_capacity(length);
+                for (key, value) in view.unmarked().entries() {
+                    let value = self.member(key.step(), value, is_secret)?;
+                    entries.push((escaped(key.text, self.delimiters), value));
                 }
-                Kind::Mapping(rewritten.into())
+                self.tree.entries(entries)
             }
-            _ => return self.scalar(node),
         };
-        Ok(Node::new(kind, Span::default()))
+        Ok(node.secret_if(view.is_sensitive))
     }
 
-    fn member(&mut self, step: PathStep, node: &Node, is_secret: bool) -> Result<Node> {
+    fn member(&mut self, step: PathStep, view: View<'_>, is_secret: bool) -> Result<Node> {
         self.at.push(if is_secret { hidden(&step) } else { step });
-        let rewritten = self.node(node, is_secret);
+        let rewritten = self.node(view, is_secret);
         self.at.pop();
         rewritten
     }
 
     #[inline(never)]
-    fn scalar(&mut self, node: &Node) -> Result<Node> {
-        let unchanged = || Node::new(node.kind.clone(), Span::default());
-        let Some(text) = text_of(node) else { return Ok(unchanged()) };
+    fn scalar(&mut self, value: &Value) -> Result<Node> {
+        let unchanged = || Node::scalar(value.clone(), Span::default());
+        let Some(text) = value.as_str() else { return Ok(unchanged()) };
         match self.guesses.next().unwrap_or(Guess::Literal) {
             Guess::Literal => {}
             Guess::Found(holding) => {
@@ -101,7 +94,7 @@ impl<'a> Rewriter<'a> {
                 self.findings.references.push(Reference { at, to: route.shown });
                 let template = Expr::reference_to(&route.path).to_template(self.delimiters);
                 let reference = Node::scalar(template, Span::default());
-                return Ok(if route.has_secret_key { reference.secret() } else { reference });
+                return Ok(reference.secret_if(route.has_secret_key));
             }
             Guess::OnCycle(holding) => {
                 let target = self.holders.route(holding).shown;
@@ -111,7 +104,7 @@ impl<'a> Rewriter<'a> {
             Guess::Ambiguous(candidates) => self.skip(Reason::Ambiguous, candidates)?,
         }
         Ok(if self.delimiters.occur_in(text) {
-            Node::scalar(self.escaped(text), Span::default())
+            Node::scalar(escaped(text, self.delimiters), Span::default())
         } else {
             unchanged()
         })
@@ -126,4 +119,9 @@ impl<'a> Rewriter<'a> {
     fn copy_of_path(&self) -> Result<Path> {
         spend_path(self.budget, &self.at).map(|()| self.at.clone())
     }
+}
+
+/// The template that gives exactly `text`.
+pub(super) fn escaped(text: &str, delimiters: Delimiters) -> Text {
+    if delimiters.occur_in(text) { print::escaped(text, delimiters).into() } else { text.into() }
 }

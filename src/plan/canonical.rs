@@ -66,7 +66,9 @@ pub(super) fn sorted<T>(items: Vec<T>, element: impl Fn(&T) -> &Value) -> Vec<T>
 
 fn write_form(out: &mut String, value: &Value) {
     match value {
-        Value::Bool(flag) => out.push(if *flag { 'T' } else { 'F' }),
+        Value::Bool(_) | Value::SpelledBool(_) => {
+            out.push(if value.as_bool() == Some(true) { 'T' } else { 'F' })
+        }
         Value::Number(number) => number.write_ten_digits(out),
         Value::String(text) => _ = write!(out, "{}", Quoted(text)),
         Value::Null(_) => out.push('~'),

@@ -7,7 +7,8 @@ use super::outline::{Outline, is_set};
 use super::path::EditStep;
 use super::rules::{Effect, Guide, Identity, Rule, members, selects};
 use crate::document::Document;
-use crate::error::{Error, ErrorKind, Location, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::source::Location;
 use crate::value::{Path, PathStep, Value};
 
 /// Finding a position is a search, and only the first errors are shown.

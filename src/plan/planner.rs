@@ -6,12 +6,12 @@ use super::outline::{Outline, sequences_around_finds};
 use super::result::Plan;
 use super::rules::{Effect, Guide, Identity, Rule};
 use super::written::{Written, rounded};
-use crate::config::{RawConfig, mark_at};
+use crate::config::RawConfig;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
 use crate::limits::{Limit, Limits};
-use crate::value::{Mark, Path, PathStep, Text, Value};
+use crate::value::{Mark, Path, PathStep, Value};
 
 /// Compares earlier data with a new tree. Its paths may have wildcards.
 ///
@@ -97,9 +97,9 @@ impl Planner {
         if read.is_empty() {
             return raw.clone();
         }
-        let mut document = raw.document().clone();
-        read.iter().for_each(|pattern| mark_at(&mut document.root, pattern, Mark::Set));
-        RawConfig::of_parsed(document, raw.key().map(Text::from))
+        raw.with_marks(&Vec::from_iter(
+            read.into_iter().map(|pattern| (Mark::Set, pattern.clone())),
+        ))
     }
 
     /// Marks this planner's sensitive paths where they lie inside unknowns of `scope`, so that the
@@ -192,6 +192,7 @@ impl Planner {
         if root.extent().bytes > walkable {
             return Err(Limit::Bytes(walkable).into());
         }
+        root = root.without_spellings();
         let written = Written::of(&root);
         if written.is_rounded {
             root = rounded(&root);
@@ -215,10 +216,10 @@ impl Planner {
 /// its entry stands as an unknown under the key's source text.
 fn top_level(document: &Document) -> Value {
     let root = document.view();
-    if root.is_sensitive || !root.entries().any(|(key, _)| key.is_unknown) {
+    if root.is_sensitive || !root.entries().any(|(key, _)| key.is_unknown()) {
         return root.to_value();
     }
     Value::object(root.entries().map(|(key, member)| {
-        (key.text, if key.is_unknown { Value::unknown() } else { member.to_value() })
+        (key.text, if key.is_unknown() { Value::unknown() } else { member.to_value() })
     }))
 }

@@ -50,7 +50,7 @@ impl serde::Serialize for Cause {
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 pub fn waits_for(value: &Value, scope: &Scope) -> Result<Vec<Cause>> {
-    let mut causes = Vec::from_iter(flattened(&origins_in(value), scope, &Budget::new(scope, 0))?);
+    let mut causes = Vec::from_iter(flattened(&origins_in(value), scope, &scope.budget(0))?);
     causes.sort_by_cached_key(Cause::to_string);
     Ok(causes)
 }
@@ -105,7 +105,7 @@ fn steps_before_secret_key(path: &Path, scope: &Scope) -> usize {
         }
         start.push(step.clone());
         value = match start.len() {
-            1 => scope.get(&start),
+            1 => scope.inserted(&start),
             _ => scope.flat_keys().get(&start).cloned().or(member),
         };
         is_secret |= value.as_ref().is_some_and(Value::is_sensitive);

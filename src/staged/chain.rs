@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Cause;
 use super::path_index::PathIndex;
 use crate::code::{Use, Variable};
-use crate::error::Location;
+use crate::source::Location;
 use crate::value::Path;
 
 /// One reference on the way from a key to what it waits for.

@@ -8,11 +8,11 @@ use super::chain::{Link, Start, chain, links_of};
 use super::residual::residual_at;
 use crate::code::Variable;
 use crate::config::{RawConfig, Reached, Session};
-use crate::document::{Kind, Node};
+use crate::document::{Kind, NodeId};
 use crate::error::{Error, ErrorKind, Result, suggest};
-use crate::eval::{Budget, Evaluator, Scope};
+use crate::eval::{Budget, Scope};
 use crate::expression::Expression;
-use crate::functions::BUILTINS;
+
 use crate::options::Options;
 use crate::syntax::ast::Expr;
 use crate::value::{Path, Text, Value};
@@ -58,25 +58,34 @@ pub fn explain(
     scope: &Scope,
     options: &Options,
 ) -> Result<Explanation> {
-    let program = &*config.program;
-    let budget = Budget::new(scope, program.input_bytes);
-    let session = Session::new(program, scope, &budget, None);
-    let (node, used) = find(&session, key)?;
+    scope.evaluation(config.program.input_bytes, |evaluation| {
+        config.program.in_session(evaluation, |session| explain_key(config, key, &session, options))
+    })
+}
+
+fn explain_key(
+    config: &RawConfig,
+    key: &Path,
+    session: &Session<'_>,
+    options: &Options,
+) -> Result<Explanation> {
+    let Session { program, scope, budget, .. } = *session;
+    let (node, used) = find(session, key)?;
     let whole = session.compute(node)?;
-    let value = member_of(&whole, key, used, &session)?;
+    let value = member_of(&whole, key, used, session)?;
     let mut explanation = Explanation::without_chain(key.to_string(), &value, scope)?;
     if explanation.known {
         return Ok(explanation);
     }
 
     let variables = config.variables();
-    pay_for_links(&variables, &budget)?;
+    pay_for_links(&variables, budget)?;
 
     // A template matters if one of its unknowns went into the value.
     let ancestry = ancestry(&origins_in(&value));
     let mut needed: Vec<&Path> = Vec::new();
-    for (slot, key) in program.slots.iter().zip(program.keys()) {
-        if let Some(value) = session.read(&slot.node).ok().filter(|it| !it.is_wholly_known()) {
+    for (slot, key) in program.slots().iter().zip(program.keys()) {
+        if let Some(value) = session.value_so_far(slot.node).filter(|it| !it.is_wholly_known()) {
             budget.spend_walk(&value)?;
             let matters = origins_in(&value).iter().any(|origin| ancestry.contains(&origin.id()));
             needed.extend(matters.then_some(key));
@@ -118,9 +127,9 @@ pub fn explain_value(
     variables: &[Variable],
 ) -> Result<Explanation> {
     let text = expression.text().trim();
-    let shown = if crate::syntax::may_mark_secrets(text) { "the expression" } else { text };
+    let shown = if expression.calls_sensitive() { "the expression" } else { text };
     let mut explanation = Explanation::without_chain(shown.into(), value, scope)?;
-    pay_for_links(variables, &Budget::new(scope, 0))?;
+    pay_for_links(variables, &scope.budget(0))?;
     let (own, links) = (links_of(&expression.variables()), links_of(variables));
     let key = text.parse::<Path>().ok().filter(|key| Expr::reference_to(key) == *expression.ast());
     let start = key.as_ref().map_or(Start::Links(&own), Start::Key);
@@ -135,26 +144,26 @@ fn pay_for_links(variables: &[Variable], budget: &Budget<'_>) -> Result<()> {
 }
 
 /// The node that holds `key`, and how many steps lead to it.
-fn find<'a>(session: &Session<'a>, key: &Path) -> Result<(&'a Node, usize)> {
-    let is_key = |slot: u32, wanted: &str| {
-        let slot = session.program.slots.get(slot as usize);
-        let key = slot.and_then(|slot| session.compute(&slot.node).ok());
-        Ok(key.is_some_and(|key| key.exposed().as_str() == Some(wanted)))
-    };
-    match session.navigator.follow(key, None, &is_key)? {
+fn find(session: &Session<'_>, key: &Path) -> Result<(NodeId, usize)> {
+    let tree = session.program.tree();
+    match session.drive(|| session.reader(None).reach(key))? {
         Reached::Node { node, used, .. } => Ok((node, used)),
         Reached::Missing { container, matched, is_secret } => {
             let wanted = key.get(matched).and_then(|step| step.key()).unwrap_or_default();
             // An entry whose key is unknown goes by the text of that key.
-            if let Kind::Mapping(entries) = &container.kind
-                && let Some(entry) = entries.iter().find(|entry| wanted == entry.key.key_text())
+            if let Kind::Mapping(members) = tree[container].kind
+                && let Some((written, _)) =
+                    members.entries().find(|(key, _)| tree.key(*key) == wanted)
             {
-                return Ok((&entry.key, matched + 1));
+                return Ok((written, matched + 1));
+            }
+            if session.drive(|| session.base(container))?.is_some() {
+                return Ok((container, matched));
             }
             let names = session.navigator.names(container);
             let error = Error::new(ErrorKind::Undefined(key.to_string().into()))
                 .with_deferred_help(move || suggest(&wanted, names.iter().map(Text::as_str)));
-            Err(error.redacted_if(is_secret))
+            Err(error.involving_secret(is_secret))
         }
     }
 }
@@ -162,7 +171,7 @@ fn find<'a>(session: &Session<'a>, key: &Path) -> Result<(&'a Node, usize)> {
 /// What the steps of `key` from `used` on read from `whole`.
 fn member_of(whole: &Value, key: &Path, used: usize, session: &Session<'_>) -> Result<Value> {
     let read = Expr::literal(whole.clone()).with_path(key.get(used..).unwrap_or_default());
-    let value = Evaluator::new(&read, session.scope, &BUILTINS, session.budget).run();
+    let value = session.evaluator(&read, None).run();
     value.map_err(|error| error.under_key(key))
 }
 
@@ -192,8 +201,17 @@ impl fmt::Display for Explanation {
         }
         if let Some(residual) = &self.residual {
             writeln!(f, "\nWhat is left:")?;
-            residual.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+            residual.lines().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
         }
         Ok(())
     }
+}
+
+/// `line`, with an escape for each control character but the tab.
+fn printable(line: &str) -> String {
+    let shown = |character: char| match character.is_control() && character != '\t' {
+        true => format!("\\u{:04x}", u32::from(character)),
+        false => character.into(),
+    };
+    line.chars().map(shown).collect()
 }

@@ -22,7 +22,7 @@
 
 // Each module uses only those above it.
 mod causes;
-pub(crate) mod path_index;
+mod path_index;
 
 mod chain;
 mod partial;

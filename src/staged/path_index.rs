@@ -16,7 +16,7 @@ fn key_path(path: &Path) -> KeyPath {
 }
 
 /// Numbered things, filed under a path of each.
-pub(crate) struct PathIndex(BTreeMap<KeyPath, Vec<usize>>);
+pub(super) struct PathIndex(BTreeMap<KeyPath, Vec<usize>>);
 
 impl PathIndex {
     pub fn new<'a>(things: impl Iterator<Item = (&'a Path, usize)>) -> Self {

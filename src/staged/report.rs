@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::causes::{Cause, flattened};
 use crate::config::Interpolated;
-use crate::document::{Kind, Node};
+use crate::document::View;
 use crate::error::Result;
 use crate::eval::{Budget, Scope};
-use crate::value::{Origin, Path, PathStep};
+use crate::value::{Origin, Path, Value};
 
 /// Each of the [`Interpolated::unknown_keys`], with what it [waits for](super::waits_for).
 ///
@@ -36,9 +36,9 @@ pub fn waits_for_keys(done: &Interpolated, scope: &Scope) -> Result<Vec<(Path, V
         origins: vec![Vec::new(); keys.len()],
         path: Path::default(),
     };
-    gatherer.member(&[&done.tree().root], None, false);
+    gatherer.part(done.tree().view(), None);
 
-    let budget = Budget::new(scope, done.tree().sources.end());
+    let budget = scope.budget(done.tree().sources().end());
     let mut graph = Graph {
         scope,
         budget: &budget,
@@ -62,43 +62,23 @@ struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    /// `nodes` stand at the current path, within the unknown key at the position `owner`.
-    fn member(&mut self, nodes: &[&Node], owner: Option<usize>, is_secret: bool) {
+    /// `view` stands at the current path, within the unknown key at the position `owner`.
+    fn part(&mut self, view: View<'_>, owner: Option<usize>) {
         let owner = self.positions.get(&self.path).copied().or(owner);
-        nodes.iter().for_each(|node| self.node(node, owner, is_secret));
-    }
-
-    fn node(&mut self, node: &Node, owner: Option<usize>, is_secret: bool) {
-        let value = match &node.kind {
-            Kind::Value(value) => value,
-            Kind::Spelled(spelled) => &spelled.value,
-            Kind::Secret(inner) => return self.node(inner, owner, true),
-            Kind::Sequence(items) => {
-                return items.iter().enumerate().for_each(|(index, item)| {
-                    self.path.push(index);
-                    self.member(&[item], owner, is_secret);
+        match (view.as_value(), owner.and_then(|owner| self.origins.get_mut(owner))) {
+            (Some(value), _) if value.is_wholly_known() => {}
+            (Some(value), Some(origins)) => value.collect_origins(origins),
+            _ => {
+                let keys = view.entries().map(|(key, _)| key.is_unknown().then(|| key.to_value()));
+                for ((step, member), key) in
+                    view.members().zip(keys.chain(std::iter::repeat(None::<Value>)))
+                {
+                    self.path.push(step);
+                    key.iter().for_each(|key| self.part(View::of_value(key), owner));
+                    self.part(member, owner);
                     self.path.pop();
-                });
+                }
             }
-            Kind::Mapping(entries) => {
-                return entries.iter().for_each(|entry| {
-                    self.path.push(if is_secret {
-                        PathStep::Sensitive
-                    } else {
-                        entry.key.key().into()
-                    });
-                    self.member(&[&entry.key, &entry.value], owner, is_secret);
-                    self.path.pop();
-                });
-            }
-            Kind::Template(..) | Kind::Marked(..) | Kind::Layered(..) => return,
-        };
-        match owner.and_then(|owner| self.origins.get_mut(owner)) {
-            _ if value.is_wholly_known() => {}
-            Some(origins) => value.collect_origins(origins),
-            None => Node::opened(value, node.span)
-                .iter()
-                .for_each(|opened| self.node(opened, None, is_secret)),
         }
     }
 }

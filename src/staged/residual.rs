@@ -1,15 +1,18 @@
 //! The document that is left once all that is known is filled in.
 
-use std::collections::VecDeque;
+use foldhash::HashMap;
 
-use super::partial::{Stage, is_settled, late_scope};
-use crate::config::{Program, RawConfig, Session};
-use crate::document::{Document, Entry, Kind, Node, first_repeat};
+use super::partial::{Stage, in_stage, is_settled};
+use crate::code::for_each_reference;
+use crate::config::{Member, Program, RawConfig};
+use crate::document::{Document, Kind, Members, Node, NodeId, Tree};
 use crate::error::{Error, Result};
-use crate::eval::{Budget, Scope};
+use crate::eval::Scope;
 use crate::options::Options;
+use crate::source::Span;
 use crate::syntax::Delimiters;
-use crate::value::{Path, PathStep, Type, Value};
+use crate::syntax::ast::Expr;
+use crate::value::{Path, PathStep, Role, Spelling, Text, Type, Value};
 
 /// The config as a plain document with all that is known filled in, and a simpler template for
 /// each key that is not.
@@ -31,161 +34,278 @@ use crate::value::{Path, PathStep, Type, Value};
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 pub fn residual(config: &RawConfig, scope: &Scope, options: &Options) -> Result<Document> {
-    let program = &*config.program;
-    let scope = late_scope(scope, program);
-    let budget = Budget::new(&scope, program.input_bytes);
-    let stage = Stage::new(Session::new(program, &scope, &budget, None), options);
-    stage.session.fills()?;
-
-    // The templates come first, since they decide which known values must keep their types.
-    let mut writer =
-        Writer { stage, templates: VecDeque::new(), path: Path::default(), failures: None };
-    writer.stage_unknowns(&program.document.root);
-    writer.failures.take().map_or(Ok(()), Err)?;
-    let root = writer.node(&program.document.root, false)?;
-    Ok(Document::new(root, program.document.sources.clone()))
+    in_stage(&config.program, scope, options, |stage| {
+        stage.session.compute_all(false)?;
+        let document = &stage.session.program.document;
+        let (templates, path, failures, tree) = Default::default();
+        let mut writer = Writer { stage, templates, path, failures, tree };
+        // The templates come first, since they decide which known values must keep their types.
+        writer.stage_unknowns(document.root)?;
+        writer.failures.take().map_or(Ok(()), Err)?;
+        let root = writer.node(document.root, false)?;
+        Ok(Document::new(writer.tree, root, document.sources().clone()))
+    })
 }
 
 /// The template for what `rest` reads from `node`.
 pub(super) fn residual_at(
     program: &Program,
-    node: &Node,
+    node: NodeId,
     rest: &[PathStep],
     is_secret: bool,
     scope: &Scope,
     options: &Options,
 ) -> Result<String> {
-    let scope = late_scope(scope, program);
-    let budget = Budget::new(&scope, program.input_bytes);
-    let stage = Stage::new(Session::new(program, &scope, &budget, None), options);
-    let code = stage.node(node)?;
-    let code = if is_secret { stage.secret(code)? } else { code };
-    stage.print(&code.with_path(rest))
+    in_stage(program, scope, options, |stage| {
+        let code = stage.staged(|| stage.node(node))?;
+        let code =
+            if is_secret && !program.tree()[node].is_secret() { stage.secret(code)? } else { code };
+        stage.print(&code.with_path(rest))
+    })
 }
 
-struct Writer<'a> {
-    stage: Stage<'a>,
-    /// For the parts that are not known, in the order of the document.
-    templates: VecDeque<String>,
+struct Writer<'s, 'a> {
+    stage: Stage<'s, 'a>,
+    /// For each node that is not known, and each such entry that a map inherits.
+    templates: HashMap<(NodeId, Option<Text>), String>,
     path: Path,
     failures: Option<Error>,
+    tree: Tree,
 }
 
-impl<'a> Writer<'a> {
-    fn stage_unknowns(&mut self, node: &'a Node) {
-        match &node.kind {
+/// How a node is staged.
+enum Form {
+    Items(Members),
+    /// With the map below that it inherits from.
+    Entries(Members, Option<Value>),
+    /// As one value or one template.
+    Whole,
+}
+
+impl Writer<'_, '_> {
+    fn form(&self, id: NodeId) -> Result<Form> {
+        let (session, node) = (self.stage.session, &self.stage.session.program.tree()[id]);
+        let has_marks = || match session.program.slot_of(id) {
+            Some(_) => session.compute(id).map(|value| {
+                node.members().is_set || !self.stage.live_marks(id, &value).is_empty()
+            }),
+            None => Ok(false),
+        };
+        Ok(match node.kind {
+            Kind::Sequence(_) | Kind::Mapping(_) if node.is_secret() || has_marks()? => Form::Whole,
+            Kind::Sequence(items) => Form::Items(items),
+            Kind::Mapping(members) => match self.stage.base(id)? {
+                Some(base) if base.as_mapping().is_none() => Form::Whole,
+                base => Form::Entries(members, base),
+            },
+            _ => Form::Whole,
+        })
+    }
+
+    /// The entries of the map `id` in their order, with those that it inherits from `base`.
+    fn entries(&self, members: Members, base: Option<&Value>) -> Result<Vec<Member>> {
+        let Some(base) = base else {
+            return Ok((0..members.count() / 2).map(Member::Written).collect());
+        };
+        let keys = members
+            .entries()
+            .map(|(key, _)| self.stage.session.compute(key))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(self.stage.session.merged_entries(base, keys.iter()))
+    }
+
+    fn stage_unknowns(&mut self, id: NodeId) -> Result<()> {
+        let tree = self.stage.session.program.tree();
+        match self.form(id)? {
             _ if self.stage.session.budget.is_spent() => {}
-            Kind::Sequence(items) => items.iter().enumerate().for_each(|(index, item)| {
-                self.path.push(index);
-                self.stage_unknowns(item);
-                self.path.pop();
-            }),
-            Kind::Mapping(entries) => entries.iter().for_each(|entry| {
-                self.path.push(entry.key.key());
-                self.stage_unknowns(&entry.key);
-                self.stage_unknowns(&entry.value);
-                self.path.pop();
-            }),
-            Kind::Layered(_, layers) => self.stage_unknowns(&layers[0]),
-            Kind::Marked(_, marked) if self.stage.is_idle(marked) => {
-                self.stage_unknowns(&marked.inner)
-            }
-            _ if self.known(node).is_some() => {}
-            _ => self.stage_leaf(node),
-        }
-    }
-
-    fn stage_leaf(&mut self, node: &'a Node) {
-        match self.stage.node(node).and_then(|code| self.stage.print(&code)) {
-            Ok(template) => self.templates.push_back(template),
-            Err(error) => {
-                let error = self.stage.session.program.place_at_node(node, error, true);
-                error.under_key(&self.path).add_to(&mut self.failures);
-            }
-        }
-    }
-
-    fn known(&self, node: &'a Node) -> Option<Value> {
-        self.stage.session.compute(node).ok().filter(is_settled)
-    }
-
-    /// `is_read` tells that a template refers to something around `node`.
-    fn node(&mut self, node: &'a Node, is_read: bool) -> Result<Node> {
-        let is_read = is_read || self.stage.is_read(node);
-        let kind = match &node.kind {
-            Kind::Sequence(items) => {
-                let mut written = Vec::with_capacity(items.len());
-                for item in items.iter() {
-                    written.push(self.node(item, is_read)?);
+            Form::Items(items) => {
+                for (index, item) in items.ids().enumerate() {
+                    self.path.push(index);
+                    self.stage_unknowns(item)?;
+                    self.path.pop();
                 }
-                Kind::Sequence(written.into())
             }
-            Kind::Mapping(entries) => self.mapping(entries, is_read)?,
-            Kind::Layered(_, layers) => return self.node(&layers[0], is_read),
-            Kind::Marked(_, marked) if self.stage.is_idle(marked) => {
-                return self.node(&marked.inner, is_read);
+            Form::Entries(members, base) => {
+                for (key, value) in members.entries() {
+                    self.path.push(tree.key(key));
+                    self.stage_unknowns(key).and_then(|()| self.stage_unknowns(value))?;
+                    self.path.pop();
+                }
+                self.stage_inherited(id, members, base)?;
             }
-            Kind::Spelled(spelled) if !spelled.value.as_str().is_some_and(has_marker) => {
-                node.kind.clone()
+            Form::Whole if self.known(id).is_some() => {}
+            Form::Whole => {
+                let code = self.stage.staged(|| self.stage.node(id));
+                let code =
+                    code.and_then(|code| self.check_inner_references(id, &code).map(|()| code));
+                self.keep(id, None, code);
             }
-            _ => return self.leaf(node, is_read),
-        };
-        Ok(Node::new(kind, node.span))
+        }
+        Ok(())
     }
 
-    fn mapping(&mut self, entries: &'a [Entry], is_read: bool) -> Result<Kind> {
-        let mut written = Vec::with_capacity(entries.len());
-        for Entry { key, value } in entries {
-            written.push(Entry { key: self.node(key, false)?, value: self.node(value, is_read)? });
+    #[inline(never)]
+    fn stage_inherited(&mut self, id: NodeId, members: Members, base: Option<Value>) -> Result<()> {
+        for member in base
+            .iter()
+            .map(|base| self.entries(members, Some(base)))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+        {
+            if let Member::Inherited(key, value) = member
+                && !is_settled(&value)
+            {
+                let code = self
+                    .stage
+                    .staged(|| Ok(self.stage.beneath(id)?.with_path(&[key.clone().into()])));
+                self.keep(id, Some(key), code);
+            }
         }
+        Ok(())
+    }
+
+    /// A map that becomes one template can no longer read its own entries.
+    fn check_inner_references(&self, id: NodeId, code: &Expr) -> Result<()> {
+        let session = self.stage.session;
+        let mut reads_itself = false;
+        if matches!(session.program.tree()[id].kind, Kind::Mapping(_)) && !self.path.is_empty() {
+            for_each_reference(code, &mut |it| {
+                reads_itself |=
+                    self.path.overlaps(&it.literal_path()) && !session.scope.is_root(it.root())
+            });
+        }
+        match reads_itself {
+            true => Err(Error::invalid(
+                "a map that reads its own entries cannot be staged while it lies over an unknown",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, id: NodeId, key: Option<Text>, code: Result<Expr>) {
+        match code.and_then(|code| self.stage.print(&code)) {
+            Ok(template) => _ = self.templates.insert((id, key), template),
+            Err(error) => self.placed(id, error).add_to(&mut self.failures),
+        }
+    }
+
+    fn placed(&self, id: NodeId, error: Error) -> Error {
+        self.stage.session.program.place_at_node(id, error, true).under_key(&self.path)
+    }
+
+    fn known(&self, id: NodeId) -> Option<Value> {
+        self.stage.session.compute(id).ok().filter(is_settled)
+    }
+
+    /// `is_read` tells that a template refers to something around the node.
+    fn node(&mut self, id: NodeId, is_read: bool) -> Result<Node> {
+        let (is_read, span) =
+            (is_read || self.stage.is_read(id), self.stage.session.program.tree()[id].span);
+        match self.form(id)? {
+            Form::Items(items) => {
+                let mut written = Vec::with_capacity(items.count());
+                for (index, item) in items.ids().enumerate() {
+                    self.path.push(index);
+                    written.push(self.node(item, is_read)?);
+                    self.path.pop();
+                }
+                Ok(self.tree.sequence(written, span))
+            }
+            Form::Entries(members, base) => self.mapping(id, members, base, is_read),
+            Form::Whole => self.leaf((id, None), self.known(id), is_read),
+        }
+    }
+
+    fn mapping(
+        &mut self,
+        id: NodeId,
+        members: Members,
+        base: Option<Value>,
+        is_read: bool,
+    ) -> Result<Node> {
         let program = self.stage.session.program;
-        match program.summary.has_computed_keys.then(|| first_repeat(&written)).flatten() {
-            Some((first, second)) => {
-                let sources = &program.document.sources;
-                Err(sources
-                    .duplicate_key(first.key_text(), first.span, second.span)
-                    .without_excerpts())
+        let (span, mut written) = (program.tree()[id].span, Vec::with_capacity(members.count()));
+        let ids: Vec<_> = members.entries().collect();
+        for member in self.entries(members, base.as_ref())? {
+            match member {
+                Member::Written(position) => {
+                    let (key, value) = ids[position];
+                    self.path.push(program.tree().key(key));
+                    written.push([self.node(key, false)?, self.node(value, is_read)?]);
+                    self.path.pop();
+                }
+                Member::Inherited(key, value) => {
+                    let value = self.leaf(
+                        (id, Some(key.clone())),
+                        Some(value).filter(is_settled),
+                        is_read,
+                    )?;
+                    written.push([self.escaped(&key.into(), span, false)?, value]);
+                }
             }
-            None => Ok(Kind::Mapping(written.into())),
+        }
+        let node = self.tree.mapping(written, span);
+        if program.tables.summary.has_computed_keys {
+            self.tree
+                .check_keys(node.members(), program.document.sources())
+                .map_err(Error::without_excerpts)?;
+        }
+        Ok(node)
+    }
+
+    #[inline(never)]
+    fn leaf(
+        &mut self,
+        part: (NodeId, Option<Text>),
+        known: Option<Value>,
+        is_read: bool,
+    ) -> Result<Node> {
+        let (id, span) = (part.0, self.stage.session.program.tree()[part.0].span);
+        match (self.templates.remove(&part), known) {
+            (Some(template), _) => Ok(Node::scalar(template, span)),
+            (None, Some(value)) => {
+                self.escaped(&value, span, is_read).map_err(|error| self.placed(id, error))
+            }
+            (None, None) => Err(Error::internal("an unknown value was not staged")),
         }
     }
 
-    fn leaf(&mut self, node: &'a Node, is_read: bool) -> Result<Node> {
-        let Some(value) = self.known(node) else {
-            return Ok(Node::scalar(self.templates.pop_front().unwrap_or_default(), node.span));
-        };
-        let mut written = Node::scalar(value, node.span);
-        self.spell(&mut written, is_read)
-            .map_err(|error| self.stage.session.program.place_at_node(node, error, true))?;
-        Ok(written)
-    }
-
-    /// Escapes a known value. Where plain data would lose something that matters, it becomes code.
-    fn spell(&self, node: &mut Node, is_read: bool) -> Result<()> {
-        let Kind::Value(value) = &node.kind else { return Ok(()) };
+    /// A known value as a file holds it. Where plain data would lose something that matters, it
+    /// becomes code.
+    fn escaped(&mut self, value: &Value, span: Span, is_read: bool) -> Result<Node> {
         let needs_code = match value {
-            Value::String(text) => has_marker(text),
+            Value::String(text) => Delimiters::Both.occur_in(text),
+            Value::Number(number) if let Some(spelling) = number.spelling() => {
+                let is_text_later = is_read && number.spelling_as_text().is_some();
+                let role = if is_text_later { Role::Pinned } else { spelling.role };
+                return Ok(Node::scalar(
+                    value.clone().spelled(Spelling { role, ..spelling.clone() }),
+                    span,
+                ));
+            }
             Value::Number(number) => !number.is_finite() || is_read && !number.has_finite_decimal(),
             Value::Null(null) => is_read && *null.ty() != Type::Dynamic,
             Value::Sequence(items) => is_read && !items.is_tuple(),
             Value::Mapping(entries) => is_read && !entries.is_object(),
             _ => false,
         };
-        let mut outcome = Ok(());
         if needs_code {
-            *node = Node::scalar(self.stage.print(&self.stage.quote(value)?)?, node.span);
-        } else if let Some(opened) = Node::opened(value, node.span) {
-            *node = opened;
-            node.for_each_child_mut(|child| {
-                if outcome.is_ok() {
-                    outcome = self.spell(child, is_read);
-                }
-            });
+            return Ok(Node::scalar(
+                self.stage.print(&self.stage.staged(|| self.stage.quote(value))?)?,
+                span,
+            ));
         }
-        outcome
+        let format = self.stage.session.program.document.format();
+        let Some(opened) = self.tree.open(value, span, format) else {
+            return Ok(Node::scalar(value.clone(), span));
+        };
+        for id in opened.members().ids() {
+            if let Kind::Value(member) = self.tree[id].kind.clone() {
+                self.tree[id] = self.escaped(&member, span, is_read)?;
+            }
+        }
+        Ok(opened)
     }
-}
-
-fn has_marker(text: &str) -> bool {
-    Delimiters::Both.occur_in(text)
 }

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
-use super::{copied, rebuilt};
-use crate::document::{Node, Shape, View};
+use crate::document::{Node, Shape, Tree, View};
 use crate::value::PathStep;
 
 /// A tree of the marked paths. It is stored flat, as a path from a file may be of any length.
@@ -38,13 +37,14 @@ impl Mask {
     /// A copy of `attributes` with the marks on it. `decode` finds the value in each attribute.
     pub fn applied_to_members<'a>(
         &self,
+        tree: &mut Tree,
         attributes: View<'a>,
         decode: impl Fn(View<'a>) -> View<'a>,
     ) -> Node {
         let is_all_marked = self.marked.contains(&Self::ROOT);
-        let Ok(node) = rebuilt(attributes, |name, attribute| {
-            let node = self.applied(decode(attribute), self.child(Self::ROOT, name));
-            Ok::<_, Infallible>(Some(if is_all_marked { node.secret() } else { node }))
+        let Ok(node) = tree.rebuilt(attributes, |tree, name, attribute| {
+            let node = self.applied(tree, decode(attribute), self.child(Self::ROOT, name));
+            Ok::<_, Infallible>(Some(node.secret_if(is_all_marked)))
         });
         node
     }
@@ -54,19 +54,19 @@ impl Mask {
     }
 
     /// Where a marked path cannot be followed, the value that it stops at is marked whole.
-    fn applied(&self, view: View<'_>, place: Option<MaskId>) -> Node {
-        let Some(place) = place else { return copied(view) };
+    fn applied(&self, tree: &mut Tree, view: View<'_>, place: Option<MaskId>) -> Node {
+        let Some(place) = place else { return tree.copied(view) };
         if self.marked.contains(&place) {
-            return copied(view).secret();
+            return tree.copied(view).secret_if(true);
         }
         let mut followed = 0;
-        let Ok(node) = rebuilt(view, |step, member| {
+        let Ok(node) = tree.rebuilt(view, |tree, step, member| {
             let child = self.child(place, step);
             followed += usize::from(child.is_some());
-            Ok::<_, Infallible>(Some(self.applied(member, child)))
+            Ok::<_, Infallible>(Some(self.applied(tree, member, child)))
         });
         let is_null = matches!(view.shape(), Shape::Scalar(value) if value.is_null());
         let has_lost_mark = self.child_counts.get(&place).is_some_and(|count| followed < *count);
-        if has_lost_mark && !is_null { node.secret() } else { node }
+        node.secret_if(has_lost_mark && !is_null)
     }
 }

@@ -8,10 +8,11 @@ mod part;
 mod shown;
 mod stored;
 
-pub(crate) use part::{Part, copied, rebuilt};
+pub(crate) use part::Part;
 
-use crate::document::{Document, Kind, Node};
-use crate::error::{Result, Span};
+use crate::document::{Document, Node, Tree};
+use crate::error::Result;
+use crate::source::SourceMap;
 use address::{Address, InstanceKey};
 use mask::Mask;
 
@@ -25,7 +26,7 @@ pub(crate) struct Instance {
     pub dependencies: Vec<crate::value::Text>,
     /// Where it is written.
     #[cfg(feature = "infer")]
-    pub span: Span,
+    pub span: crate::source::Span,
 }
 
 /// Whether `document` is meant as Terraform's state, of whatever version.
@@ -49,10 +50,11 @@ pub(crate) fn instances(document: &Document) -> Result<Vec<Instance>> {
 
 impl Instance {
     /// `object` is the map that describes the instance.
-    fn new(object: Part<'_>, address: Address, attributes: Node) -> Result<Self> {
+    #[cfg_attr(not(feature = "infer"), expect(unused_variables))]
+    fn new(object: Part<'_>, address: Address, attributes: Document) -> Result<Self> {
         Ok(Self {
             address,
-            attributes: Document::new(attributes, object.sources().clone()),
+            attributes,
             #[cfg(feature = "infer")]
             dependencies: address::dependencies_of(object)?,
             #[cfg(feature = "infer")]
@@ -66,9 +68,12 @@ fn marked_attributes<'a>(
     attributes: Option<Part<'a>>,
     mask: &Mask,
     decode: impl Fn(Part<'a>) -> Part<'a>,
-) -> Node {
-    let Some(attributes) = attributes else {
-        return Node::new(Kind::Mapping([].into()), Span::default());
-    };
-    mask.applied_to_members(attributes.view, |view| decode(attributes.with_view(view)).view)
+) -> Document {
+    let mut tree = Tree::default();
+    let root = attributes.map_or_else(Node::blank, |attributes| {
+        mask.applied_to_members(&mut tree, attributes.view, |view| {
+            decode(attributes.with_view(view)).view
+        })
+    });
+    Document::new(tree, root, SourceMap::default())
 }

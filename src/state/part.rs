@@ -1,32 +1,28 @@
 //! Taking a data file apart field by field, with errors that quote none of it.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
-use std::sync::Arc;
 
-use crate::document::{Document, Entry, Kind, Node, Shape, Sources, View};
-use crate::error::{Error, Location, Result, Span};
-use crate::value::{PathStep, Text, Value};
+use crate::document::{Document, Shape, View};
+use crate::error::{Error, Result};
+use crate::source::SourceMap;
+use crate::source::{Location, Span};
+use crate::value::{Text, Value};
 
 /// A part of a document whose layout is fixed by a format.
 #[derive(Clone, Copy)]
 pub(crate) struct Part<'a> {
     pub view: View<'a>,
-    sources: &'a Sources,
+    sources: &'a SourceMap,
 }
 
 impl<'a> Part<'a> {
     pub fn root(document: &'a Document) -> Self {
-        Self { view: document.view(), sources: &document.sources }
+        Self { view: document.view(), sources: document.sources() }
     }
 
     /// Another part of the same document.
     pub fn with_view(self, view: View<'a>) -> Self {
         Self { view, ..self }
-    }
-
-    pub fn sources(self) -> &'a Sources {
-        self.sources
     }
 
     /// Points `error` at this part.
@@ -101,42 +97,4 @@ impl<'a> Part<'a> {
     pub fn for_each_in(self, name: &str, read: impl FnMut(Self) -> Result<()>) -> Result<()> {
         self.optional(name, |list| list.for_each(read)).map(drop)
     }
-}
-
-/// The data under `view` as a tree of plain nodes, with its key order, spellings and marks.
-pub(crate) fn copied(view: View<'_>) -> Node {
-    let Ok(node) = rebuilt(view, |_, member| Ok::<_, Infallible>(Some(copied(member))));
-    node
-}
-
-/// One level of `view` as a node, with what `member` makes of each member. `None` leaves one out.
-pub(crate) fn rebuilt<'a, E>(
-    view: View<'a>,
-    mut member: impl FnMut(PathStep, View<'a>) -> Result<Option<Node>, E>,
-) -> Result<Node, E> {
-    let mut plain = view;
-    plain.is_sensitive = false;
-    let kind = match (view.shape(), view.spelling) {
-        (Shape::Scalar(_), Some(spelled)) => Kind::Spelled(Arc::new(spelled.clone())),
-        (Shape::Scalar(value), None) => Kind::Value(value.clone()),
-        (Shape::Sequence(length), _) => {
-            let mut items = Vec::with_capacity(length);
-            for (index, item) in plain.items().enumerate() {
-                items.extend(member(index.into(), item)?);
-            }
-            Kind::Sequence(items.into())
-        }
-        (Shape::Mapping(length), _) => {
-            let mut entries = Vec::with_capacity(length);
-            for (key, value) in plain.entries() {
-                let name = Text::from(key.text);
-                if let Some(value) = member(name.clone().into(), value)? {
-                    entries.push(Entry { key: Node::scalar(name, key.span), value });
-                }
-            }
-            Kind::Mapping(entries.into())
-        }
-    };
-    let node = Node::new(kind, view.span);
-    Ok(if view.is_sensitive { node.secret() } else { node })
 }

@@ -2,7 +2,7 @@
 
 use super::address::module_in;
 use super::{Address, Instance, InstanceKey, Mask, Part, marked_attributes};
-use crate::document::{Shape, View};
+use crate::document::View;
 use crate::error::Result;
 use crate::value::{Path, Value};
 
@@ -63,12 +63,11 @@ fn add_resources(module: Part<'_>, instances: &mut Vec<Instance>) -> Result<()> 
 
 /// `mirror` has the shape of the values, with `true` for each sensitive part.
 fn add_marks(mask: &mut Mask, mirror: View<'_>, path: &mut Path) {
-    if let Shape::Scalar(Value::Bool(true)) = mirror.shape() {
+    if mirror.as_value().and_then(Value::as_bool) == Some(true) {
         let place = path.iter().fold(Mask::ROOT, |place, step| mask.descend(place, step.clone()));
         mask.mark(place);
     }
-    let items = mirror.items().enumerate().map(|(index, item)| (index.into(), item));
-    for (step, member) in mirror.entries().map(|(key, value)| (key.step(), value)).chain(items) {
+    for (step, member) in mirror.members() {
         path.push(step);
         add_marks(mask, member, path);
         path.pop();

@@ -87,7 +87,7 @@ fn typed_value(attribute: Part<'_>) -> Option<Part<'_>> {
     let fits = match (name.scalar()?.as_str()?, has_parameter) {
         ("string", false) => matches!(value.scalar(), Some(Value::String(_) | Value::Null(_))),
         ("number", false) => matches!(value.scalar(), Some(Value::Number(_) | Value::Null(_))),
-        ("bool", false) => matches!(value.scalar(), Some(Value::Bool(_) | Value::Null(_))),
+        ("bool", false) => value.scalar().is_some_and(|it| it.is_null() || it.as_bool().is_some()),
         ("list" | "set" | "tuple" | "map" | "object", true) => {
             value.scalar().is_none_or(Value::is_null)
         }

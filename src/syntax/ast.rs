@@ -1,6 +1,6 @@
 //! The abstract syntax tree. Two trees are equal if they differ only in their spans.
 
-use crate::error::Span;
+use crate::source::Span;
 use crate::value::{Text, Value};
 
 /// An expression, and where it stands in the text that was parsed.

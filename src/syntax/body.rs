@@ -4,8 +4,9 @@ use super::ast::{Expr, ExprKind};
 use super::builder::Builder;
 use super::lexer::{Lexer, Mode};
 use super::{Delimiters, check_closers, errors, language};
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::source::Span;
 use crate::value::{Text, Value};
 
 /// One attribute or block.

@@ -11,8 +11,9 @@ use super::ast::{
     UnaryOperator, names_in,
 };
 use super::template::Piece;
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::source::Span;
 use crate::value::{Dotted, Number, Text, Value};
 
 /// A finished expression that waits to become part of a larger one.

@@ -4,7 +4,9 @@ use lalrpop_util::ParseError;
 
 use super::lexer::{Lexer, Mode};
 use super::token::Token;
-use crate::error::{Error, Span};
+use crate::error::Error;
+use crate::error::{Advice, Hint};
+use crate::source::Span;
 use crate::value::{Quoted, is_identifier};
 
 const GREATER_RULE: &str = "directly inside `$<…>`, a `>` with white space before it and a space and more text after it \
@@ -37,7 +39,9 @@ pub(super) fn explain(
             );
             let error = Error::syntax(message, Span { start, end });
             match marker.and_then(|(_, opener)| shell_default(text.get(opener.end as usize..)?)) {
-                Some(help) => error.with_deferred_help(move || Some(help.clone())),
+                Some(help) => error.with_deferred_advice(move || {
+                    Some(Advice::text(help.clone()).and(Hint::AngleDelimiters))
+                }),
                 None if text.get(start as usize..).is_some_and(|rest| rest.starts_with("<<")) => {
                     error.with_help("a heredoc's word must end its line, with no space after it")
                 }
@@ -87,7 +91,7 @@ fn shell_default(from_marker: &str) -> Option<String> {
     is_identifier(name).then(|| {
         format!(
             "for an environment variable with a default, write `try(env.{name}, {default})`; \
-             to leave it to a shell, write `$${{` or use `--delimiters angle`"
+             to leave it to a shell, write `$${{`"
         )
     })
 }

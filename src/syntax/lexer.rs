@@ -9,8 +9,9 @@ use smallvec::{SmallVec, smallvec};
 use super::ast::Operator;
 use super::token::{Escape, TextPiece, Token};
 use super::{Delimiters, Entry};
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
@@ -80,6 +81,10 @@ impl<'s> Lexer<'s> {
     /// The innermost bracket, quote or marker that is still open.
     pub fn unclosed(&self) -> Option<(Mode, Span)> {
         (!self.outer_modes.is_empty()).then_some(self.mode)
+    }
+
+    pub fn is_in_marker(&self) -> bool {
+        !self.outer_modes.is_empty()
     }
 
     pub fn is_done(&self) -> bool {

@@ -7,9 +7,9 @@ mod builder;
 mod errors;
 mod lexer;
 pub(crate) mod print;
+mod quote;
 #[cfg(feature = "terraform")]
 mod respan;
-mod secrets;
 mod template;
 mod token;
 mod unclosed;
@@ -28,12 +28,13 @@ lalrpop_util::lalrpop_mod!(
 use ast::Expr;
 use builder::Builder;
 use lexer::{Lexer, Mode};
-pub(crate) use secrets::{guard_excerpt, may_mark_secrets};
+pub(crate) use quote::{CodeText, may_mark_secrets};
 pub(crate) use unclosed::openers;
 
-use crate::error::{Error, Result, Span};
+use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::limits::{Limit, Limits};
+use crate::source::Span;
 use crate::value::scan;
 
 /// The recursive parser takes up to a frame for each token, and gets no more than these.

@@ -1,7 +1,7 @@
 //! Moving a tree's spans, from a decoded string to the file that holds it.
 
 use super::ast::{Expr, ExprKind, ForOutput, StepKind};
-use crate::error::Span;
+use crate::source::Span;
 
 impl Expr {
     /// Replaces each span in the tree.

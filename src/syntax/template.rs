@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use super::ast::{Expr, ExprKind};
 use super::builder::{Builder, ForShape, LoopNames, Operand};
 use super::token::Escape;
-use crate::error::{Result, Span};
+use crate::error::Result;
+use crate::source::Span;
 use crate::value::Value;
 
 /// How a template treats its white space.

@@ -2,8 +2,8 @@
 
 use super::lexer::Lexer;
 use super::{Delimiters, entry_for_prompt};
-use crate::error::Span;
 use crate::limits::Limits;
+use crate::source::Span;
 
 /// The tokens that open each bracket, marker, heredoc and comment still open after the line `text`.
 pub(crate) fn openers(text: &str, delimiters: Delimiters, limits: &Limits) -> String {

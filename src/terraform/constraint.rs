@@ -1,7 +1,8 @@
 //! The types of variables, which unlike plain types may have optional attributes.
 
-use crate::error::{Error, Propagation, Result, Span};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::Budget;
+use crate::source::Span;
 use crate::syntax::ast::{Call, Expr, ExprKind};
 use crate::value::{ConversionError, Path, PathStep, Text, Type, Unknown, Value};
 
@@ -121,7 +122,7 @@ impl ConstraintChecker<'_> {
             true => error,
             false => error
                 .with_detail(format_args!("at `{path}`"))
-                .redacted_if(value.contains_sensitive()),
+                .involving_secret(value.contains_sensitive()),
         })
     }
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::hcl::Ordered;
+use crate::source::{Location, Source, Span};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::body::{Member, MemberKind, Name};
 use crate::value::{Text, Value};
@@ -40,6 +41,21 @@ pub(super) struct Dynamic {
 impl Content {
     pub(super) fn entry(&self, name: &str) -> Option<&(Text, Argument)> {
         self.get(self.position(name)?)
+    }
+
+    /// Calls `visit` on each expression, in nested blocks too.
+    pub(super) fn for_each_code<'a>(&'a self, visit: &mut impl FnMut(&'a Code)) {
+        for (_, argument) in self.iter() {
+            match &argument.form {
+                Form::Code(code) => visit(code),
+                Form::Blocks(blocks) => {
+                    for Block { content, dynamic } in blocks {
+                        dynamic.iter().for_each(|dynamic| visit(&dynamic.for_each));
+                        content.for_each_code(visit);
+                    }
+                }
+            }
+        }
     }
 
     pub(super) fn code(&self, name: &str) -> Option<&Code> {

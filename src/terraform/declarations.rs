@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::content::{Code, Content, File, Form, duplicate};
-use crate::error::{Error, Location, Result, Source, suggest};
+use super::content::{Code, Content, File, duplicate};
+use crate::error::{Error, Result, suggest};
+use crate::source::{Location, Source};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::body::{Member, MemberKind, Name};
+use crate::syntax::may_mark_secrets;
 use crate::value::{Path, PathStep, Text, Value};
 
 /// The blocks that declare something, each with the number of its labels.
@@ -58,7 +60,7 @@ pub(super) struct Declarations {
     /// The names that can follow each start of an address, in the order of the files.
     names: HashMap<Vec<PathStep>, Arc<[Text]>>,
     pub files: Vec<Arc<Source>>,
-    pub provider_functions: BTreeSet<Text>,
+    pub calls: Calls,
 }
 
 /// A variable, local, output, resource or module call.
@@ -133,6 +135,12 @@ impl Item {
         self.address.last().and_then(PathStep::key).unwrap_or_default()
     }
 
+    pub fn for_each_code<'a>(&'a self, mut visit: impl FnMut(&'a Code)) {
+        [&self.settings, &self.content]
+            .into_iter()
+            .for_each(|content| content.for_each_code(&mut visit));
+    }
+
     /// The folder of a call that needs no download.
     pub fn local_source(&self) -> Option<&str> {
         let source = self.settings.code("source")?.literal()?.as_str()?;
@@ -163,6 +171,12 @@ impl Item {
 impl Declarations {
     pub fn item(&self, address: &[PathStep]) -> Option<&Item> {
         self.items.get(*self.positions.get(address)?)
+    }
+
+    /// The position of the item that `path` leads to, or into.
+    pub fn position_on(&self, path: &[PathStep]) -> Option<usize> {
+        let path = path.strip_prefix(&["resource".into()]).unwrap_or(path);
+        [2, 3].into_iter().find_map(|length| self.positions.get(path.get(..length)?)).copied()
     }
 
     pub fn names_under(&self, start: &[PathStep]) -> Option<&Arc<[Text]>> {
@@ -218,9 +232,7 @@ impl Gatherer {
     }
 
     fn add(&mut self, item: Item, is_override: bool) -> Result<()> {
-        for content in [&item.settings, &item.content] {
-            find_in_content(content, &mut self.declarations.provider_functions);
-        }
+        item.for_each_code(|code| self.declarations.calls.find_in(&code.ast));
         let Declarations { items, positions, .. } = &mut self.declarations;
         match (positions.get(&*item.address).and_then(|at| items.get_mut(*at)), is_override) {
             (Some(base), true) => {
@@ -266,7 +278,7 @@ impl Gatherer {
 
 /// Until a file is understood there is no telling which of its lines hold secrets.
 pub(super) fn guarded(error: Error, source: &Source) -> Error {
-    if source.text.contains("sensitive") { error.without_excerpts() } else { error }
+    if may_mark_secrets(&source.text) { error.without_excerpts() } else { error }
 }
 
 fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<Vec<Item>> {
@@ -336,28 +348,20 @@ fn locals(file: File<'_>, body: Vec<Member>) -> Result<Vec<Item>> {
     body.into_iter().map(local).collect()
 }
 
-fn find_in_content(content: &Content, names: &mut BTreeSet<Text>) {
-    for (_, argument) in content.iter() {
-        match &argument.form {
-            Form::Code(Code { ast, .. }) => find_provider_functions(ast, names),
-            Form::Blocks(blocks) => {
-                for block in blocks {
-                    if let Some(dynamic) = &block.dynamic {
-                        find_provider_functions(&dynamic.for_each.ast, names);
-                    }
-                    find_in_content(&block.content, names);
-                }
-            }
-        }
-    }
+/// The calls that change how a module is evaluated.
+#[derive(Default)]
+pub(super) struct Calls {
+    pub of_providers: BTreeSet<Text>,
+    pub has_sensitive: bool,
 }
 
-/// Adds the names of the `provider::` functions that `expr` calls.
-pub(super) fn find_provider_functions(expr: &Expr, names: &mut BTreeSet<Text>) {
-    if let ExprKind::Call(call) = &expr.kind
-        && call.name.starts_with("provider::")
-    {
-        names.insert(call.name.clone());
+impl Calls {
+    pub fn find_in(&mut self, expr: &Expr) {
+        if let ExprKind::Call(call) = &expr.kind {
+            self.has_sensitive |= matches!(call.name.as_str(), "sensitive" | "core::sensitive");
+            self.of_providers
+                .extend(call.name.starts_with("provider::").then(|| call.name.clone()));
+        }
+        expr.for_each_child(|child| self.find_in(child));
     }
-    expr.for_each_child(|child| find_provider_functions(child, names));
 }

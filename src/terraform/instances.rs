@@ -15,7 +15,7 @@ use crate::value::{Path, Text, Type, Value};
 
 impl<'a> Instance<'a> {
     /// The arguments that are attributes too. Those of a module call are not.
-    fn written(&self) -> &'a [(Text, Argument)] {
+    pub fn written(&self) -> &'a [(Text, Argument)] {
         if self.of.item.kind == ItemKind::Resource { &self.of.item.content } else { &[] }
     }
 
@@ -87,6 +87,26 @@ impl<'a> Session<'a> {
             return self.group(&frame, &Path::from_iter(["output"]));
         }
         self.with_arguments(instance, address, instance.written().iter())
+    }
+
+    /// An instance without the attributes, or the outputs, other than `name`.
+    pub fn with_only(&self, instance: Instance<'a>, name: Option<&Text>) -> Result<Value> {
+        let Some(name) = name else { return Ok(Value::object(Vec::<(Text, Value)>::new())) };
+        let Some(frame) = self.called_frame(&instance)? else {
+            return self.with_arguments(
+                &instance,
+                &instance.address(),
+                instance.written_entry(name).into_iter(),
+            );
+        };
+        match frame.folder.declarations.item(&["output".into(), name.clone().into()]) {
+            Some(item) => Ok(Value::object([(
+                name.clone(),
+                self.read(Job::Whole(Declared { frame, item }))?,
+            )])),
+            // The error for a misspelt output suggests one of the others.
+            None => self.read(Job::Instance(instance)),
+        }
     }
 
     /// An instance with what is known of it from outside, and these of its arguments.

@@ -2,9 +2,10 @@
 
 use super::content::File;
 use super::declarations::DECLARING_BLOCKS;
-use crate::document::{Entry, Kind, Node};
-use crate::error::{Result, Span};
+use crate::document::{Kind, Members, Node, Tree};
+use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::body::{Member, MemberKind, Name};
 use crate::syntax::{self, Delimiters};
@@ -26,10 +27,11 @@ enum Context {
 }
 
 /// The labels of a block, its body, and where that is.
-type LabelledBody<'n> = (Vec<Name>, &'n [Entry], Span);
+type LabelledBody = (Vec<Name>, Members, Span);
 
 pub(super) struct Json<'a> {
     pub file: File<'a>,
+    pub tree: &'a Tree,
     pub limits: &'a Limits,
 }
 
@@ -40,11 +42,20 @@ impl Json<'_> {
         Ok(bodies.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
-    fn body(&self, entries: &[Entry], context: Context) -> Result<Vec<Member>> {
+    /// The name and the value of each entry that is no comment.
+    fn named(&self, members: Members) -> impl Iterator<Item = (Name, &Node)> {
+        let name = |key| Name { text: self.tree.key(key), span: self.tree[key].span };
+        members
+            .entries()
+            .map(move |(key, value)| (name(key), &self.tree[value]))
+            .filter(|(name, _)| name.text != COMMENT)
+    }
+
+    fn body(&self, entries: Members, context: Context) -> Result<Vec<Member>> {
         let mut members = Vec::new();
-        for Entry { key, value } in entries.iter().filter(|entry| entry.key.key_text() != COMMENT) {
-            let name = name_of(key);
-            let (labels, inner) = match (context, key.key_text()) {
+        for (name, value) in self.named(entries) {
+            let key = name.text.clone();
+            let (labels, inner) = match (context, key.as_str()) {
                 (Context::File, word) => {
                     let Some(&(_, labels)) = DECLARING_BLOCKS.iter().find(|block| block.0 == word)
                     else {
@@ -81,18 +92,16 @@ impl Json<'_> {
     }
 
     /// The bodies that lie `count` labels below `node`.
-    fn labelled<'n>(&self, node: &'n Node, count: usize) -> Result<Vec<LabelledBody<'n>>> {
+    fn labelled(&self, node: &Node, count: usize) -> Result<Vec<LabelledBody>> {
         let mut bodies = Vec::new();
         for (entries, span) in self.objects(node)? {
             let Some(fewer) = count.checked_sub(1) else {
                 bodies.push((Vec::new(), entries, span));
                 continue;
             };
-            for Entry { key, value } in
-                entries.iter().filter(|entry| entry.key.key_text() != COMMENT)
-            {
+            for (name, value) in self.named(entries) {
                 for mut body in self.labelled(value, fewer)? {
-                    body.0.insert(0, name_of(key));
+                    body.0.insert(0, name.clone());
                     bodies.push(body);
                 }
             }
@@ -101,13 +110,13 @@ impl Json<'_> {
     }
 
     /// An object, or the objects in an array.
-    fn objects<'n>(&self, node: &'n Node) -> Result<Vec<(&'n [Entry], Span)>> {
-        let object = |node: &'n Node| match &node.kind {
-            Kind::Mapping(entries) => Ok((&**entries, node.span)),
+    fn objects(&self, node: &Node) -> Result<Vec<(Members, Span)>> {
+        let object = |node: &Node| match &node.kind {
+            Kind::Mapping(entries) => Ok((*entries, node.span)),
             _ => Err(self.file.error("expected an object, or an array of objects", node.span)),
         };
         match &node.kind {
-            Kind::Sequence(items) => items.iter().map(object).collect(),
+            Kind::Sequence(items) => items.ids().map(|item| object(&self.tree[item])).collect(),
             Kind::Value(Value::Null(_)) => Ok(Vec::new()),
             _ => Ok(vec![object(node)?]),
         }
@@ -136,24 +145,33 @@ impl Json<'_> {
             (Kind::Value(Value::String(text)), Some(entry)) => {
                 return self.parse(text, entry, node.span);
             }
-            (Kind::Value(value), _) => ExprKind::Literal(value.clone()),
-            (Kind::Spelled(spelled), _) => ExprKind::Literal(spelled.value.clone()),
+            (Kind::Value(value), _) => {
+                value.check_numbers().map_err(|limit| {
+                    Error::new(limit).located(Some(self.file.locate(node.span)))
+                })?;
+                ExprKind::Literal(value.without_spellings())
+            }
             (Kind::Sequence(items), _) => {
-                let mut exprs = Vec::with_capacity(items.len());
-                for item in items.iter() {
-                    exprs.push(self.expr(item, strings)?);
+                let mut exprs = Vec::with_capacity(items.count());
+                for item in items.ids() {
+                    exprs.push(self.expr(&self.tree[item], strings)?);
                 }
                 ExprKind::Tuple(exprs.into())
             }
             (Kind::Mapping(entries), _) => {
-                let mut items = Vec::with_capacity(entries.len());
-                for Entry { key, value } in entries.iter() {
-                    let (key, value) = (self.expr(key, strings)?, self.expr(value, strings)?);
+                let mut items = Vec::with_capacity(entries.count() / 2);
+                for (key, value) in entries.entries() {
+                    let (key, value) = (
+                        self.expr(&self.tree[key], strings)?,
+                        self.expr(&self.tree[value], strings)?,
+                    );
                     items.push(ObjectItem { key, value, is_ambiguous: false });
                 }
                 ExprKind::Object(items.into())
             }
-            _ => ExprKind::Literal(Value::NULL),
+            (Kind::Code { .. } | Kind::UnknownKey(_), _) => {
+                return Err(Error::internal("a JSON file gave code"));
+            }
         };
         Ok(Expr { kind, span: node.span })
     }
@@ -175,10 +193,6 @@ impl Json<'_> {
         ast.respan(&moved);
         Ok(ast)
     }
-}
-
-fn name_of(key: &Node) -> Name {
-    Name { text: key.key(), span: key.span }
 }
 
 /// Where each byte of `text`, and its end, is written in `quoted`, which starts at `start`.

@@ -8,11 +8,12 @@ use super::content::File;
 use super::declarations::{Declarations, Gatherer, ItemKind, guarded};
 use super::json::Json;
 use crate::document::Document;
-use crate::error::{Error, ErrorKind, Result, Source};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::formats::{Reader, decode};
 use crate::limits::Limits;
 use crate::options::Options;
+use crate::source::Source;
 use crate::syntax::Delimiters;
 use crate::syntax::body::{self, Member};
 
@@ -178,8 +179,11 @@ fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)>
     let source = source_of(path, limits)?;
     let reader = Reader::new().format(Format::Json).options(&Options::new().limits(*limits));
     let document = reader.text(&source.name, &source.text).and_then(Document::only);
-    match document.and_then(|document| Json { file: File(&source), limits }.members(&document.root))
-    {
+    let members = |document: Document| {
+        let tree = document.tree();
+        Json { file: File(&source), tree, limits }.members(&tree[document.root])
+    };
+    match document.and_then(members) {
         Ok(members) => Ok((source, members)),
         Err(error) => Err(guarded(error, &source)),
     }

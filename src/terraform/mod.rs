@@ -10,10 +10,8 @@ mod load;
 
 // Evaluating what was read.
 mod constraint;
-mod demand;
-mod overrides;
 
-mod withheld;
+mod overrides;
 
 mod recorded;
 
@@ -24,7 +22,7 @@ mod blocks;
 mod code;
 mod instances;
 mod names;
-mod supply;
+mod outside;
 mod tree;
 mod variables;
 

@@ -8,20 +8,19 @@ use serde::Serialize;
 use super::code::Sandbox;
 use super::declarations::Item;
 use super::load::{Folders, variable_files};
+use super::outside::Caller;
 use super::overrides::{Input, Inputs, ModuleOverrides};
 use super::references;
-use super::session::{Job, Session};
-use super::supply::code_behind;
-use super::withheld::Withheld;
+use super::session::Session;
 use crate::code::Variable;
 use crate::config::{Interpolated, RawConfig};
 use crate::document::{Document, Shape};
 use crate::error::{Error, ErrorKind, Result, suggest};
-use crate::eval::{Budget, Scope};
+use crate::eval::{Budget, LazyModule, ModuleNames, Scope};
 use crate::expression::Expression;
 use crate::options::Options;
 use crate::state;
-use crate::syntax::{self, ast::Expr};
+
 use crate::value::{Mark, Path, Text, Value};
 
 /// A Terraform module, read from its folder with no init, provider or network.
@@ -46,7 +45,7 @@ use crate::value::{Mark, Path, Text, Value};
 #[derive(Clone)]
 pub struct Module {
     folders: Arc<Folders>,
-    inputs: Inputs,
+    inputs: Arc<Inputs>,
     /// Whether its files or marks make anything sensitive.
     has_secrets: bool,
 }
@@ -66,10 +65,10 @@ impl Module {
         let files = || all().flat_map(|declarations| &declarations.files);
         let has_secrets = has_marks
             || all().any(|declarations| declarations.items.iter().any(Item::may_be_sensitive))
-            || files().any(|file| syntax::may_mark_secrets(&file.text));
+            || all().any(|declarations| declarations.calls.has_sensitive);
         let bytes = files().map(|file| file.text.len() as u64).sum();
         let inputs = Inputs { marks: options.marks.clone(), bytes, ..Inputs::default() };
-        let mut module = Self { folders: Arc::new(folders), inputs, has_secrets };
+        let mut module = Self { folders: Arc::new(folders), inputs: Arc::new(inputs), has_secrets };
         for file in variable_files(folder.as_ref(), &options.limits)? {
             module.set_variables(&file)?;
         }
@@ -105,17 +104,18 @@ impl Module {
     /// Takes the values of a variable file. Those that the module does not declare are skipped.
     pub fn set_variables(&mut self, file: &Document) -> Result<()> {
         file.require_constant()?;
-        let (root, locate) = (file.view(), |span| file.sources.locate(span));
+        let (root, locate) = (file.view(), |span| file.sources().locate(span));
         if !matches!(root.shape(), Shape::Mapping(_)) {
             let error = Error::format("a variable file must be a map of names");
             return Err(error.located(locate(root.span)).without_excerpts());
         }
-        self.inputs.bytes += file.sources.end();
+        Arc::make_mut(&mut self.inputs).bytes += file.sources().end();
         for (key, value) in root.entries() {
             if self.has_variable(key.text) {
-                let input =
-                    Input::Value(with_unknowns(key.text, value.to_value())?, locate(value.span));
-                self.set(key.text, input)?;
+                let location = locate(value.span);
+                let value = with_unknowns(key.text, value.to_value())
+                    .map_err(|error| error.located(location.clone()).without_excerpts())?;
+                self.set(key.text, Input::Value(value, location))?;
             }
         }
         Ok(())
@@ -130,17 +130,21 @@ impl Module {
             ));
         }
         self.has_secrets |= matches!(&input, Input::Value(value, _) if value.contains_sensitive());
-        self.inputs.variables.insert(name.into(), input);
+        Arc::make_mut(&mut self.inputs).variables.insert(name.into(), input);
         Ok(())
     }
 
     /// Takes the attributes that are not written from Terraform's state (version 4), or from the
     /// output of `terraform show -json`.
     pub fn set_state(&mut self, state: &Document) -> Result<()> {
-        let instances = state::instances(state)?.into_iter();
-        self.inputs.state =
-            instances.map(|it| (it.address.path(), it.attributes.to_value())).collect();
-        self.inputs.bytes += state.sources.end();
+        let instances = state::instances(state)?.into_iter().map(|instance| {
+            let (address, attributes) = (instance.address.path(), instance.attributes.to_value());
+            attributes.check_numbers().map_err(|limit| Error::new(limit).under_key(&address))?;
+            Ok((address, attributes.without_spellings()))
+        });
+        let inputs = Arc::make_mut(&mut self.inputs);
+        inputs.state = instances.collect::<Result<_>>()?;
+        inputs.bytes += state.sources().end();
         self.has_secrets |= self.inputs.state.values().any(Value::contains_sensitive);
         Ok(())
     }
@@ -148,9 +152,11 @@ impl Module {
     /// Evaluates an expression as if it stood in the module. It may also read `output.name`, and
     /// look inside a local module: `module.net.aws_vpc.main.cidr_block`.
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value> {
-        self.in_session(scope, Some(expression), |session, query| {
-            Ok(session.values(query.map(Job::Query))?.pop().unwrap_or(Value::NULL))
+        let budget = scope.budget(self.inputs.bytes + expression.text().len() as u64);
+        self.in_session(scope, &budget, Some(expression), |session| {
+            session.answer(expression, self.beside(scope))
         })
+        .map(Value::for_host)
     }
 
     /// Evaluates the whole module, into a tree keyed as its values are referred to. A resource
@@ -165,8 +171,17 @@ impl Module {
     /// # Ok::<(), hil_eval::Error>(())
     /// ```
     pub fn interpolate(&self, scope: &Scope) -> Result<Interpolated> {
-        let tree = self.in_session(scope, None, |session, _| session.tree())?;
-        Interpolated::new(&tree, tree.clone(), None, scope.limits().bytes_for(tree.sources.end()))
+        self.render(scope, false)
+    }
+
+    /// If it `keeps_going`, what fails is left out of the result, and only a limit is an error.
+    pub(crate) fn render(&self, scope: &Scope, keeps_going: bool) -> Result<Interpolated> {
+        let (tree, failures) =
+            self.in_session(scope, &scope.budget(self.inputs.bytes), None, |it| {
+                it.tree(keeps_going)
+            })?;
+        let max_bytes = scope.limits().bytes_for(tree.sources().end());
+        Interpolated::new(tree, None, failures, max_bytes)
     }
 
     /// What the module's own files refer to, once each, sorted by full key. In the keys that use
@@ -175,10 +190,9 @@ impl Module {
         references::variables(&self.folders.root.declarations)
     }
 
-    /// `scope` with the module's values that `config` refers to, for interpolating that config.
+    /// `scope` with this module in it, so that any config or expression can refer to its values.
     ///
-    /// A resource or call has only the attributes that the config reads, so the result suits no
-    /// other config. A value that fails is an error where the config reads it.
+    /// Each is computed when it is read, and one that fails is an error only there.
     ///
     /// ```
     /// use hil_eval::terraform::Module;
@@ -190,42 +204,29 @@ impl Module {
     /// assert_eq!(done.config().get(&"allow".parse()?), Some("10.0.0.0/16".into()));
     /// # Ok::<(), hil_eval::Error>(())
     /// ```
-    pub fn scope_for(&self, config: &RawConfig, scope: &Scope) -> Result<Scope> {
-        let code: Vec<&Expr> = config.interpolations().map(|template| template.ast).collect();
-        self.supplied(&code, &config.variables(), scope)
+    pub fn scope_for(&self, _config: &RawConfig, scope: &Scope) -> Result<Scope> {
+        Ok(self.beside(scope))
     }
 
-    /// Like [`Module::scope_for`], with just what [`RawConfig::evaluate`] may read for `expression`.
+    /// The same as [`Module::scope_for`].
     pub fn scope_for_expression(
         &self,
         config: &RawConfig,
-        expression: &Expression,
+        _expression: &Expression,
         scope: &Scope,
     ) -> Result<Scope> {
-        let variables = [config.variables(), expression.variables()].concat();
-        self.supplied(&code_behind(expression, config), &variables, scope)
+        self.scope_for(config, scope)
     }
 
-    fn supplied(&self, code: &[&Expr], variables: &[Variable], scope: &Scope) -> Result<Scope> {
-        let mut withheld = Withheld::new(self.folders.clone());
-        let entries = self.in_session(scope, None, |session, _| {
-            Ok([session.built_ins_for(variables)?, session.items_for(code, &mut withheld)?]
-                .concat())
-        })?;
+    pub(crate) fn beside(&self, scope: &Scope) -> Scope {
         let mut scope = scope.clone();
-        scope.host_mut().supplier = Some(Arc::new(withheld));
-        for (address, value) in &entries {
-            // The value already has what the scope gave, and a map would merge with that.
-            [&Value::NULL, value]
-                .into_iter()
-                .try_for_each(|value| scope.insert_at(address, value))?;
-        }
-        Ok(scope)
+        scope.lazy.module = Some(Arc::new(self.clone()));
+        scope
     }
 
     /// Whether `pattern` matches anything in the module. What fails or is unknown counts as a match.
     pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
-        let found = self.in_session(scope, None, |session, _| {
+        let found = self.in_session(scope, &scope.budget(self.inputs.bytes), None, |session| {
             let mut items = session.folders.root.declarations.items_under(&[]);
             items.retain(|item| pattern.overlaps(&item.address));
             let holds = |(item, value): (&&Item, Value)| {
@@ -240,22 +241,48 @@ impl Module {
     fn in_session<T>(
         &self,
         scope: &Scope,
+        budget: &Budget<'_>,
         query: Option<&Expression>,
-        work: impl for<'a> FnOnce(&Session<'a>, Option<&'a Expression>) -> Result<T>,
+        work: impl FnOnce(&Session<'_>) -> Result<T>,
     ) -> Result<T> {
         let overrides = ModuleOverrides::new(&self.inputs, scope)?;
         let sandbox = Sandbox::new(&self.folders, scope, query, self.has_secrets)?;
-        let query_bytes = query.map_or(0, |query| query.text().len() as u64);
-        let budget = Budget::new(scope, self.inputs.bytes + query_bytes);
-        work(&Session::new(&self.folders, &overrides, &sandbox, &budget), query)
+        work(&Session::new(&self.folders, &overrides, &sandbox, budget))
     }
 }
 
-/// The value as a scope would hold it, with each sentinel made unknown.
+impl LazyModule for Module {
+    fn input_bytes(&self) -> u64 {
+        self.inputs.bytes
+    }
+
+    fn roots(&self) -> Option<&Arc<[Text]>> {
+        self.folders.root.declarations.names_under(&[])
+    }
+
+    fn reaches(&self, pattern: &Path) -> bool {
+        self.folders.root.declarations.items.iter().any(|item| pattern.overlaps(&item.address))
+    }
+
+    fn open(
+        &self,
+        scope: &Scope,
+        budget: &Budget<'_>,
+        work: &mut dyn FnMut(&ModuleNames<'_>),
+    ) -> Result<()> {
+        self.in_session(scope, budget, None, |session| {
+            session.with_names(Caller::Config, false, work);
+            Ok(())
+        })
+    }
+}
+
+/// The value as OpenTofu would read it, with each sentinel made unknown.
 fn with_unknowns(name: &str, value: impl Serialize) -> Result<Value> {
-    let (mut scope, address) = (Scope::new(), Path::from_iter(["var", name]));
-    scope.insert_at(&address, value)?;
-    Ok(scope.get(&address).unwrap_or(Value::NULL))
+    let address = Path::from_iter(["var", name]);
+    let value = Scope::new().captured_at(&address, value)?;
+    value.check_numbers().map_err(|limit| Error::new(limit).under_key(&address))?;
+    Ok(value.without_spellings())
 }
 
 /// Shows no values, which may be secret.

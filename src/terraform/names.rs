@@ -1,14 +1,14 @@
 //! What a reference means in a module. It reads no more than the reference asks for.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::content::{Content, Form};
 use super::declarations::ItemKind;
-use super::overrides::{awaited, entries_of};
+use super::overrides::awaited;
 use super::session::{Declared, Frame, Instance, Job, Session};
+use crate::code::for_each_reference;
 use crate::error::{Error, Result};
-use crate::eval::{Lookup, Resolver};
+use crate::eval::{Lookup, Need, Resolver};
 use crate::value::{Path, PathStep, Value};
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Resolver for Names<'_, '_> {
         true
     }
 
-    fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {
+    fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
         let declarations = &self.frame.folder.declarations;
         let root = path.first().and_then(PathStep::key).unwrap_or_default();
         if let Some(value) = self.session.built_in(self.frame, &root)? {
@@ -35,32 +35,36 @@ impl Resolver for Names<'_, '_> {
         if let ("resource", Some(rest @ [PathStep::Key(ty), ..])) = (root.as_str(), path.get(1..))
             && ty != "resource"
         {
-            return self.resolve(rest).map(|lookup| after(1, lookup));
+            return self.resolve(rest, needs).map(|lookup| after(1, lookup));
         }
         let mut names = None;
         for used in 0..=path.len() {
             let (start, rest) = path.split_at(used);
             if let Some(item) = declarations.item(start) {
                 let declared = Declared { frame: self.frame.clone(), item };
-                return self.inside(declared, rest).map(|lookup| after(used, lookup));
+                self.check_cycle(start)?;
+                return self.inside(declared, rest, needs).map(|lookup| after(used, lookup));
             }
             match declarations.names_under(start) {
                 Some(found) => names = Some(found),
                 None if used == 0 => {}
                 None => {
-                    let given =
-                        self.frame.caller.is_none().then(|| self.session.overrides.given(start));
+                    let given = (self.frame.caller.is_none() && !self.sees_inside_calls)
+                        .then(|| self.session.overrides.given(start));
                     return Ok(match given.flatten() {
                         Some(value) => Lookup::Found { value, used },
-                        None => Lookup::Missing {
-                            matched: used - 1,
-                            names: names.cloned().unwrap_or_default(),
-                        },
+                        None => Lookup::Missing { matched: used - 1, names: names.cloned() },
                     });
                 }
             }
         }
-        Ok(Lookup::Found { value: self.session.group(self.frame, &path.into())?, used: path.len() })
+        let value = match (needs, names) {
+            ([Need::Shape], Some(names)) => {
+                Value::object(names.iter().map(|name| (name.clone(), true)))
+            }
+            _ => self.session.group(self.frame, &path.into())?,
+        };
+        Ok(Lookup::Found { value, used: path.len() })
     }
 }
 
@@ -69,22 +73,75 @@ fn after(steps: usize, lookup: Lookup) -> Lookup {
     match lookup {
         Lookup::Found { value, used } => Lookup::Found { value, used: used + steps },
         Lookup::Missing { matched, names } => Lookup::Missing { matched: matched + steps, names },
+        itself @ Lookup::Itself(_) => itself,
     }
 }
 
 impl<'a> Names<'_, 'a> {
-    fn inside(&self, of: Declared<'a>, path: &[PathStep]) -> Result<Lookup> {
-        let whole =
-            |of| self.session.read(Job::Whole(of)).map(|value| Lookup::Found { value, used: 0 });
-        let (ItemKind::Resource | ItemKind::Call(_), Some((step, rest))) =
-            (of.item.kind, path.split_first())
+    /// Blocks a branch that is not taken from reading an item that leads back to it. Whether that
+    /// has a value yet would depend on which of the two was read first.
+    fn check_cycle(&self, address: &[PathStep]) -> Result<()> {
+        if !self.session.budget.effects.is_untaken() || self.sees_inside_calls {
+            return Ok(());
+        }
+        let declarations = &*self.frame.folder.declarations;
+        let vertex = |path: &[PathStep]| {
+            Some((std::ptr::from_ref(declarations).addr(), declarations.position_on(path)?))
+        };
+        let edges = |(_, position): (usize, usize)| {
+            let mut reads = Vec::new();
+            // The outputs of a call need not depend on each of its arguments.
+            if let Some(item) =
+                declarations.items.get(position).filter(|it| !matches!(it.kind, ItemKind::Call(_)))
+            {
+                item.for_each_code(|code| {
+                    for_each_reference(&code.ast, &mut |it| {
+                        reads.extend(vertex(&it.literal_path()))
+                    })
+                });
+            }
+            reads
+        };
+        let reader = self
+            .session
+            .reader
+            .get()
+            .filter(|it| matches!(it.kind, ItemKind::Local | ItemKind::Resource));
+        match reader.and_then(|reader| vertex(&reader.address)).zip(vertex(address)) {
+            Some((reader, read)) if self.session.cycles.join(reader, read, edges) => {
+                Err(Error::blocked())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn inside(&self, of: Declared<'a>, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
+        let found = |job| self.session.read(job).map(|value| Lookup::Found { value, used: 0 });
+        let whole = |of| found(Job::Whole(of));
+        let (ItemKind::Resource | ItemKind::Call(_), false) =
+            (of.item.kind, path.is_empty() && needs.is_empty())
         else {
             return whole(of);
+        };
+        let Some((step, rest)) = path.split_first() else {
+            let has = |setting| of.item.settings.code(setting).is_some();
+            // A splat takes the map that `for_each` gives for one element.
+            return match (needs, has("count"), has("for_each")) {
+                ([Need::Shape], true, _) | ([Need::Shape], _, true) => found(Job::Column(of, None)),
+                ([Need::Splat, Need::Member(name), ..], _, false)
+                | ([Need::AnyMember, Need::Member(name), ..], true, _)
+                | ([Need::AnyMember, Need::Member(name), ..], _, true)
+                    if name.key().is_some() =>
+                {
+                    found(Job::Column(of, name.key()))
+                }
+                _ => whole(of),
+            };
         };
         let expansion = self.session.read(Job::Expansion(of.clone()))?;
         let position = match &expansion {
             Value::Null(_) => {
-                return self.in_instance(Instance { of, expansion, position: 0 }, path);
+                return self.in_instance(Instance { of, expansion, position: 0 }, path, needs);
             }
             Value::Number(count) => {
                 let index = step.index().ok_or_else(|| needs_index(&of.item.address))?;
@@ -99,13 +156,18 @@ impl<'a> Names<'_, 'a> {
         };
         match position {
             Some(position) => {
-                Ok(after(1, self.in_instance(Instance { of, expansion, position }, rest)?))
+                Ok(after(1, self.in_instance(Instance { of, expansion, position }, rest, needs)?))
             }
-            None => Ok(Lookup::Missing { matched: 0, names: Arc::default() }),
+            None => Ok(Lookup::NOTHING),
         }
     }
 
-    fn in_instance(&self, instance: Instance<'a>, path: &[PathStep]) -> Result<Lookup> {
+    fn in_instance(
+        &self,
+        instance: Instance<'a>,
+        path: &[PathStep],
+        needs: &[Need],
+    ) -> Result<Lookup> {
         let session = self.session;
         let Some(PathStep::Key(name)) = path.first() else {
             return Ok(Lookup::Found { value: session.read(Job::Instance(instance))?, used: 0 });
@@ -136,7 +198,7 @@ impl<'a> Names<'_, 'a> {
             // Each call on the way takes a few frames of the stack.
             session.budget.limits.check_nesting(path.len())?;
             let is_secret = session.overrides.hides_all(&frame.address.join(name.clone()));
-            return Ok(match (Names { frame: &frame, ..*self }).resolve(path)? {
+            return Ok(match (Names { frame: &frame, ..*self }).resolve(path, needs)? {
                 Lookup::Found { value, used } => {
                     Lookup::Found { value: value.sensitive_if(is_secret), used }
                 }
@@ -145,7 +207,7 @@ impl<'a> Names<'_, 'a> {
         }
         Ok(Lookup::Missing {
             matched: 0,
-            names: declarations.names_under(&["output".into()]).cloned().unwrap_or_default(),
+            names: declarations.names_under(&["output".into()]).cloned(),
         })
     }
 }
@@ -161,7 +223,7 @@ fn path_to_empty_blocks(
         let name = steps.first()?.key()?;
         let Form::Blocks(blocks) = &content.entry(&name)?.1.form else { return None };
         if level > 0 {
-            value = entries_of(value)?.get(&name)?;
+            value = value.known_entries()?.get(&name)?;
         }
         if value.exposed().as_sequence()?.is_empty() {
             return Some(2 * level + 1);

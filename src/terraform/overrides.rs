@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use crate::error::{Location, Result};
+use crate::error::Result;
 use crate::eval::{Budget, Scope};
-use crate::value::{Mapping, Mark, Origin, Path, PathStep, Text, Type, Unknown, Value};
+use crate::source::Location;
+use crate::value::{Mark, Origin, Path, PathStep, Text, Type, Unknown, Value};
 
 /// All that a module is told, apart from the scope.
 #[derive(Clone, Default)]
@@ -42,14 +43,15 @@ impl<'a> ModuleOverrides<'a> {
         Ok(Self { inputs, is_scope_empty: scope.names().is_empty(), scope })
     }
 
-    /// What the scope has at `address`. All that is inside an unknown is unknown.
+    /// What the scope has at `address`, as OpenTofu would read it. All that is inside an unknown is unknown.
     pub fn given(&self, address: &[PathStep]) -> Option<Value> {
         let (root, steps) = address.split_at_checked(1).filter(|_| !self.is_scope_empty)?;
-        steps.iter().try_fold(self.scope.get(&root.into())?, |value, step| {
+        let given = steps.iter().try_fold(self.scope.inserted(&root.into())?, |value, step| {
             let member = value.exposed().member(step).cloned();
             let unknown = || value.is_unknown().then(|| awaited(address.into()).into());
             Some(member.or_else(unknown)?.sensitive_if(value.is_sensitive()))
-        })
+        });
+        given.map(|value| value.without_spellings())
     }
 
     /// The scope's value at `address` in place of the computed one, or, if it is a map, laid over it.
@@ -70,7 +72,7 @@ impl<'a> ModuleOverrides<'a> {
         let recorded = self.inputs.state.get(instance).cloned().unwrap_or(Value::NULL);
         let both =
             self.given(instance).map_or(recorded.clone(), |given| overlaid(&recorded, &given));
-        let entries = entries_of(&both).map_or(&[][..], |entries| entries).iter();
+        let entries = both.known_entries().map_or(&[][..], |entries| entries).iter();
         entries
             .map(|(name, value)| (name.clone(), value.clone().sensitive_if(both.is_sensitive())))
             .collect()
@@ -96,11 +98,10 @@ impl<'a> ModuleOverrides<'a> {
             pattern.overlaps(address) && (module.is_empty() || pattern.len() > module.len() + 1)
         };
         for (mark, pattern) in self.inputs.marks.iter().filter(|(_, pattern)| reaches(pattern)) {
-            let around = (*mark == Mark::Sensitive).then_some(&[][..]);
-            if let Some(inside) = pattern.get(address.len()..).or(around) {
+            if pattern.len() >= address.len() {
                 budget.spend_walk(&value)?;
-                value = value.marked_at(inside, *mark)?.unwrap_or(value);
             }
+            value = mark.put_on(&value, pattern, address.len())?.unwrap_or(value);
         }
         Ok(value)
     }
@@ -153,17 +154,11 @@ pub(super) fn with_secret_keys_unnamed(value: &Value, address: &mut Path) -> Val
     }
 }
 
-/// The entries of a map, or the known ones of an open-ended object.
-pub(super) fn entries_of(value: &Value) -> Option<&Mapping> {
-    let plain = value.exposed();
-    plain.as_mapping().or_else(|| plain.as_unknown()?.known_attributes())
-}
-
 /// Unlike a merge of maps, this reaches into lists and leaves an unknown open-ended.
 fn overlaid(lower: &Value, upper: &Value) -> Value {
     let Some(above) = upper.exposed().as_mapping() else { return upper.clone() };
     let merged = || {
-        let below = entries_of(lower);
+        let below = lower.known_entries();
         let changed = above.iter().map(move |(key, new)| {
             let old = below.and_then(|below| below.get(key));
             (key.clone(), old.map_or_else(|| new.clone(), |old| overlaid(old, new)))

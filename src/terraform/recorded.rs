@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::content::{Block, Form};
-use super::overrides::entries_of;
+
 use crate::error::Result;
 use crate::eval::Budget;
 use crate::value::{PathStep, Text, Unknown, Value};
@@ -43,7 +43,8 @@ impl<'a> Nesting<'a> {
     /// A provider may keep blocks in another order, so one of several is completed only if the
     /// state agrees with all that is written in it.
     fn block(&self, block: &Value, record: &Value, is_only: bool) -> Option<Value> {
-        let (open, written, all) = (block.as_unknown()?, entries_of(block)?, entries_of(record)?);
+        let (open, written, all) =
+            (block.as_unknown()?, block.known_entries()?, record.known_entries()?);
         let agrees = |(name, value): &(Text, Value)| {
             let recorded = all.get(name).map(Value::without_marks);
             !value.is_wholly_known() || recorded == Some(value.without_marks())

@@ -3,7 +3,7 @@
 use super::content::{Code, Content, Form};
 use super::declarations::{Declarations, Item, ItemKind};
 use crate::code::{Variable, Variables, for_each_reference};
-use crate::error::Location;
+use crate::source::Location;
 use crate::value::{Path, PathStep};
 
 /// What Terraform gives every module, or every instance.

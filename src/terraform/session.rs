@@ -1,6 +1,6 @@
 //! One evaluation of a module. Each value is a job on a worklist, made when it is first read.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -8,12 +8,13 @@ use super::code::Sandbox;
 use super::constraint::Constraint;
 use super::content::Argument;
 use super::declarations::{Item, ItemKind};
-use super::demand::Demand;
+
 use super::load::{Folder, Folders};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
-use crate::error::{Error, Location, Result};
-use crate::eval::{Budget, JobId, Jobs, Worklist};
-use crate::expression::Expression;
+use crate::error::{Error, Result};
+use crate::eval::{Budget, Cycles, JobId, Jobs, Worklist};
+use crate::source::Location;
+
 use crate::value::{Path, PathStep, Text, Value};
 
 /// What keeping track of one job counts for in the byte budget, beside its address.
@@ -29,7 +30,11 @@ pub(super) struct Session<'a> {
     pub root: Rc<Frame<'a>>,
     /// The types of variables, by the address in memory of each declaration.
     pub constraints: RefCell<foldhash::HashMap<usize, Rc<Constraint>>>,
-    worklist: Worklist<'a>,
+    /// The item whose value is being computed.
+    pub reader: Cell<Option<&'a Item>>,
+    /// Among the items of a folder, by its address in memory and their positions.
+    pub cycles: Cycles<(usize, usize)>,
+    pub worklist: Worklist<'a>,
     jobs: RefCell<Vec<Job<'a>>>,
     numbers: RefCell<foldhash::HashMap<Identity, JobId>>,
     frames: RefCell<foldhash::HashMap<Identity, Rc<Frame<'a>>>>,
@@ -64,11 +69,10 @@ pub(super) struct Instance<'a> {
 
 #[derive(Clone)]
 pub(super) enum Job<'a> {
-    Query(&'a Expression),
     /// All of an item, with every instance.
     Whole(Declared<'a>),
-    /// A resource or call with every instance, but only the attributes that a config reads.
-    Demanded(Declared<'a>, Rc<Demand>),
+    /// A resource or call with every instance, each with only this attribute, or with none.
+    Column(Declared<'a>, Option<Text>),
     /// The `count` as a number, the `for_each` as a map, null for one instance, `false` for one
     /// that is not enabled, or an unknown.
     Expansion(Declared<'a>),
@@ -76,8 +80,8 @@ pub(super) enum Job<'a> {
     Argument(Instance<'a>, &'a (Text, Argument)),
 }
 
-/// The kind of a job, the addresses in memory of its frame and its subject, and its position.
-type Identity = (u8, usize, usize, usize);
+/// The kind of a job, the addresses in memory of its frame and its subject, its position, and its attribute.
+type Identity = (u8, usize, usize, usize, Option<Text>);
 
 impl<'a> Declared<'a> {
     /// The instance of the module whose code refers to it: for an output, the caller's.
@@ -116,15 +120,17 @@ impl Instance<'_> {
     }
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     fn identity(&self) -> Identity {
         fn identity<T>(kind: u8, of: &Declared<'_>, subject: &T, position: usize) -> Identity {
-            (kind, Rc::as_ptr(&of.frame).addr(), std::ptr::from_ref(subject).addr(), position)
+            (kind, Rc::as_ptr(&of.frame).addr(), std::ptr::from_ref(subject).addr(), position, None)
         }
         match self {
-            Self::Query(_) => Identity::default(),
             Self::Whole(of) => identity(1, of, of.item, 0),
-            Self::Demanded(of, demand) => identity(5, of, &**demand, 0),
+            Self::Column(of, name) => {
+                let (kind, frame, item, position, _) = identity(5, of, of.item, 0);
+                (kind, frame, item, position, name.clone())
+            }
             Self::Expansion(of) => identity(2, of, of.item, 0),
             Self::Instance(Instance { of, position, .. }) => identity(3, of, of.item, *position),
             Self::Argument(Instance { of, position, .. }, entry) => {
@@ -133,17 +139,18 @@ impl Job<'_> {
         }
     }
 
-    fn site(&self) -> Option<(Path, &Location)> {
-        Some(match self {
-            Self::Query(_) => return None,
-            Self::Whole(of) | Self::Demanded(of, _) | Self::Expansion(of) => {
-                (of.address(), &of.item.location)
+    fn site(&self) -> (&Declared<'a>, Path, &Location) {
+        match self {
+            Self::Whole(of) | Self::Column(of, _) | Self::Expansion(of) => {
+                (of, of.address(), &of.item.location)
             }
-            Self::Instance(instance) => (instance.address(), &instance.of.item.location),
+            Self::Instance(instance) => {
+                (&instance.of, instance.address(), &instance.of.item.location)
+            }
             Self::Argument(instance, (name, argument)) => {
-                (instance.address().join(name.clone()), &argument.location)
+                (&instance.of, instance.address().join(name.clone()), &argument.location)
             }
-        })
+        }
     }
 }
 
@@ -162,6 +169,8 @@ impl<'a> Session<'a> {
             budget,
             root: Rc::new(Frame { folder, address, relative_path, caller: None, depth: 0 }),
             constraints: RefCell::default(),
+            reader: Cell::default(),
+            cycles: Cycles::default(),
             worklist: Worklist::new(budget, 0),
             jobs: RefCell::default(),
             numbers: RefCell::default(),
@@ -181,17 +190,20 @@ impl<'a> Session<'a> {
         Ok(jobs.len() - 1)
     }
 
-    /// Computes jobs. All their errors come at once.
-    pub fn values(&self, jobs: impl IntoIterator<Item = Job<'a>>) -> Result<Vec<Value>> {
-        let numbers = jobs.into_iter().map(|job| self.number(job)).collect::<Result<Vec<_>>>()?;
-        self.worklist.values(self, numbers.into_iter())
+    /// Runs `work`, which reads jobs but is none, with all that it reads computed.
+    pub fn drive<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
+        self.worklist.drive(self, work).map_err(|error| self.worklist.explained(error))
     }
 
-    /// Computes items of the root module.
+    /// Computes items of the root module. All their errors come at once.
     pub fn values_of(&self, items: &[&'a Item]) -> Result<Vec<Value>> {
-        self.values(
-            items.iter().map(|item| Job::Whole(Declared { frame: self.root.clone(), item })),
-        )
+        self.drive(|| {
+            self.gather(
+                items
+                    .iter()
+                    .map(|item| self.read(Job::Whole(Declared { frame: self.root.clone(), item }))),
+            )
+        })
     }
 
     /// The value of one job, for another that is running.
@@ -242,11 +254,10 @@ impl<'a> Session<'a> {
             .filter_map(PathStep::key)
             .try_for_each(|key| self.budget.spend_text(&key))?;
         let (of, value) = match job {
-            Job::Query(query) => return self.answer(query),
             Job::Expansion(of) => return self.expansion(of, address),
             Job::Whole(of) => (of, self.whole(of, address)?),
-            Job::Demanded(of, demand) => {
-                (of, self.all_instances(of, |instance| self.demanded(instance, demand))?)
+            Job::Column(of, name) => {
+                (of, self.all_instances(of, |instance| self.with_only(instance, name.as_ref()))?)
             }
             Job::Instance(instance) => (&instance.of, self.instance(instance, address)?),
             Job::Argument(instance, (name, argument)) => {
@@ -274,7 +285,7 @@ impl<'a> Session<'a> {
     fn named_value(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
         let compute = || match of.item.settings.code("value") {
             Some(code) => self.evaluate(&of.frame, code, None),
-            None => Ok(Value::NULL),
+            None => Err(Error::internal("a local or an output has no value")),
         };
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
         Ok(self.overrides.or_computed(address, compute)?.sensitive_if(is_sensitive))
@@ -290,10 +301,9 @@ impl Jobs for Session<'_> {
     fn inputs(&self, _: JobId, _: &mut Vec<JobId>) {}
 
     fn run(&self, number: JobId) -> Result<Value> {
-        let Some(job) = self.job(number) else { return Ok(Value::NULL) };
-        let Some((address, location)) = job.site() else {
-            return self.compute(&job, &Path::default());
-        };
+        let job = self.job(number).ok_or_else(|| Error::internal("a job has no item"))?;
+        let (of, address, location) = job.site();
+        self.reader.set(Some(of.item));
         self.compute(&job, &address).map_err(|error| {
             let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
             let cost = DIAGNOSTIC_BYTES.saturating_mul(error.diagnostics().len() as u64);
@@ -301,7 +311,7 @@ impl Jobs for Session<'_> {
             let error = excess.flatten().into_iter().fold(error, Error::and);
             let error = self.sandbox.place_at(error, location).under_key(&address);
             if is_secret || self.overrides.hides(&address) {
-                error.redacted_if(true).without_excerpts()
+                error.involving_secret(true).without_excerpts()
             } else {
                 error
             }
@@ -310,7 +320,7 @@ impl Jobs for Session<'_> {
 
     fn describe(&self, number: JobId) -> Option<(String, Option<Location>)> {
         let job = self.job(number)?;
-        let (address, location) = job.site()?;
+        let (_, address, location) = job.site();
         let name = match &job {
             Job::Instance(instance) if instance.key().is_none() => return None,
             Job::Expansion(_) => format!("the instances of {address}"),

@@ -1,89 +1,165 @@
 //! A whole module as one document, keyed as its values are referred to.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::content::{Block, Content, Form};
 use super::declarations::{Declarations, Item, ItemKind};
-use super::overrides::entries_of;
-use super::session::Session;
-use crate::document::{Document, Entry, Kind, Node, Sources};
-use crate::error::{Location, Result, Span};
+use super::overrides::open_object;
+use super::session::{Declared, Instance, Job, Session};
+use crate::config::Failures;
+use crate::document::{Document, Node, Tree};
+use crate::error::Result;
 use crate::format::Format;
+use crate::source::SourceMap;
+use crate::source::{Location, Span};
 use crate::value::{Path, Text, Value};
 
 /// How many written blocks are tried as the source of one value. A miss costs only the order of
 /// its keys, and their positions.
 const CANDIDATES_MAX: usize = 32;
 
-impl Session<'_> {
-    pub fn tree(&self) -> Result<Document> {
+impl<'a> Session<'a> {
+    /// If it `keeps_going`, each attribute or other value that fails has a stand-in.
+    pub fn tree(&self, keeps_going: bool) -> Result<(Document, Failures)> {
         let declarations = &*self.folders.root.declarations;
-        let items = declarations.items_under(&[]);
-        let values = self.values_of(&items)?;
+        let (items, failures) = (declarations.items_under(&[]), RefCell::<Failures>::default());
+        let values = match self.values_of(&items) {
+            Err(_) if keeps_going && !self.budget.is_spent() => {
+                let value = |item| {
+                    self.what_works_of(Declared { frame: self.root.clone(), item }, &failures)
+                };
+                items
+                    .iter()
+                    .copied()
+                    .map(value)
+                    .collect::<Result<_>>()
+                    .map_err(|error| self.worklist.explained(error))?
+            }
+            outcome => outcome?,
+        };
         values.iter().try_for_each(|value| self.budget.spend_bytes(value.extent().bytes))?;
-
-        let blank = || Node::scalar(Value::NULL, Span::default());
-        let (mut document, mut offsets) =
-            (Document::new(blank(), Sources::default()), HashMap::default());
+        let (mut sources, mut offsets) = (SourceMap::default(), HashMap::default());
         for file in &declarations.files {
-            offsets.insert(Arc::as_ptr(file).addr(), document.sources.end() as u32);
-            document
-                .adopt(Document::new(blank(), Sources::one(file.clone(), Format::Hcl, None)))?;
+            offsets.insert(
+                Arc::as_ptr(file).addr(),
+                sources.append(&SourceMap::one(file.clone(), Format::Hcl, None))?,
+            );
         }
+        sources.holds_secrets = self.sandbox.holds_secrets;
         let values = items.iter().map(|item| &item.address).zip(values).collect();
-        document.root = Tree { declarations, offsets, values }.group(&Path::default());
-        Ok(document)
+        let mut layout = Layout { declarations, offsets, values, tree: Tree::default() };
+        let (root, mut failures) = (layout.group(&Path::default()), failures.into_inner());
+        failures.of_jobs = self.worklist.failures();
+        Ok((Document::new(layout.tree, root, sources), failures))
+    }
+
+    /// The value of an item, with stand-ins for the smallest parts of it that fail.
+    fn what_works_of(&self, of: Declared<'a>, failures: &RefCell<Failures>) -> Result<Value> {
+        let attempt = |job: Job<'a>| match self.worklist.drive(self, || self.read(job.clone())) {
+            Err(error) if self.budget.is_spent() => Err(error),
+            outcome => Ok(outcome),
+        };
+        let value_of =
+            |job| Ok(attempt(job)?.unwrap_or_else(|error| failures.borrow_mut().stand_in(error)));
+        let has_instances = matches!(of.item.kind, ItemKind::Resource | ItemKind::Call(_));
+        if !has_instances
+            || attempt(Job::Expansion(of.clone()))?.is_err()
+            || attempt(Job::Whole(of.clone()))?.is_ok()
+        {
+            return value_of(Job::Whole(of));
+        }
+        let in_parts = |instance: Instance<'a>| {
+            let address = instance.address();
+            let value = match self.called_frame(&instance) {
+                Ok(Some(frame)) => {
+                    let output = |item: &'a Item| {
+                        Ok((
+                            item.name(),
+                            value_of(Job::Whole(Declared { frame: frame.clone(), item }))?,
+                        ))
+                    };
+                    let outputs = frame.folder.declarations.items_under(&["output".into()]);
+                    Value::object(outputs.into_iter().map(output).collect::<Result<Vec<_>>>()?)
+                }
+                Ok(None) => {
+                    let mut known = self.overrides.attributes(&address);
+                    for entry in instance.written() {
+                        let value = value_of(Job::Argument(instance.clone(), entry))?;
+                        known.extend((!value.is_null()).then(|| (entry.0.clone(), value)));
+                    }
+                    open_object(address.clone(), known)
+                }
+                Err(_) => return value_of(Job::Instance(instance)),
+            };
+            self.overrides.marked(&Path::default(), &address, value, self.budget)
+        };
+        self.overrides.marked(
+            &Path::default(),
+            &of.address(),
+            self.all_instances(&of, in_parts)?,
+            self.budget,
+        )
     }
 }
 
-struct Tree<'a> {
+/// Gives values the order and the positions of their blocks.
+struct Layout<'a> {
+    tree: Tree,
     declarations: &'a Declarations,
     /// Where each file starts in the document's sources, by the file's address in memory.
     offsets: HashMap<usize, u32>,
     values: HashMap<&'a Path, Value>,
 }
 
-impl Tree<'_> {
-    fn span(&self, Location { source, span }: &Location) -> Span {
+impl Layout<'_> {
+    fn span(&self, Location { source, span, .. }: &Location) -> Span {
         let offset = self.offsets.get(&Arc::as_ptr(source).addr());
         offset
             .map(|offset| Span { start: span.start + offset, end: span.end + offset })
             .unwrap_or_default()
     }
 
-    fn group(&self, start: &Path) -> Node {
-        if let Some((item, value)) = self.declarations.item(start).zip(self.values.get(start)) {
-            return self.item(item, value);
+    fn group(&mut self, start: &Path) -> Node {
+        if let Some((item, value)) = self.declarations.item(start).zip(self.values.remove(start)) {
+            return self.item(item, &value);
         }
         let names = self.declarations.names_under(start).map_or(&[][..], |names| names);
-        let entries = names.iter().map(|name| entry(name, self.group(&start.join(name.clone()))));
-        Node::new(Kind::Mapping(entries.collect()), Span::default())
+        let entries: Vec<_> =
+            names.iter().map(|name| entry(name, self.group(&start.join(name.clone())))).collect();
+        self.tree.mapping(entries, Span::default())
     }
 
-    fn item(&self, item: &Item, value: &Value) -> Node {
+    fn item(&mut self, item: &Item, value: &Value) -> Node {
         let code =
             ["value", "count", "for_each"].into_iter().find_map(|name| item.settings.code(name));
         let span = self.span(code.map_or(&item.location, |code| &code.location));
         if item.kind != ItemKind::Resource {
             return Node::scalar(value.clone(), span);
         }
-        let instance = |value: &Value| self.object(value, &item.content, self.span(&item.location));
-        let kind = match value.exposed() {
-            Value::Sequence(instances) => Kind::Sequence(instances.iter().map(instance).collect()),
-            Value::Mapping(instances) => Kind::Mapping(
-                instances.iter().map(|(key, value)| entry(key, instance(value))).collect(),
-            ),
+        let block = self.span(&item.location);
+        let mut instance = |value: &Value| self.object(value, &item.content, block);
+        let node = match value.exposed() {
+            Value::Sequence(instances) => {
+                let items: Vec<_> = instances.iter().map(instance).collect();
+                self.tree.sequence(items, span)
+            }
+            Value::Mapping(instances) => {
+                let entries: Vec<_> =
+                    instances.iter().map(|(key, value)| entry(key, instance(value))).collect();
+                self.tree.mapping(entries, span)
+            }
             _ if code.is_none() => return instance(value),
             _ => return Node::scalar(value.clone(), span),
         };
-        marked_like(value, Node::new(kind, span))
+        node.secret_if(value.is_sensitive())
     }
 
     /// An instance or block as a map of what is known of it, in the order that it is written.
-    fn object(&self, value: &Value, content: &Content, span: Span) -> Node {
-        let Some(known) = entries_of(value) else { return Node::scalar(value.clone(), span) };
+    fn object(&mut self, value: &Value, content: &Content, span: Span) -> Node {
+        let Some(known) = value.known_entries() else { return Node::scalar(value.clone(), span) };
         let mut entries = Vec::with_capacity(known.len());
         for (name, argument) in content.iter() {
             let Some(value) = known.get(name) else { continue };
@@ -95,10 +171,10 @@ impl Tree<'_> {
         }
         let others = known.iter().filter(|(name, _)| content.position(name).is_none());
         entries.extend(others.map(|(name, value)| entry(name, Node::scalar(value.clone(), span))));
-        marked_like(value, Node::new(Kind::Mapping(entries.into()), span))
+        self.tree.mapping(entries, span).secret_if(value.is_sensitive())
     }
 
-    fn blocks(&self, value: &Value, blocks: &[Block], span: Span) -> Node {
+    fn blocks(&mut self, value: &Value, blocks: &[Block], span: Span) -> Node {
         let Some(items) = value.exposed().as_sequence() else {
             return Node::scalar(value.clone(), span);
         };
@@ -108,7 +184,7 @@ impl Tree<'_> {
         for (index, item) in items.iter().enumerate() {
             // Blocks come in the order of the file, so each is from the first candidate that fits.
             let fits = |block: &Block| {
-                entries_of(item).is_some_and(|known| {
+                item.known_entries().is_some_and(|known| {
                     known.iter().all(|(name, _)| block.content.position(name).is_some())
                 })
             };
@@ -123,14 +199,10 @@ impl Tree<'_> {
                 None => Node::scalar(item.clone(), span),
             });
         }
-        marked_like(value, Node::new(Kind::Sequence(nodes.into()), span))
+        self.tree.sequence(nodes, span).secret_if(value.is_sensitive())
     }
 }
 
-fn entry(name: &Text, value: Node) -> Entry {
-    Entry { key: Node::scalar(name.clone(), value.span), value }
-}
-
-fn marked_like(value: &Value, node: Node) -> Node {
-    if value.is_sensitive() { node.secret() } else { node }
+fn entry(name: &Text, value: Node) -> [Node; 2] {
+    [Node::scalar(name.clone(), value.span), value]
 }

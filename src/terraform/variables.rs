@@ -6,7 +6,8 @@ use super::constraint::{Constraint, ConstraintChecker};
 use super::declarations::Item;
 use super::overrides::Input;
 use super::session::{Declared, Session};
-use crate::error::{Error, Location, Propagation, Result};
+use crate::error::{Error, Propagation, Result};
+use crate::source::Location;
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
@@ -40,7 +41,7 @@ impl<'a> Session<'a> {
         })?;
         if value.is_null() && !is_nullable {
             let is_marked = value.is_sensitive();
-            value = default(&mut source).unwrap_or(Ok(Value::NULL))?.sensitive_if(is_marked);
+            value = default(&mut source).unwrap_or(Ok(value))?.sensitive_if(is_marked);
         }
         let conformed = match value.is_null() && !is_nullable {
             true => Err(Error::invalid("this variable has `nullable = false`, and is given null")),

@@ -1,7 +1,5 @@
 //! A serde `Serializer` that turns the host's data into one of our trees.
 
-use std::marker::PhantomData;
-
 use serde::ser::{self, Serialize};
 
 use super::serialize::{VALUE_NEWTYPE, receive};
@@ -12,25 +10,31 @@ use crate::limits::{Limit, Limits};
 const JSON_NUMBER_FIELD: &str = "$serde_json::private::Number";
 const TOML_DATE_FIELD: &str = "$__toml_private_datetime";
 
-/// A tree that [`Capture`] can build: a value, or a document that keeps the order of its keys.
-pub(crate) trait Tree: Sized {
-    fn from_value(value: Value) -> Self;
-    fn from_items(items: Vec<Self>) -> Self;
+/// What [`capture`] builds with: values, or a document that keeps the order of its keys.
+pub(crate) trait Builder {
+    type Node;
+
+    fn value(&mut self, value: Value) -> Self::Node;
+    fn items(&mut self, items: Vec<Self::Node>) -> Self::Node;
     /// The keys are distinct.
-    fn from_entries(entries: Vec<(Text, Self)>) -> Self;
+    fn entries(&mut self, entries: Vec<(Text, Self::Node)>) -> Self::Node;
 }
 
-impl Tree for Value {
-    fn from_value(value: Value) -> Self {
+pub(crate) struct Values;
+
+impl Builder for Values {
+    type Node = Value;
+
+    fn value(&mut self, value: Value) -> Value {
         value
     }
 
-    fn from_items(items: Vec<Self>) -> Self {
-        Self::sequence(SequenceKind::Tuple, items)
+    fn items(&mut self, items: Vec<Value>) -> Value {
+        Value::sequence(SequenceKind::Tuple, items)
     }
 
-    fn from_entries(entries: Vec<(Text, Self)>) -> Self {
-        Self::mapping(MappingKind::Object, entries)
+    fn entries(&mut self, entries: Vec<(Text, Value)>) -> Value {
+        Value::mapping(MappingKind::Object, entries)
     }
 }
 
@@ -50,25 +54,30 @@ impl ser::Error for CaptureError {
 
 type Outcome<T = ()> = Result<T, CaptureError>;
 
-pub(crate) struct Capture<'a, T> {
-    limits: &'a Limits,
-    depth: usize,
-    tree: PhantomData<T>,
+pub(crate) fn capture<T: Builder>(
+    builder: &mut T,
+    data: &(impl Serialize + ?Sized),
+    limits: &Limits,
+) -> Outcome<T::Node> {
+    data.serialize(Capture { builder, limits, depth: 0 })
 }
 
-impl<'a, T: Tree> Capture<'a, T> {
-    pub fn run(data: &(impl Serialize + ?Sized), limits: &'a Limits) -> Outcome<T> {
-        Self::at(0, data, limits)
-    }
+fn value_at(depth: usize, data: &(impl Serialize + ?Sized), limits: &Limits) -> Outcome<Value> {
+    data.serialize(Capture { builder: &mut Values, limits, depth })
+}
 
-    fn at(depth: usize, data: &(impl Serialize + ?Sized), limits: &'a Limits) -> Outcome<T> {
-        data.serialize(Self { limits, depth, tree: PhantomData })
-    }
+struct Capture<'a, T> {
+    builder: &'a mut T,
+    limits: &'a Limits,
+    depth: usize,
+}
 
+impl<'a, T: Builder> Capture<'a, T> {
     fn open(self, variant: Option<&'static str>) -> Outcome<Members<'a, T>> {
         let depth = self.depth + 1 + usize::from(variant.is_some());
         self.limits.check_nesting(depth)?;
         Ok(Members {
+            builder: self.builder,
             limits: self.limits,
             depth,
             variant,
@@ -78,12 +87,12 @@ impl<'a, T: Tree> Capture<'a, T> {
         })
     }
 
-    fn leaf(value: impl Into<Value>) -> Outcome<T> {
-        Ok(T::from_value(value.into()))
+    fn leaf(self, value: impl Into<Value>) -> Outcome<T::Node> {
+        Ok(self.builder.value(value.into()))
     }
 
-    fn float(shortest_form: String) -> Outcome<T> {
-        Self::leaf(
+    fn float(self, shortest_form: String) -> Outcome<T::Node> {
+        self.leaf(
             shortest_form
                 .parse::<Number>()
                 .map_err(|_| CaptureError::Refused("NaN is not a number".into()))?,
@@ -93,14 +102,14 @@ impl<'a, T: Tree> Capture<'a, T> {
 
 macro_rules! integers {
     ($($method:ident: $integer:ty as $wide:ty),*) => {$(
-        fn $method(self, integer: $integer) -> Outcome<T> {
-            Self::leaf(Number::from(<$wide>::from(integer)))
+        fn $method(self, integer: $integer) -> Outcome<T::Node> {
+            self.leaf(Number::from(<$wide>::from(integer)))
         }
     )*};
 }
 
-impl<'a, T: Tree> ser::Serializer for Capture<'a, T> {
-    type Ok = T;
+impl<'a, T: Builder> ser::Serializer for Capture<'a, T> {
+    type Ok = T::Node;
     type Error = CaptureError;
     type SerializeSeq = Members<'a, T>;
     type SerializeTuple = Members<'a, T>;
@@ -115,61 +124,66 @@ impl<'a, T: Tree> ser::Serializer for Capture<'a, T> {
     integers!(serialize_i64: i64 as i64, serialize_u64: u64 as u64);
     integers!(serialize_i128: i128 as i128, serialize_u128: u128 as u128);
 
-    fn serialize_bool(self, flag: bool) -> Outcome<T> {
-        Self::leaf(flag)
+    fn serialize_bool(self, flag: bool) -> Outcome<T::Node> {
+        self.leaf(flag)
     }
 
-    fn serialize_f32(self, float: f32) -> Outcome<T> {
-        Self::float(format!("{float:e}"))
+    fn serialize_f32(self, float: f32) -> Outcome<T::Node> {
+        self.float(format!("{float:e}"))
     }
 
-    fn serialize_f64(self, float: f64) -> Outcome<T> {
-        Self::float(format!("{float:e}"))
+    fn serialize_f64(self, float: f64) -> Outcome<T::Node> {
+        self.float(format!("{float:e}"))
     }
 
-    fn serialize_char(self, character: char) -> Outcome<T> {
-        Self::leaf(character.to_string())
+    fn serialize_char(self, character: char) -> Outcome<T::Node> {
+        self.leaf(character.to_string())
     }
 
-    fn serialize_str(self, text: &str) -> Outcome<T> {
-        Self::leaf(text)
+    fn serialize_str(self, text: &str) -> Outcome<T::Node> {
+        self.leaf(text)
     }
 
-    fn serialize_bytes(self, bytes: &[u8]) -> Outcome<T> {
+    fn serialize_bytes(self, bytes: &[u8]) -> Outcome<T::Node> {
         self.collect_seq(bytes)
     }
 
-    fn serialize_none(self) -> Outcome<T> {
-        Self::leaf(Value::NULL)
+    fn serialize_none(self) -> Outcome<T::Node> {
+        self.leaf(Value::NULL)
     }
 
-    fn serialize_some<D: Serialize + ?Sized>(self, data: &D) -> Outcome<T> {
+    fn serialize_some<D: Serialize + ?Sized>(self, data: &D) -> Outcome<T::Node> {
         data.serialize(self)
     }
 
-    fn serialize_unit(self) -> Outcome<T> {
-        Self::leaf(Value::NULL)
+    fn serialize_unit(self) -> Outcome<T::Node> {
+        self.leaf(Value::NULL)
     }
 
-    fn serialize_unit_struct(self, _: &'static str) -> Outcome<T> {
-        Self::leaf(Value::NULL)
+    fn serialize_unit_struct(self, _: &'static str) -> Outcome<T::Node> {
+        self.leaf(Value::NULL)
     }
 
-    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Outcome<T> {
-        Self::leaf(variant)
+    fn serialize_unit_variant(
+        self,
+        _: &'static str,
+        _: u32,
+        variant: &'static str,
+    ) -> Outcome<T::Node> {
+        self.leaf(variant)
     }
 
     fn serialize_newtype_struct<D: Serialize + ?Sized>(
         self,
         name: &'static str,
         data: &D,
-    ) -> Outcome<T> {
-        let offer = || drop(Capture::<Value>::at(self.depth, data, self.limits));
+    ) -> Outcome<T::Node> {
+        let offer = || drop(value_at(self.depth, data, self.limits));
         let Some(value) = (name == VALUE_NEWTYPE).then(|| receive(offer)).flatten() else {
             return data.serialize(self);
         };
         self.limits.check_nesting(self.depth + usize::from(value.extent().depth))?;
-        Self::leaf(value)
+        self.leaf(value)
     }
 
     fn serialize_newtype_variant<D: Serialize + ?Sized>(
@@ -178,7 +192,7 @@ impl<'a, T: Tree> ser::Serializer for Capture<'a, T> {
         _: u32,
         variant: &'static str,
         data: &D,
-    ) -> Outcome<T> {
+    ) -> Outcome<T::Node> {
         self.collect_map([(variant, data)])
     }
 
@@ -224,19 +238,24 @@ impl<'a, T: Tree> ser::Serializer for Capture<'a, T> {
 }
 
 /// A sequence or mapping being filled, perhaps as the content of an enum variant.
-pub(crate) struct Members<'a, T> {
+struct Members<'a, T: Builder> {
+    builder: &'a mut T,
     limits: &'a Limits,
     depth: usize,
     variant: Option<&'static str>,
     keys: Vec<Text>,
-    values: Vec<T>,
+    values: Vec<T::Node>,
     /// What the struct stands for, if it had one of the reserved fields.
     scalar: Option<Value>,
 }
 
-impl<T: Tree> Members<'_, T> {
+impl<T: Builder> Members<'_, T> {
     fn push(&mut self, data: &(impl Serialize + ?Sized)) -> Outcome {
-        self.values.push(Capture::at(self.depth, data, self.limits)?);
+        self.values.push(data.serialize(Capture {
+            builder: &mut *self.builder,
+            limits: self.limits,
+            depth: self.depth,
+        })?);
         Ok(())
     }
 
@@ -246,7 +265,7 @@ impl<T: Tree> Members<'_, T> {
             return self.push(data);
         }
         let ty = if key == JSON_NUMBER_FIELD { Type::Number } else { Type::String };
-        let text = Capture::<Value>::at(self.depth, data, self.limits)?;
+        let text = value_at(self.depth, data, self.limits)?;
         let scalar = text
             .converted(&ty, self.limits.number_bits)
             .map_err(<CaptureError as ser::Error>::custom)?;
@@ -254,16 +273,16 @@ impl<T: Tree> Members<'_, T> {
         Ok(())
     }
 
-    fn in_variant(variant: Option<&str>, content: T) -> T {
+    fn in_variant(builder: &mut T, variant: Option<&str>, content: T::Node) -> T::Node {
         match variant {
-            Some(name) => T::from_entries(vec![(name.into(), content)]),
+            Some(name) => builder.entries(vec![(name.into(), content)]),
             None => content,
         }
     }
 
-    fn into_mapping(self) -> Outcome<T> {
+    fn into_mapping(self) -> Outcome<T::Node> {
         if let Some(scalar) = self.scalar {
-            return Ok(T::from_value(scalar));
+            return Ok(self.builder.value(scalar));
         }
         let mut sorted: Vec<&Text> = self.keys.iter().collect();
         sorted.sort_unstable();
@@ -271,22 +290,24 @@ impl<T: Tree> Members<'_, T> {
             return Err(CaptureError::Refused("a map has the same key twice".into()));
         }
         let entries = self.keys.into_iter().zip(self.values).collect();
-        Ok(Self::in_variant(self.variant, T::from_entries(entries)))
+        let content = self.builder.entries(entries);
+        Ok(Self::in_variant(self.builder, self.variant, content))
     }
 }
 
 macro_rules! sequences {
     ($($kind:ident::$method:ident),*) => {$(
-        impl<T: Tree> ser::$kind for Members<'_, T> {
-            type Ok = T;
+        impl<T: Builder> ser::$kind for Members<'_, T> {
+            type Ok = T::Node;
             type Error = CaptureError;
 
             fn $method<D: Serialize + ?Sized>(&mut self, data: &D) -> Outcome {
                 self.push(data)
             }
 
-            fn end(self) -> Outcome<T> {
-                Ok(Self::in_variant(self.variant, T::from_items(self.values)))
+            fn end(self) -> Outcome<T::Node> {
+                let content = self.builder.items(self.values);
+                Ok(Self::in_variant(self.builder, self.variant, content))
             }
         }
     )*};
@@ -297,15 +318,15 @@ sequences!(SerializeTupleStruct::serialize_field, SerializeTupleVariant::seriali
 
 macro_rules! structs {
     ($($kind:ident),*) => {$(
-        impl<T: Tree> ser::$kind for Members<'_, T> {
-            type Ok = T;
+        impl<T: Builder> ser::$kind for Members<'_, T> {
+            type Ok = T::Node;
             type Error = CaptureError;
 
             fn serialize_field<D: Serialize + ?Sized>(&mut self, key: &'static str, data: &D) -> Outcome {
                 self.push_field(key, data)
             }
 
-            fn end(self) -> Outcome<T> {
+            fn end(self) -> Outcome<T::Node> {
                 self.into_mapping()
             }
         }
@@ -314,12 +335,12 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl<T: Tree> ser::SerializeMap for Members<'_, T> {
-    type Ok = T;
+impl<T: Builder> ser::SerializeMap for Members<'_, T> {
+    type Ok = T::Node;
     type Error = CaptureError;
 
     fn serialize_key<D: Serialize + ?Sized>(&mut self, key: &D) -> Outcome {
-        match Capture::<Value>::at(self.depth, key, self.limits)?.convert(&Type::String) {
+        match value_at(self.depth, key, self.limits)?.convert(&Type::String) {
             Ok(Value::String(key)) => self.keys.push(key),
             _ => {
                 return Err(CaptureError::Refused(
@@ -334,7 +355,7 @@ impl<T: Tree> ser::SerializeMap for Members<'_, T> {
         self.push(data)
     }
 
-    fn end(self) -> Outcome<T> {
+    fn end(self) -> Outcome<T::Node> {
         self.into_mapping()
     }
 }

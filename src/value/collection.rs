@@ -3,7 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::extent::SPELLING;
 use super::{Extent, LINEAR_SEARCH_MAX, Text, Type, Value, set};
+use crate::format::Format;
 
 /// Which kind of sequence, with the type of the elements where they share one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,14 @@ pub(super) struct Container<Kind, Member> {
     kind: Kind,
     pub(super) extent: Extent,
     members: Box<[Member]>,
+    /// For a mapping that a file does not write sorted.
+    order: Option<Arc<KeyOrder>>,
+}
+
+struct KeyOrder {
+    format: Format,
+    /// Among the sorted entries, in the order of the file.
+    positions: Box<[u32]>,
 }
 
 /// The elements of a tuple, list or set. It dereferences to a slice.
@@ -62,7 +72,7 @@ impl Sequence {
 
     /// Whether this is a set whose elements may still merge or change places.
     pub(crate) fn is_unsettled(&self) -> bool {
-        self.is_set() && self.0.extent.has_unknown && self.len() > 1
+        self.is_set() && self.0.extent.has_unknown() && self.len() > 1
     }
 }
 
@@ -89,14 +99,60 @@ impl Mapping {
     /// The values of a map must already have its element type.
     pub(crate) fn new(kind: MappingKind, mut entries: Vec<(Text, Value)>) -> Self {
         sort_by_key_keeping_last(&mut entries);
-        let mut extent = Extent::EMPTY_CONTAINER;
+        Self::of_sorted(kind, entries, None)
+    }
+
+    /// An object that remembers the order of `entries`, for when it is written in `format`.
+    pub(crate) fn in_order(entries: Vec<(Text, Value)>, format: Option<Format>) -> Self {
+        let Some(format) = format.filter(|_| !entries.is_sorted_by(|a, b| a.0 < b.0)) else {
+            return Self::new(MappingKind::Object, entries);
+        };
+        let numbered =
+            entries.into_iter().zip(0_u32..).map(|((key, value), at)| (key, (value, at)));
+        let mut numbered: Vec<_> = numbered.collect();
+        sort_by_key_keeping_last(&mut numbered);
+        let mut positions: Box<[u32]> = (0..numbered.len() as u32).collect();
+        positions.sort_unstable_by_key(|at| {
+            numbered.get(*at as usize).map(|(_, (_, written))| *written)
+        });
+        let sorted = numbered.into_iter().map(|(key, (value, _))| (key, value)).collect();
+        Self::of_sorted(MappingKind::Object, sorted, Some(Arc::new(KeyOrder { format, positions })))
+    }
+
+    /// A mapping of `entries`, which have this one's keys, that keeps their order too.
+    pub(super) fn with_same_keys(&self, kind: MappingKind, entries: Vec<(Text, Value)>) -> Self {
+        Self::of_sorted(kind, entries, self.0.order.clone())
+    }
+
+    /// The positions of the entries as their file has them, if it is in `format` and not sorted.
+    #[inline]
+    pub(crate) fn order_in(&self, format: Option<Format>) -> Option<&[u32]> {
+        self.0.order.as_deref().filter(|it| Some(it.format) == format).map(|it| &*it.positions)
+    }
+
+    /// The entries in the order that they take in a file of `format`.
+    pub(crate) fn iter_in(&self, format: Option<Format>) -> impl Iterator<Item = &(Text, Value)> {
+        let order = self.order_in(format);
+        (0..self.len()).filter_map(move |at| {
+            (**self).get(order.and_then(|order| order.get(at)).map_or(at, |at| *at as usize))
+        })
+    }
+
+    fn of_sorted(
+        kind: MappingKind,
+        entries: Vec<(Text, Value)>,
+        order: Option<Arc<KeyOrder>>,
+    ) -> Self {
+        let is_as_written =
+            order.is_some() || entries.iter().any(|(key, _)| key.spelling().is_some());
+        let mut extent = Extent::EMPTY_CONTAINER.holding(if is_as_written { SPELLING } else { 0 });
         for (key, value) in &entries {
             extent.add_member(key.len(), value.extent());
         }
         if let (MappingKind::Map(element), true) = (&kind, entries.is_empty()) {
             extent.add_member(0, Extent::of_type(element));
         }
-        Self(Arc::new(Container { kind, extent, members: entries.into() }))
+        Self(Arc::new(Container { kind, extent, members: entries.into(), order }))
     }
 }
 
@@ -120,12 +176,15 @@ impl Deref for Mapping {
 
 impl Value {
     /// The items of a list or set must already have its element type. A set sorts them, drops
-    /// repeats, and takes over their marks, since its order would give a marked one away.
+    /// repeats and spellings, and takes over their marks, since its order would give a marked one away.
     pub(crate) fn sequence(kind: SequenceKind, mut items: Vec<Value>) -> Self {
         let mut is_marked = false;
         if let SequenceKind::Set(_) = kind {
             for item in items.iter_mut().filter(|item| item.contains_sensitive()) {
                 (*item, is_marked) = (item.without_marks(), true);
+            }
+            for item in items.iter_mut().filter(|item| item.extent().has_spelling()) {
+                *item = item.without_spellings();
             }
             items = set::canonical(items);
         }
@@ -136,7 +195,7 @@ impl Value {
         if let (SequenceKind::List(element) | SequenceKind::Set(element), []) = (&kind, &*items) {
             extent.add_member(0, Extent::of_type(element));
         }
-        let container = Container { kind, extent, members: items.into() };
+        let container = Container { kind, extent, members: items.into(), order: None };
         Self::Sequence(Sequence(Arc::new(container))).sensitive_if(is_marked)
     }
 

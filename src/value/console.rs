@@ -7,7 +7,7 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::{Mapping, Sensitive, Sequence, SequenceKind, Type, Value};
 
-const UNKNOWN_TEXT: &str = "(known after apply)";
+pub(crate) const UNKNOWN_TEXT: &str = "(known after apply)";
 pub(crate) const SENSITIVE_TEXT: &str = "(sensitive value)";
 
 impl fmt::Display for Value {
@@ -38,20 +38,18 @@ impl Value {
     /// What the console prints for `type(value)`. The attribute names of a sensitive object are
     /// part of the secret, so such a type is redacted.
     pub fn type_to_string(&self) -> String {
-        fn has_names(ty: &Type) -> bool {
-            ty.attributes().is_some_and(|attributes| !attributes.is_empty())
-                || ty.members().any(has_names)
-        }
-        fn has_secret_names(value: &Value) -> bool {
-            if value.is_sensitive() {
-                has_names(&value.ty())
-            } else {
-                value.members().any(has_secret_names)
+        // The type of a list does not tell which of its elements were marked after it was made.
+        fn marks_names(value: &Value) -> bool {
+            match value.is_sensitive() {
+                true => value.ty().has_secret_names(),
+                false => value.members().any(marks_names),
             }
         }
-        match has_secret_names(self) {
-            true => SENSITIVE_TEXT.into(),
-            false => with_printable_names(&self.ty()).to_string(),
+        let ty = self.ty();
+        if ty.has_secret_names() || marks_names(self) {
+            SENSITIVE_TEXT.into()
+        } else {
+            with_printable_names(&ty).to_string()
         }
     }
 }
@@ -73,6 +71,7 @@ fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt:
         Value::Sensitive(_) | Value::Unknown(_) => return f.write_str(UNKNOWN_TEXT),
         Value::Null(null) => return write_null(f, null.ty()),
         Value::Bool(flag) => return write!(f, "{flag}"),
+        Value::SpelledBool(flag) => return write_value(f, flag.plain(), indent),
         Value::Number(number) => return write!(f, "{number}"),
         Value::String(text) => return write_string(f, text, indent),
         Value::Sequence(items) => match items.kind() {

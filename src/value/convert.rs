@@ -191,8 +191,13 @@ impl Converter {
 
     fn primitive(&self, value: &Value, target: &Type) -> Outcome {
         match (value, target) {
-            (Value::Bool(flag), Type::String) => Ok(if *flag { "true" } else { "false" }.into()),
-            (Value::Number(number), Type::String) => Ok(number.to_string().into()),
+            (_, Type::String) if let Some(flag) = value.as_bool() => {
+                Ok(if flag { "true" } else { "false" }.into())
+            }
+            (Value::Number(number), Type::String) => Ok(match number.spelling_as_text() {
+                Some(text) => text.into(),
+                None => number.to_string().into(),
+            }),
             (Value::String(text), Type::Number) => match Number::parse(text, self.max_bits) {
                 Ok(number) => Ok(number.into()),
                 Err(NumberError::Limit(limit)) => Err(ConversionError::Limit(limit)),
@@ -221,6 +226,7 @@ impl Converter {
             }
             Type::Set(element) => {
                 let (element, items) = self.elements(value, element)?;
+                items.iter().try_for_each(Value::check_numbers).map_err(ConversionError::Limit)?;
                 Ok(Value::sequence(SequenceKind::Set(element), items))
             }
             _ => {
@@ -235,13 +241,19 @@ impl Converter {
     }
 
     fn mapping(&self, value: &Value, target: &Type) -> Outcome {
+        let rebuilt = |kind, entries: Vec<_>| match value.as_mapping() {
+            Some(old) if old.len() == entries.len() => {
+                Value::Mapping(old.with_same_keys(kind, entries))
+            }
+            _ => Value::mapping(kind, entries),
+        };
         let Some(element) = target.element() else {
             let attribute = |(name, ty): &(Text, Type)| {
                 let found = value.get(name).ok_or(ConversionError::MissingAttribute)?;
                 Ok((name.clone(), self.member(found, ty)?))
             };
             let attributes = target.attributes().unwrap_or_default().iter().map(attribute);
-            return Ok(Value::mapping(MappingKind::Object, attributes.collect::<Outcome<_>>()?));
+            return Ok(rebuilt(MappingKind::Object, attributes.collect::<Outcome<_>>()?));
         };
         let (element, values) = self.elements(value, element)?;
         let keys = value
@@ -249,7 +261,7 @@ impl Converter {
             .map_or(&[][..], |entries| entries)
             .iter()
             .map(|(key, _)| key.clone());
-        Ok(Value::mapping(MappingKind::Map(element), keys.zip(values).collect()))
+        Ok(rebuilt(MappingKind::Map(element), keys.zip(values).collect()))
     }
 
     /// The members of a container, converted to `target` and then to one type, with that type.

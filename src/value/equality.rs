@@ -86,6 +86,9 @@ impl PartialEq for Value {
         match (self.exposed(), other.exposed()) {
             (Self::Null(a), Self::Null(b)) => a.ty() == b.ty(),
             (Self::Bool(a), Self::Bool(b)) => a == b,
+            (a @ Self::SpelledBool(_), b) | (a, b @ Self::SpelledBool(_)) => {
+                a.as_bool() == b.as_bool()
+            }
             (Self::Number(a), Self::Number(b)) => a == b,
             (Self::String(a), Self::String(b)) => a == b,
             (Self::Sequence(a), Self::Sequence(b)) => a.kind() == b.kind() && **a == **b,
@@ -100,7 +103,10 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let value = self.exposed();
+        let value = match self.exposed() {
+            Self::SpelledBool(flag) => flag.plain(),
+            other => other,
+        };
         std::mem::discriminant(value).hash(state);
         match value {
             Self::Bool(flag) => flag.hash(state),
@@ -108,7 +114,7 @@ impl Hash for Value {
             Self::String(text) => text.hash(state),
             Self::Sequence(items) => items.hash(state),
             Self::Mapping(entries) => entries.hash(state),
-            Self::Null(_) | Self::Unknown(_) | Self::Sensitive(_) => {}
+            _ => {}
         }
     }
 }

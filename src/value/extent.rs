@@ -15,14 +15,55 @@ pub(crate) struct Extent {
     pub nodes: u32,
     /// Zero for a scalar.
     pub depth: u16,
-    pub has_unknown: bool,
-    pub has_sensitive: bool,
+    /// What it holds at any depth, as the bits below.
+    pub(super) holds: u8,
 }
 
+pub(super) const UNKNOWN: u8 = 1;
+const SENSITIVE: u8 = 2;
+pub(super) const SPELLING: u8 = 4;
+const SPELLED_BOOL: u8 = 8;
+const OVERSIZED_NUMBER: u8 = 16;
+
 impl Extent {
-    pub(super) const SCALAR: Self =
-        Self { bytes: NODE_BYTES, nodes: 1, depth: 0, has_unknown: false, has_sensitive: false };
+    pub(super) const SCALAR: Self = Self { bytes: NODE_BYTES, nodes: 1, depth: 0, holds: 0 };
     pub(super) const EMPTY_CONTAINER: Self = Self { depth: 1, ..Self::SCALAR };
+
+    #[inline]
+    pub fn has_unknown(self) -> bool {
+        self.holds & UNKNOWN != 0
+    }
+
+    #[inline]
+    pub fn has_sensitive(self) -> bool {
+        self.holds & SENSITIVE != 0
+    }
+
+    /// Whether a scalar, or the order of some keys, is as a file wrote it.
+    #[inline]
+    pub fn has_spelling(self) -> bool {
+        self.holds & SPELLING != 0
+    }
+
+    #[inline]
+    pub fn has_spelled_bool(self) -> bool {
+        self.holds & SPELLED_BOOL != 0
+    }
+
+    #[inline]
+    pub fn has_oversized_number(self) -> bool {
+        self.holds & OVERSIZED_NUMBER != 0
+    }
+
+    #[inline]
+    pub(super) fn holding(self, bits: u8) -> Self {
+        Self { holds: self.holds | bits, ..self }
+    }
+
+    #[inline]
+    fn of_scalar(text_bytes: usize) -> Self {
+        Self { bytes: NODE_BYTES + text_bytes as u64, ..Self::SCALAR }
+    }
 
     /// The bytes that `count` members take up, apart from their text.
     pub fn of_members(count: usize) -> u64 {
@@ -41,8 +82,7 @@ impl Extent {
         self.bytes = self.bytes.saturating_add(bytes);
         self.nodes = self.nodes.saturating_add(member.nodes);
         self.depth = self.depth.max(member.depth.saturating_add(1));
-        self.has_unknown |= member.has_unknown;
-        self.has_sensitive |= member.has_sensitive;
+        self.holds |= member.holds;
     }
 
     /// Types share parts too, so a value with nothing in it but a type is as big as that type.
@@ -60,12 +100,12 @@ impl Extent {
 impl Value {
     #[inline]
     pub(crate) fn extent(&self) -> Extent {
-        let scalar =
-            |text_bytes: usize| Extent { bytes: NODE_BYTES + text_bytes as u64, ..Extent::SCALAR };
         match self {
             Self::Bool(_) => Extent::SCALAR,
-            Self::Number(number) => scalar(number.heap_digits()),
-            Self::String(text) => scalar(text.len()),
+            Self::Number(number) if number.spelling().is_none() => {
+                Extent::of_scalar(number.heap_digits())
+            }
+            Self::String(text) if text.spelling().is_none() => Extent::of_scalar(text.len()),
             Self::Sequence(sequence) => sequence.0.extent,
             Self::Mapping(mapping) => mapping.0.extent,
             rare => rare.rare_extent(),
@@ -77,7 +117,14 @@ impl Value {
         match self {
             Self::Null(null) => null.extent(),
             Self::Unknown(unknown) => unknown.extent(),
-            Self::Sensitive(marked) => Extent { has_sensitive: true, ..marked.exposed().extent() },
+            Self::Sensitive(marked) => marked.exposed().extent().holding(SENSITIVE),
+            Self::String(text) => Extent::of_scalar(text.len()).holding(SPELLING),
+            Self::SpelledBool(_) => Extent::SCALAR.holding(SPELLING | SPELLED_BOOL),
+            Self::Number(number) => {
+                let digits = number.spelling().map_or(0, |spelling| spelling.text.len());
+                Extent::of_scalar(digits.max(number.heap_digits()))
+                    .holding(SPELLING | if number.value().is_err() { OVERSIZED_NUMBER } else { 0 })
+            }
             common => common.extent(),
         }
     }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Mapping, MappingKind, Value};
+use super::Value;
 
 /// A value that must stay out of messages.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ impl Value {
     /// Whether there is a mark at any depth.
     #[inline]
     pub fn contains_sensitive(&self) -> bool {
-        self.extent().has_sensitive
+        self.extent().has_sensitive()
     }
 
     /// The value without its outer mark. Marks on its members stay.
@@ -53,14 +53,7 @@ impl Value {
     pub fn without_marks(&self) -> Self {
         match self.exposed() {
             plain if !plain.contains_sensitive() => plain.clone(),
-            Self::Unknown(open) => {
-                let known = open.known_attributes().map_or(&[][..], |known| known);
-                let plain = known.iter().map(|(name, value)| (name.clone(), value.without_marks()));
-                open.clone()
-                    .with_attributes(Mapping::new(MappingKind::Object, plain.collect()))
-                    .into()
-            }
-            container => container.map_members(|_, member| member.without_marks()),
+            container => container.map_parts(Self::without_marks),
         }
     }
 }

@@ -19,14 +19,15 @@ pub(crate) mod scan;
 mod select;
 mod serialize;
 mod set;
+mod spelling;
 mod text;
 mod types;
 mod unify;
 mod unknown;
 
-pub(crate) use capture::{Capture, CaptureError, Tree};
+pub(crate) use capture::{Builder, CaptureError, Values, capture};
 pub use collection::{Mapping, MappingKind, Sequence, SequenceKind};
-pub(crate) use console::{Quoted, SENSITIVE_TEXT};
+pub(crate) use console::{Quoted, SENSITIVE_TEXT, UNKNOWN_TEXT};
 pub use convert::ConversionError;
 pub(crate) use convert::Converter;
 pub(crate) use extent::Extent;
@@ -37,6 +38,7 @@ pub(crate) use origin::Origin;
 pub(crate) use path::is_identifier;
 pub use path::{Path, PathError, PathStep};
 pub(crate) use select::Mark;
+pub(crate) use spelling::{Role, Spelling, Unwritable};
 pub use text::Text;
 pub(crate) use text::append_json_string;
 pub use types::{Null, Type};
@@ -76,6 +78,9 @@ pub enum Value {
     Unknown(Unknown),
     /// A value that must stay out of messages.
     Sensitive(Sensitive),
+    /// A host never meets this: [`Value::Bool`] has no room for a spelling.
+    #[doc(hidden)]
+    SpelledBool(spelling::SpelledBool),
 }
 
 impl Value {
@@ -114,7 +119,7 @@ impl Value {
     pub fn ty(&self) -> Type {
         match self {
             Self::Null(null) => null.ty().clone(),
-            Self::Bool(_) => Type::Bool,
+            Self::Bool(_) | Self::SpelledBool(_) => Type::Bool,
             Self::Number(_) => Type::Number,
             Self::String(_) => Type::String,
             Self::Sequence(sequence) => match sequence.kind() {
@@ -129,7 +134,7 @@ impl Value {
                 MappingKind::Map(element) => Type::Map(element.clone()),
             },
             Self::Unknown(unknown) => unknown.ty().clone(),
-            Self::Sensitive(sensitive) => sensitive.exposed().ty(),
+            Self::Sensitive(sensitive) => sensitive.exposed().ty().with_secret_names(),
         }
     }
 
@@ -177,12 +182,16 @@ impl Value {
 
     /// Whether there is no unknown at any depth.
     pub fn is_wholly_known(&self) -> bool {
-        !self.extent().has_unknown
+        !self.extent().has_unknown()
     }
 
     /// The bool, if this is an unmarked one.
     pub fn as_bool(&self) -> Option<bool> {
-        if let Self::Bool(flag) = self { Some(*flag) } else { None }
+        match self {
+            Self::Bool(flag) => Some(*flag),
+            Self::SpelledBool(flag) => flag.plain().as_bool(),
+            _ => None,
+        }
     }
 
     /// The number, if this is an unmarked one.
@@ -231,9 +240,23 @@ impl Value {
             }
             Self::Mapping(entries) => {
                 let changed = entries.iter().map(|(k, v)| (k.clone(), change(k.clone().into(), v)));
-                Self::mapping(entries.kind().clone(), changed.collect())
+                Self::Mapping(entries.with_same_keys(entries.kind().clone(), changed.collect()))
             }
             other => other.clone(),
+        }
+    }
+
+    /// Like [`Value::map_members`], but also through a mark, and for an unknown's known attributes.
+    pub(crate) fn map_parts(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
+        match self {
+            Self::Sensitive(marked) => change(marked.exposed()).sensitive(),
+            Self::Unknown(open) if let Some(known) = open.known_attributes() => {
+                let changed = known.iter().map(|(name, value)| (name.clone(), change(value)));
+                open.clone()
+                    .with_attributes(Mapping::new(MappingKind::Object, changed.collect()))
+                    .into()
+            }
+            other => other.map_members(|_, member| change(member)),
         }
     }
 }

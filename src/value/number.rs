@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_ratio::RBig;
 
+use super::Spelling;
 use crate::limits::Limit;
 
 /// An exact rational number, or an infinity. There is no NaN and no negative zero.
@@ -20,10 +22,10 @@ use crate::limits::Limit;
 /// assert_eq!(number.to_i64(), None);
 /// # Ok::<(), hil_eval::NumberError>(())
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub struct Number(pub(super) Repr);
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub(super) enum Repr {
     Small(i64),
     /// Never a value that fits `Small`, so each number has one form.
@@ -31,6 +33,8 @@ pub(super) enum Repr {
     Infinite {
         is_negative: bool,
     },
+    /// A number of a file, with the limit in its place if it is past that.
+    Spelled(Arc<(Result<Number, Limit>, Spelling)>),
 }
 
 /// Why there is no such number.
@@ -64,12 +68,35 @@ impl Number {
         }
     }
 
-    /// `None` for an infinity.
-    pub(crate) fn ratio(&self) -> Option<Cow<'_, RBig>> {
+    pub(crate) fn spelled(value: Result<Self, Limit>, spelling: Spelling) -> Self {
+        Self(Repr::Spelled(Arc::new((value, spelling))))
+    }
+
+    #[inline]
+    pub(crate) fn spelling(&self) -> Option<&Spelling> {
+        if let Repr::Spelled(spelled) = &self.0 { Some(&spelled.1) } else { None }
+    }
+
+    /// The number without its spelling, to compute with.
+    #[inline]
+    pub(crate) fn value(&self) -> Result<&Self, Limit> {
         match &self.0 {
+            Repr::Spelled(spelled) => spelled.0.as_ref().map_err(|limit| *limit),
+            _ => Ok(self),
+        }
+    }
+
+    /// The spelling of a number that is past the limit.
+    pub(super) fn oversized(&self) -> Option<&str> {
+        self.spelling().filter(|_| self.value().is_err()).map(|spelling| spelling.text.as_str())
+    }
+
+    /// `None` for an infinity, and for a number past the limit.
+    pub(crate) fn ratio(&self) -> Option<Cow<'_, RBig>> {
+        match &self.value().ok()?.0 {
             Repr::Small(small) => Some(Cow::Owned(RBig::from(*small))),
             Repr::Big(big) => Some(Cow::Borrowed(big)),
-            Repr::Infinite { .. } => None,
+            Repr::Infinite { .. } | Repr::Spelled(_) => None,
         }
     }
 
@@ -81,7 +108,7 @@ impl Number {
     /// The number, if it is whole and fits.
     #[inline]
     pub fn to_i64(&self) -> Option<i64> {
-        if let Repr::Small(small) = self.0 { Some(small) } else { None }
+        if let Repr::Small(small) = self.value().ok()?.0 { Some(small) } else { None }
     }
 
     /// The number, if it is whole and fits.
@@ -98,6 +125,7 @@ impl Number {
     pub fn to_f64(&self) -> f64 {
         match self.ratio() {
             Some(ratio) => ratio.to_f64().value(),
+            None if let Some(Ok(float)) = self.oversized().map(str::parse) => float,
             None if self.is_negative() => f64::NEG_INFINITY,
             None => f64::INFINITY,
         }
@@ -105,7 +133,7 @@ impl Number {
 
     /// Whether this is not an infinity.
     pub fn is_finite(&self) -> bool {
-        !matches!(self.0, Repr::Infinite { .. })
+        !matches!(self.value(), Ok(Self(Repr::Infinite { .. })))
     }
 
     pub(crate) fn is_negative(&self) -> bool {
@@ -119,7 +147,7 @@ impl Number {
         fn bits_of(big: &RBig) -> usize {
             big.numerator().unsigned_abs().bit_len().max(big.denominator().bit_len())
         }
-        if let Repr::Big(big) = &self.0 { bits_of(big) } else { 0 }
+        if let Ok(Self(Repr::Big(big))) = self.value() { bits_of(big) } else { 0 }
     }
 
     #[inline]
@@ -218,12 +246,52 @@ impl Ord for Number {
         if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
             return a.cmp(b);
         }
-        let side = |number: &Self| match number.0 {
-            Repr::Infinite { is_negative: true } => -1,
-            Repr::Infinite { is_negative: false } => 1,
-            _ => 0,
+        // The language refuses to compare a number past the limit. Rust's order must still be total.
+        let side = |number: &Self| match number.value() {
+            Ok(Self(Repr::Infinite { is_negative })) => {
+                if *is_negative {
+                    -2
+                } else {
+                    2
+                }
+            }
+            Ok(_) => 0,
+            Err(_) => {
+                if number.oversized().is_some_and(|it| it.starts_with('-')) {
+                    -1
+                } else {
+                    1
+                }
+            }
         };
-        side(self).cmp(&side(other)).then_with(|| self.ratio().cmp(&other.ratio()))
+        (side(self), self.ratio(), self.oversized()).cmp(&(
+            side(other),
+            other.ratio(),
+            other.oversized(),
+        ))
+    }
+}
+
+impl PartialEq for Number {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Repr::Small(a), Repr::Small(b)) => a == b,
+            (Repr::Big(a), Repr::Big(b)) => a == b,
+            _ => self.cmp(other).is_eq(),
+        }
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.value() {
+            Ok(Self(Repr::Small(small))) => small.hash(state),
+            Ok(Self(Repr::Big(big))) => big.hash(state),
+            _ => self.oversized().hash(state),
+        }
     }
 }
 

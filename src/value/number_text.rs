@@ -146,6 +146,12 @@ impl fmt::Display for Number {
             Repr::Infinite { is_negative } => {
                 return f.write_str(if *is_negative { "-Inf" } else { "+Inf" });
             }
+            Repr::Spelled(spelled) => {
+                return match &spelled.0 {
+                    Ok(value) => value.fmt(f),
+                    Err(_) => spelled.1.text.fmt(f),
+                };
+            }
             Repr::Big(ratio) if ratio.is_int() => return ratio.numerator().fmt(f),
             Repr::Big(ratio) => &**ratio,
         };

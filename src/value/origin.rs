@@ -16,6 +16,8 @@ enum Node {
     Input(Path),
     /// A call that the host left for later, such as `uuid()`.
     Call(Text),
+    /// No unknown, but the place of a value that failed, with its number.
+    Failure(usize),
     Member(Origin, PathStep),
     All(Box<[Origin]>),
     /// A secret chose among what lies behind this, so only the first names of its paths may show.
@@ -31,6 +33,15 @@ impl Origin {
     /// A call of the function `name`.
     pub fn call(name: &str) -> Self {
         Self { node: Some(Arc::new(Node::Call(name.into()))), is_input: false }
+    }
+
+    pub fn failure(part: usize) -> Self {
+        Self { node: Some(Arc::new(Node::Failure(part))), is_input: false }
+    }
+
+    /// The number of the part whose failure this stands for.
+    pub fn failed_part(&self) -> Option<usize> {
+        if let Node::Failure(part) = self.node.as_deref()? { Some(*part) } else { None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -86,7 +97,7 @@ impl Origin {
     /// The origins that this one was made from.
     pub fn parents(&self) -> &[Origin] {
         match self.node.as_deref() {
-            None | Some(Node::Input(_) | Node::Call(_)) => &[],
+            None | Some(Node::Input(_) | Node::Call(_) | Node::Failure(_)) => &[],
             Some(Node::Member(parent, _) | Node::ChosenBySecret(parent)) => {
                 std::slice::from_ref(parent)
             }
@@ -172,7 +183,7 @@ impl Drop for Node {
 impl Node {
     fn release_parents(&mut self, orphans: &mut Vec<Node>) {
         let parents = match self {
-            Self::Input(_) | Self::Call(_) => &mut [],
+            Self::Input(_) | Self::Call(_) | Self::Failure(_) => &mut [],
             Self::Member(parent, _) | Self::ChosenBySecret(parent) => std::slice::from_mut(parent),
             Self::All(parents) => &mut **parents,
         };

@@ -1,6 +1,6 @@
 //! Reading and changing the parts of a value that a path selects.
 
-use super::{ConversionError, Mapping, MappingKind, PathStep, SequenceKind, Type, Value};
+use super::{ConversionError, MappingKind, PathStep, SequenceKind, Type, Value};
 
 /// Something to be done at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,18 @@ pub(crate) enum Mark {
 }
 
 impl Mark {
+    /// Marks what `pattern` matches in `value`, which lies at its first `depth` steps, or deeper
+    /// than it reaches. `None` if nothing matches.
+    pub fn put_on(
+        self,
+        value: &Value,
+        pattern: &[PathStep],
+        depth: usize,
+    ) -> Result<Option<Value>, ConversionError> {
+        let around = (self == Self::Sensitive).then_some(&[][..]);
+        pattern.get(depth..).or(around).map_or(Ok(None), |inside| value.marked_at(inside, self))
+    }
+
     /// Null stays as it is where a set is expected, since it stands for a missing one.
     pub fn apply(self, value: &Value) -> Result<Value, ConversionError> {
         match self {
@@ -71,7 +83,7 @@ impl Value {
         let rebuilt = has_matched.then(|| match container {
             Self::Mapping(old) => {
                 let kind = if keeps_types { old.kind().clone() } else { MappingKind::Object };
-                Self::Mapping(Mapping::new(kind, keys.cloned().zip(members).collect()))
+                Self::Mapping(old.with_same_keys(kind, keys.cloned().zip(members).collect()))
             }
             Self::Sequence(old) if keeps_types => Self::sequence(old.kind().clone(), members),
             _ => {

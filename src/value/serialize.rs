@@ -59,6 +59,7 @@ impl Serialize for Plain<'_> {
         match self.0 {
             Value::Null(_) => serializer.serialize_none(),
             Value::Bool(flag) => serializer.serialize_bool(*flag),
+            Value::SpelledBool(flag) => Plain(flag.plain()).serialize(serializer),
             Value::Number(number) => serialize_number(number, serializer),
             Value::String(text) => serializer.serialize_str(text),
             Value::Sequence(items) => serializer.collect_seq(items.iter().map(Plain)),
@@ -91,7 +92,7 @@ fn serialize_number<S: Serializer>(number: &Number, serializer: S) -> Result<S::
 impl Number {
     /// The nearest `f64`, unless that loses digits of a number that can be written out in full.
     pub(crate) fn to_faithful_f64(&self) -> Option<f64> {
-        let float = self.to_f64();
+        let float = self.value().ok()?.to_f64();
         let is_faithful = match self.has_finite_decimal() || !self.is_finite() {
             true => Self::from_f64(float).as_ref() == Some(self),
             false => float.is_normal(),

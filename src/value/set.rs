@@ -43,6 +43,7 @@ fn write_form(out: &mut String, value: &Value) {
         Value::Bool(flag) => out.push(if *flag { 'T' } else { 'F' }),
         Value::Number(number) => number.write_ten_digits(out),
         Value::String(text) => _ = write!(out, "{}", Quoted(text)),
+        Value::SpelledBool(flag) => write_form(out, flag.plain()),
         Value::Sensitive(marked) => write_form(out, marked.exposed()),
         Value::Mapping(entries) if !entries.is_object() => {
             out.push('{');
@@ -69,7 +70,7 @@ impl Value {
     /// A total order on the data alone: types and marks play no part.
     pub(crate) fn total_cmp(&self, other: &Value) -> Ordering {
         let rank = |value: &Value| match value {
-            Value::Bool(_) => 0,
+            Value::Bool(_) | Value::SpelledBool(_) => 0,
             Value::Number(_) => 1,
             Value::String(_) => 2,
             Value::Sequence(_) => 3,
@@ -78,14 +79,13 @@ impl Value {
             Value::Null(_) => 6,
         };
         match (self.exposed(), other.exposed()) {
-            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Number(a), Self::Number(b)) => a.cmp(b),
             (Self::String(a), Self::String(b)) => a.cmp(b),
             (Self::Sequence(a), Self::Sequence(b)) => lexicographic(a, b, Value::total_cmp),
             (Self::Mapping(a), Self::Mapping(b)) => {
                 lexicographic(a, b, |a, b| a.0.cmp(&b.0).then_with(|| a.1.total_cmp(&b.1)))
             }
-            (a, b) => rank(a).cmp(&rank(b)),
+            (a, b) => (rank(a), a.as_bool()).cmp(&(rank(b), b.as_bool())),
         }
     }
 }

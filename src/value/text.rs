@@ -2,10 +2,15 @@
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use smol_str::SmolStr;
+
+use super::Spelling;
 
 const KEPT_BUFFER_BYTES: usize = 4096;
 
@@ -17,8 +22,21 @@ thread_local! {
 }
 
 /// An immutable string. Up to 23 bytes are stored inline, and longer ones are shared.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Text(SmolStr);
+#[derive(Clone)]
+pub struct Text(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Plain(SmolStr),
+    Noted(Arc<(SmolStr, Note)>),
+}
+
+/// What text remembers of where it came from. It plays no part in comparisons.
+enum Note {
+    Spelling(Spelling),
+    /// The name of an attribute of a sensitive object, in a type.
+    SecretName,
+}
 
 impl Text {
     /// Text up to this long takes no memory of its own.
@@ -47,10 +65,10 @@ impl Text {
         fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
             a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
         }
-        if self.0.len() != other.len() {
+        let own = self.as_bytes();
+        if own.len() != other.len() {
             return false;
         }
-        let own = self.as_bytes();
         match other.len() {
             2..4 => ends_match::<2>(own, other),
             4..8 => ends_match::<4>(own, other),
@@ -62,7 +80,82 @@ impl Text {
     /// The text as a string slice.
     #[inline]
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        self.characters().as_str()
+    }
+
+    #[inline(always)]
+    fn characters(&self) -> &SmolStr {
+        match &self.0 {
+            Repr::Plain(text) => text,
+            Repr::Noted(noted) => &noted.0,
+        }
+    }
+
+    #[inline]
+    fn note(&self) -> Option<&Note> {
+        if let Repr::Noted(noted) = &self.0 { Some(&noted.1) } else { None }
+    }
+
+    fn noted(&self, note: Note) -> Self {
+        Self(Repr::Noted(Arc::new((self.characters().clone(), note))))
+    }
+
+    /// The characters alone.
+    pub(crate) fn plain(&self) -> Self {
+        Self(Repr::Plain(self.characters().clone()))
+    }
+
+    pub(crate) fn spelled(&self, spelling: Spelling) -> Self {
+        self.noted(Note::Spelling(spelling))
+    }
+
+    #[inline]
+    pub(crate) fn spelling(&self) -> Option<&Spelling> {
+        if let Note::Spelling(spelling) = self.note()? { Some(spelling) } else { None }
+    }
+
+    pub(super) fn as_secret_name(&self) -> Self {
+        self.noted(Note::SecretName)
+    }
+
+    pub(super) fn is_secret_name(&self) -> bool {
+        matches!(self.note(), Some(Note::SecretName))
+    }
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self(Repr::Plain(SmolStr::default()))
+    }
+}
+
+impl PartialEq for Text {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.characters() == other.characters()
+    }
+}
+
+impl Eq for Text {}
+
+impl Ord for Text {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other)
+    }
+}
+
+impl PartialOrd for Text {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Text {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_str().hash(state);
     }
 }
 
@@ -92,9 +185,9 @@ impl From<&str> for Text {
     fn from(text: &str) -> Self {
         // Built where it is needed, a short text is not copied again on its way out of a call.
         if text.len() <= Self::INLINE_BYTES {
-            Self(SmolStr::new_inline(text))
+            Self(Repr::Plain(SmolStr::new_inline(text)))
         } else {
-            Self(SmolStr::new(text))
+            Self(Repr::Plain(SmolStr::new(text)))
         }
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::console::new_line;
-use super::{Extent, Text, Value};
+use super::extent::SPELLING;
+use super::{Extent, Spelling, Text, Value};
 
 /// The type of a value. `Display` gives the form of Terraform's `type(…)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -135,6 +136,24 @@ impl Type {
         }
     }
 
+    /// The same type, whose attribute names are known to be secret wherever it is passed on.
+    pub(super) fn with_secret_names(&self) -> Type {
+        match self {
+            Self::Object(attributes) => Self::Object(
+                attributes
+                    .iter()
+                    .map(|(name, ty)| (name.as_secret_name(), ty.with_secret_names()))
+                    .collect(),
+            ),
+            other => other.with_members(other.members().map(Self::with_secret_names)),
+        }
+    }
+
+    pub(super) fn has_secret_names(&self) -> bool {
+        self.attributes().unwrap_or_default().iter().any(|(name, _)| name.is_secret_name())
+            || self.members().any(Self::has_secret_names)
+    }
+
     /// The kind of type for a message: "a list". It leaves out attribute names, which may be secret.
     pub(crate) fn noun(&self) -> &'static str {
         match self {
@@ -195,19 +214,33 @@ impl fmt::Display for Type {
 }
 
 /// A null and its type, as in `tostring(null)`.
-#[derive(Clone, Debug)]
-pub struct Null(Option<Arc<(Type, Extent)>>);
+#[derive(Clone)]
+pub struct Null(Option<Arc<(Type, Extent, Option<Spelling>)>>);
+
+impl fmt::Debug for Null {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Null").field(self.ty()).finish()
+    }
+}
 
 impl Null {
     pub(super) const UNTYPED: Self = Self(None);
 
     /// The type that a value in this place would have.
     pub fn ty(&self) -> &Type {
-        self.0.as_deref().map_or(&Type::Dynamic, |(ty, _)| ty)
+        self.0.as_deref().map_or(&Type::Dynamic, |(ty, ..)| ty)
+    }
+
+    pub(super) fn spelled(self, spelling: Spelling) -> Self {
+        Self(Some(Arc::new((self.ty().clone(), self.extent().holding(SPELLING), Some(spelling)))))
+    }
+
+    pub(super) fn spelling(&self) -> Option<&Spelling> {
+        self.0.as_deref()?.2.as_ref()
     }
 
     pub(super) fn extent(&self) -> Extent {
-        self.0.as_deref().map_or(Extent::SCALAR, |(_, extent)| *extent)
+        self.0.as_deref().map_or(Extent::SCALAR, |(_, extent, _)| *extent)
     }
 }
 
@@ -215,6 +248,6 @@ impl Value {
     /// A null of the given type.
     pub fn null_of(ty: Type) -> Self {
         let extent = Extent::of_type(&ty);
-        Self::Null(Null((ty != Type::Dynamic).then(|| Arc::new((ty, extent)))))
+        Self::Null(Null((ty != Type::Dynamic).then(|| Arc::new((ty, extent, None)))))
     }
 }

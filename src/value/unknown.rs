@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::extent::UNKNOWN;
 use super::{Extent, Mapping, MappingKind, Number, Origin, SequenceKind, Text, Type, Value};
+use crate::format::Format;
 
 /// A string in a [`Scope`](crate::Scope) that equals this, at any depth, is unknown.
 pub const UNKNOWN_SENTINEL: &str = "74D93920-ED26-11E3-AC10-0800200C9A66";
@@ -109,7 +111,7 @@ impl Unknown {
     pub(super) fn extent(&self) -> Extent {
         let known = self.known_attributes().map_or(self.0.type_extent, |known| known.0.extent);
         let bytes = known.bytes.saturating_add(self.prefix().len() as u64);
-        Extent { bytes, has_unknown: true, ..known }
+        Extent { bytes, ..known }.holding(UNKNOWN)
     }
 
     /// What making the origin allocated: nothing, if this is a copy of an older unknown.
@@ -177,8 +179,11 @@ impl Value {
     }
 
     /// An object from keys that are strings or unknowns, marked or not. An unknown key leaves the
-    /// object open-ended, and a sensitive one marks it.
-    pub(crate) fn from_computed_entries(entries: impl IntoIterator<Item = (Value, Value)>) -> Self {
+    /// object open-ended, and a sensitive one marks it. The keys keep their order in `format`.
+    pub(crate) fn from_computed_entries(
+        entries: impl IntoIterator<Item = (Value, Value)>,
+        format: Option<Format>,
+    ) -> Self {
         let (mut known, mut undecided, mut is_sensitive) = (Vec::new(), Vec::new(), false);
         for (key, value) in entries {
             is_sensitive |= key.is_sensitive();
@@ -187,13 +192,18 @@ impl Value {
                 _ => undecided.extend([key, value]),
             }
         }
-        let known = Mapping::new(MappingKind::Object, known);
+        let known = Mapping::in_order(known, format);
         if undecided.is_empty() {
             return Self::Mapping(known).sensitive_if(is_sensitive);
         }
         let open = Self::unknown_from(Type::Dynamic, &undecided).not_null().with_attributes(known);
         Self::from(open)
             .sensitive_if(undecided.iter().any(Self::contains_sensitive) || is_sensitive)
+    }
+
+    /// The entries of a map, or the known ones of an open-ended object, marked or not.
+    pub(crate) fn known_entries(&self) -> Option<&Mapping> {
+        self.exposed().as_mapping().or_else(|| self.exposed().as_unknown()?.known_attributes())
     }
 
     pub(crate) fn is_surely_not_null(&self) -> bool {

@@ -228,6 +228,22 @@ proptest! {
     }
 
     #[test]
+    fn a_cycle_through_untaken_branches_gives_the_same_in_any_order(picks in choices(40)) {
+        let mut choices = Choices::new(picks);
+        let keys = ["k0", "k1", "k2", "k3"];
+        let entries = keys.map(|key| {
+            let taken = choices.pick(&["1", r#""a""#, "true", "sensitive(1)", "null"]);
+            (key.to_owned(), format!("true ? {taken} : {}", choices.pick(&keys)))
+        });
+        let shuffled = choices.shuffled(&entries);
+        let answers = |entries: &[(String, String)]| {
+            let tree = document(entries).interpolate(&Scope::new()).ok()?.tree().to_value();
+            Some(keys.map(|key| tree.get(key).map(|value| (value.ty(), value.is_sensitive()))))
+        };
+        prop_assert_eq!(answers(&entries), answers(&shuffled), "{:?}", shuffled);
+    }
+
+    #[test]
     fn a_document_gives_the_same_in_any_order_and_keeps_it(picks in choices(200)) {
         let mut choices = Choices::new(picks);
         let scopes = stages(&late_values(&mut choices), true);

@@ -3,7 +3,11 @@
 use clap::ValueEnum;
 use hil_eval::{Document, Error, ErrorKind, Expression, Format, Result, Type, Value};
 
-use crate::workspace::Workspace;
+use hil_eval::Project;
+
+use crate::flags::ScopeFlags;
+use crate::messages;
+use crate::output::Secrecy;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub enum Form {
@@ -24,17 +28,27 @@ impl Form {
 }
 
 /// What to print for the input `text`.
-pub fn answer(workspace: &Workspace, text: &str, form: Form) -> Result<String> {
-    let expression = Expression::parse_either(text, &workspace.options)?;
+pub fn answer(
+    project: &Project,
+    flags: &ScopeFlags,
+    text: &str,
+    form: Form,
+) -> Result<(String, Secrecy)> {
+    let expression = Expression::parse_either(text, project.options())?;
     if let (Some(argument), Form::Console) = (expression.type_query(), form) {
-        return Ok(workspace.evaluate(&argument)?.type_to_string() + "\n");
+        return Ok((project.evaluate(&argument)?.type_to_string() + "\n", Secrecy::Plain));
     }
-    let value = workspace.evaluate(&expression)?;
-    match form {
-        Form::Console => Ok(format!("{value}\n")),
-        Form::Json => Document::from(value).to_text(Format::Json),
-        Form::Raw => raw(&value),
-    }
+    let value = project.evaluate(&expression)?;
+    let secrecy = Secrecy::of(value.contains_sensitive());
+    Ok(match form {
+        Form::Console => (format!("{value}\n"), Secrecy::Plain),
+        Form::Json => {
+            let document = Document::from(value);
+            messages::warn(flags, document.warnings_for(Format::Json))?;
+            (document.to_text(Format::Json)?, secrecy)
+        }
+        Form::Raw => (raw(&value)?, secrecy),
+    })
 }
 
 fn raw(value: &Value) -> Result<String> {

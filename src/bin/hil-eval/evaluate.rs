@@ -7,8 +7,8 @@ use hil_eval::Result;
 
 use crate::answer::{Form, answer};
 use crate::flags::ScopeFlags;
-use crate::workspace::Workspace;
-use crate::{output, repl};
+
+use crate::{output, project, repl};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,10 +32,7 @@ impl Args {
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let form = args.output.unwrap_or_default();
     let Some(text) = &args.expression else { return repl::run(flags, &args.file, form) };
-    output::deliver(
-        flags,
-        &answer(&Workspace::open(flags, &args.file)?, text, form)?,
-        output::Secrecy::Plain,
-    )?;
+    let (text, secrecy) = answer(&project::open(flags, &args.file)?, flags, text, form)?;
+    output::deliver(flags, &text, secrecy)?;
     Ok(ExitCode::SUCCESS)
 }

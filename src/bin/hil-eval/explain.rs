@@ -11,7 +11,8 @@ use hil_eval::{Document, Expression, Format, Path, PathStep, RawConfig, Result, 
 
 use crate::flags::ScopeFlags;
 use crate::output;
-use crate::workspace::{Workspace, all};
+use crate::project::{self, all};
+use hil_eval::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +35,9 @@ enum Form {
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
-    let mut workspace = Workspace::open(flags, &args.files)?;
-    workspace.scope.defer_impure_functions();
-    let explanations = explain(&workspace, &args.key, args.key.parse().ok())?;
+    let mut project = project::open(flags, &args.files)?;
+    project.scope_mut().defer_impure_functions();
+    let explanations = explain(&project, &args.key, args.key.parse().ok())?;
     let text = match args.output {
         Form::Text => as_text(&explanations),
         Form::Json => all(explanations.iter().map(as_json))?.concat(),
@@ -46,42 +47,40 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
 }
 
 /// Why `text`, a key or any expression, is not known yet. As in any expression, the scope comes first.
-pub fn why(workspace: &Workspace, text: &str) -> Result<String> {
-    let key = text.trim().parse().ok().filter(|key| workspace.scope.get(key).is_none());
-    Ok(as_text(&explain(workspace, text, key)?))
+pub fn why(project: &Project, text: &str) -> Result<String> {
+    let key = text.trim().parse().ok().filter(|key| project.scope().get(key).is_none());
+    Ok(as_text(&explain(project, text, key)?))
 }
 
 /// One explanation for each document that has `key`, or else one of `text` as an expression.
-fn explain(workspace: &Workspace, text: &str, key: Option<Path>) -> Result<Vec<Explanation>> {
+fn explain(project: &Project, text: &str, key: Option<Path>) -> Result<Vec<Explanation>> {
     if let Some(key) = key.filter(|key| !key.contains(&PathStep::Wildcard)) {
-        let mut having = workspace.configs.iter().filter(|config| has_key(config, &key)).peekable();
+        let mut having = project.configs().iter().filter(|config| has_key(config, &key)).peekable();
         if having.peek().is_some() {
-            return all(having.map(|config| explain_key(workspace, config, &key)));
+            return all(having.map(|config| explain_key(project, config, &key)));
         }
     }
-    let expression = Expression::parse_either(text, &workspace.options)?;
-    let value = workspace.evaluate(&expression)?;
-    Ok(vec![explain_value(workspace, &workspace.configs, &expression, &value)?])
+    let expression = Expression::parse_either(text, project.options())?;
+    let value = project.evaluate(&expression)?;
+    Ok(vec![explain_value(project, project.configs(), &expression, &value)?])
 }
 
-fn explain_key(workspace: &Workspace, config: &RawConfig, key: &Path) -> Result<Explanation> {
-    let reference = workspace.whole_module().and_then(|_| Expression::parse(&key.to_string()));
-    let Ok(reference) = reference else {
-        return staged::explain(config, key, &*workspace.scope_for(config)?, &workspace.options);
-    };
-    let scope = workspace.scope_for_expression(config, &reference)?;
-    let mut explanation = staged::explain(config, key, &scope, &workspace.options)?;
+fn explain_key(project: &Project, config: &RawConfig, key: &Path) -> Result<Explanation> {
+    let mut explanation = staged::explain(config, key, project.scope(), project.options())?;
     // The chain goes on inside the module.
-    if let Ok(value) = config.evaluate(&reference, &scope) {
+    if project.module().is_some()
+        && let Ok(reference) = Expression::parse(&key.to_string())
+        && let Ok(value) = config.evaluate(&reference, project.scope())
+    {
         explanation.chain =
-            explain_value(workspace, slice::from_ref(config), &reference, &value)?.chain;
+            explain_value(project, slice::from_ref(config), &reference, &value)?.chain;
     }
     Ok(explanation)
 }
 
 /// The chain follows the references of `configs` and of the module.
 fn explain_value(
-    workspace: &Workspace,
+    project: &Project,
     configs: &[RawConfig],
     expression: &Expression,
     value: &Value,
@@ -89,9 +88,9 @@ fn explain_value(
     let mut variables = Vec::new();
     if !value.is_wholly_known() {
         variables.extend(configs.iter().flat_map(RawConfig::variables));
-        variables.extend(workspace.whole_module().into_iter().flat_map(Module::variables));
+        variables.extend(project.module().into_iter().flat_map(Module::variables));
     }
-    staged::explain_value(expression, value, &workspace.scope, &variables)
+    staged::explain_value(expression, value, project.scope(), &variables)
 }
 
 /// Whether `key` is written in `config`, or lies inside the value of a template.

@@ -30,7 +30,7 @@ pub struct ScopeFlags {
     /// Treat the list at PATH as a set; `plan` also takes PATH=KEY,... to name its identity
     #[arg(long, global = true, value_name = "PATH", help_heading = SCOPE)]
     pub as_set: Vec<String>,
-    /// Let `env.NAME` read the environment
+    /// Let `env.NAME` and `env()` read the environment
     #[arg(long, global = true, help_heading = SCOPE)]
     pub allow_env: bool,
     /// Let the file functions read inside DIR
@@ -45,6 +45,9 @@ pub struct ScopeFlags {
     /// Replace FILE with the result, atomically, instead of printing it
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Treat warnings as errors
+    #[arg(long, global = true)]
+    pub deny_warnings: bool,
     /// Files of plain data that a command reads by flags of its own.
     #[arg(skip)]
     pub other_data: Vec<PathBuf>,

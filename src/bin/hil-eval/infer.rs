@@ -7,8 +7,7 @@ use hil_eval::infer::Inference;
 use hil_eval::{Document, Error, Format, Result};
 
 use crate::flags::{ScopeFlags, TreeFormat};
-use crate::output;
-use crate::workspace::read_documents;
+use crate::{messages, output, project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +30,8 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     refuse_scope(flags)?;
     // State often has a name such as `terraform.tfstate.backup`, or comes through a pipe.
     let input_format = flags.format().or(Format::of_path(&args.file)).unwrap_or(Format::Json);
-    let resources = read_documents(flags, &args.file, Some(input_format))
+    let resources = project::input(&args.file, Some(input_format))
+        .read(&flags.options())
         .and_then(Document::only)
         .map_err(Error::without_excerpts)?;
     let inference = Inference::new(&resources, &flags.options())?;
@@ -44,19 +44,18 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let is_json = args.report || input_format == Format::Hcl;
     let format =
         args.output.map_or(if is_json { Format::Json } else { input_format }, Format::from);
-    let data = if args.report { inference.config() } else { &result };
-    let has_secret = data.to_value().contains_sensitive();
-    let secrecy = if has_secret { output::Secrecy::Secret } else { output::Secrecy::Plain };
-    output::deliver(flags, &result.to_text(format)?, secrecy)?;
+    let has_secret = result.contains_sensitive();
+    messages::warn(flags, result.warnings_for(format))?;
+    output::deliver(flags, &result.to_text(format)?, output::Secrecy::of(has_secret))?;
 
     let skipped = inference.skipped().len();
     if skipped > 0 && !args.report && !args.outputs {
-        output::note(&format!(
+        messages::note(&format!(
             "note: strings left literal as ambiguous or on a cycle: {skipped}; `--report` lists them"
         ));
     }
     if has_secret {
-        output::note("note: the file marks secrets, and the result does not hide them");
+        messages::note("note: the file marks secrets, and the result does not hide them");
     }
     // The process is about to end, which frees large trees much faster than dropping them.
     std::mem::forget((resources, inference, result));
@@ -75,7 +74,7 @@ fn refuse_scope(flags: &ScopeFlags) -> Result<()> {
         ("--module", flags.module.is_some()),
     ];
     match given.into_iter().find(|(_, is_given)| *is_given) {
-        Some((flag, _)) => Err(output::usage(format!(
+        Some((flag, _)) => Err(messages::usage(format!(
             "`infer` evaluates nothing, so `{flag}` has no meaning here"
         ))),
         None => Ok(()),

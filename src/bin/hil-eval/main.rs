@@ -6,14 +6,15 @@ mod evaluate;
 mod explain;
 mod flags;
 mod infer;
+mod messages;
 mod output;
 mod plan;
+mod project;
 mod refs;
 mod render;
 mod repl;
 mod replace;
 mod signals;
-mod workspace;
 
 use std::process::ExitCode;
 
@@ -59,7 +60,7 @@ const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
 fn main() -> ExitCode {
     let arguments = flags::command_first(std::env::args_os().collect(), Cli::command);
     let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| with_tip(error).exit());
-    let finish = || run(&cli).unwrap_or_else(|error| output::fail(&error));
+    let finish = || run(&cli).unwrap_or_else(|error| messages::fail(&error));
     let nesting = cli.flags.limits().nesting;
     if nesting <= hil_eval::Limits::default().nesting {
         return finish();
@@ -91,7 +92,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
     match &cli.command {
         None => evaluate::run(&cli.evaluate, &cli.flags),
         Some(_) if cli.evaluate.is_given() => {
-            Err(output::usage("-e, -f and -o before a command have no meaning"))
+            Err(messages::usage("-e, -f and -o before a command have no meaning"))
         }
         Some(Command::Render(args)) => render::run(args, &cli.flags),
         Some(Command::Refs(args)) => refs::run(args, &cli.flags),

@@ -1,28 +1,16 @@
-//! Results to stdout or a file, and messages to stderr.
+//! Results to stdout or a file.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use hil_eval::{Error, ErrorKind, Result};
 
 use crate::flags::ScopeFlags;
+use crate::messages;
 pub use crate::replace::Secrecy;
 use crate::replace::{folder_of, links_from, replace};
-
-const USAGE_ERROR: u8 = 2;
-
-/// Whether an error has been reported.
-static HAS_FAILED: AtomicBool = AtomicBool::new(false);
-
-/// An error in how the command was called.
-pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
-    ErrorKind::Usage(message.into()).into()
-}
 
 /// Hands over a command's result: to `--out`, or else to stdout.
 pub fn deliver(flags: &ScopeFlags, text: &str, secrecy: Secrecy) -> Result<()> {
@@ -82,7 +70,7 @@ impl Write for Stdout {
 pub fn print(text: &str) -> Result<()> {
     match write_stdout(text.as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-            let is_failure = HAS_FAILED.load(Ordering::Relaxed) && !io::stdin().is_terminal();
+            let is_failure = messages::has_failed() && !io::stdin().is_terminal();
             std::process::exit(is_failure.into())
         }
         written => written.map_err(|error| unwritable("the result", &error)),
@@ -106,20 +94,8 @@ fn unwritable(what: impl Display, error: &io::Error) -> Error {
     ErrorKind::Io(format!("cannot write {what}: {error}").into()).into()
 }
 
-pub fn note(text: &str) {
-    _ = writeln!(io::stderr(), "{text}");
-}
-
-/// Reports an error, and gives the exit status that goes with it.
-pub fn fail(error: &Error) -> ExitCode {
-    HAS_FAILED.store(true, Ordering::Relaxed);
-    note(&error.report(wants_colour(&io::stderr())));
-    if matches!(error.kind(), ErrorKind::Usage(_)) { USAGE_ERROR.into() } else { ExitCode::FAILURE }
-}
-
-pub fn wants_colour(stream: &impl IsTerminal) -> bool {
-    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    stream.is_terminal()
-        && !is_refused
-        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+impl Secrecy {
+    pub fn of(holds_secret: bool) -> Self {
+        if holds_secret { Self::Secret } else { Self::Plain }
+    }
 }

@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use hil_eval::plan::{Identity, Planner, selects};
-use hil_eval::{Document, Path, PathStep, Result};
+use hil_eval::{Document, Path, PathStep, ProjectBuilder, Result};
 
 use crate::flags::ScopeFlags;
-use crate::output::{self, usage};
-use crate::workspace::{Workspace, parse_path, read_data};
+use crate::messages::{self, usage};
+use crate::output::{self, Secrecy};
+use crate::project::{self, parse_path};
 
 const HAS_CHANGES: u8 = 3;
 
@@ -53,7 +54,11 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     if args.before.iter().any(|file| file == "-") && flags.stdin_readers(&args.files) > 0 {
         return Err(usage("stdin can be the earlier data or another input, but not both"));
     }
-    let earlier = args.before.as_ref().map(|file| read_data(flags, file)).transpose()?;
+    let earlier = args
+        .before
+        .as_ref()
+        .map(|file| project::data(flags, file).read_data(&flags.options()))
+        .transpose()?;
     let is_in = |side: Option<&Document>, pattern: &Path| {
         side.is_some_and(|side| selects(pattern, &side.to_value()))
     };
@@ -62,20 +67,22 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let (of_module, own): (Vec<&Path>, Vec<&Path>) =
         sets.iter().map(|(set, _)| set).partition(|set| flags.module.is_some() && is_input(set));
     for_engine.as_set = of_module.iter().map(ToString::to_string).collect();
-    let mut workspace = Workspace::open_beside(
-        &for_engine,
-        &args.files,
-        |path| is_in(earlier.as_ref(), path),
-        |scope| _ = scope.defer_impure_functions(),
-    )?;
-    workspace.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
-    planner.prepare_scope(&mut workspace.scope)?;
+    let in_earlier =
+        flags.sensitive.iter().chain(of_module).filter(|path| is_in(earlier.as_ref(), path));
+    let mut project = in_earlier
+        .cloned()
+        .fold(project::builder(&for_engine, &args.files)?, ProjectBuilder::optional_mark)
+        .open()?;
+    project::require_input(flags, &args.files)?;
+    project.scope_mut().defer_impure_functions();
+    project.configs_mut().iter_mut().for_each(|config| *config = planner.prepare(config));
+    planner.prepare_scope(project.scope_mut())?;
     let mut outside_scope = Vec::new();
     for pattern in own {
-        outside_scope.extend((!workspace.scope.mark_set(pattern)?).then_some(pattern));
+        outside_scope.extend((!project.scope_mut().mark_set(pattern)?).then_some(pattern));
     }
 
-    let results = workspace.interpolate()?;
+    let results = project.interpolate()?;
     let [done] = results.as_slice() else {
         return Err(usage("a plan compares one document, but the file holds several"));
     };
@@ -86,15 +93,23 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         )));
     }
 
+    messages::warn(flags, done.warnings().to_vec())?;
     let plan = planner.plan(earlier.as_ref(), done.tree())?;
     let text = match args.output {
-        Form::Text => plan.to_text(flags.out.is_none() && output::wants_colour(&std::io::stdout())),
+        Form::Text => {
+            plan.to_text(flags.out.is_none() && messages::wants_colour(&std::io::stdout()))
+        }
         Form::Json => plan.to_json(),
     };
-    output::deliver(flags, &text?, output::Secrecy::Plain)?;
+    let has_secrets = || !flags.sensitive.is_empty() || done.tree().contains_sensitive();
+    output::deliver(
+        flags,
+        &text?,
+        Secrecy::of(matches!(args.output, Form::Json) && has_secrets()),
+    )?;
     let status = if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 };
     // The process is about to end, which frees large trees much faster than dropping them.
-    std::mem::forget((workspace, results, earlier, plan));
+    std::mem::forget((project, results, earlier, plan));
     Ok(status.into())
 }
 

@@ -9,8 +9,7 @@ use hil_eval::{Document, Format, Limit, Path, PathStep, Result, Variable};
 use serde::Serialize;
 
 use crate::flags::ScopeFlags;
-use crate::output;
-use crate::workspace::Workspace;
+use crate::{output, project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +37,8 @@ pub struct Row<'a> {
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
-    let variables = Workspace::open(flags, &args.files)?.variables()?;
+    let variables = project::open(flags, &args.files)?.variables();
+    project::require_input(flags, &args.files)?;
     check_size(&variables, flags.limits().bytes)?;
     let text = match args.output {
         Form::Json => Document::from_serialize(rows(&variables))?.to_text(Format::Json)?,

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hil_eval::staged::{self, Cause};
-use hil_eval::{Document, Format, Interpolated, Path, Result, Scope};
+use hil_eval::{Diagnostic, Document, Error, Format, Interpolated, Path, Project, Result, Scope};
 use serde::Serialize;
 
 use crate::flags::{ScopeFlags, TreeFormat};
-use crate::output;
-use crate::workspace::{Workspace, all};
+use crate::messages;
+use crate::output::{self, Secrecy};
+use crate::project::{self, all};
 
 /// The most unknown keys that the note on stderr lists.
 const NOTED_MAX: usize = 20;
@@ -29,86 +30,148 @@ pub struct Args {
     /// Fail if a key is unknown
     #[arg(long)]
     deny_unknown: bool,
+    /// Leave out the keys that fail and print the rest; the status is still 1
+    #[arg(long)]
+    keep_going: bool,
     /// Keep each unknown key as a simpler template, to render again with just the late values
-    #[arg(long, conflicts_with_all = ["report", "deny_unknown"])]
+    #[arg(long, conflicts_with_all = ["report", "deny_unknown", "keep_going"])]
     residual: bool,
 }
 
 #[derive(Serialize)]
 struct Report<'a> {
-    config: &'a Document,
+    config: Option<&'a Document>,
     unknown_keys: &'a [Path],
     waits_for: BTreeMap<String, Vec<Cause>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    diagnostics: Vec<Diagnostic>,
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     let asked = args.output.map(Format::from);
     if args.report && asked.is_some_and(|format| format != Format::Json) {
-        return Err(output::usage("`--report` prints JSON, so `-o` can only be `json`"));
+        return Err(messages::usage("`--report` prints JSON, so `-o` can only be `json`"));
     }
-    let workspace = Workspace::open(flags, &args.files)?;
+    let builder = project::builder(flags, &args.files)?;
+    let project = if args.keep_going { builder.keep_going() } else { builder }.open()?;
+    project::require_input(flags, &args.files)?;
+    let own = project.configs().first().and_then(|config| config.document().format());
     let format = asked
-        .or(workspace.format())
-        .filter(|format| *format != Format::Hcl)
+        .or(own)
+        .filter(|format| *format != Format::Hcl && !args.report)
         .unwrap_or(Format::Json);
     if args.residual {
-        deliver(flags, &residuals(&workspace, format)?, format)?;
-        return Ok(ExitCode::SUCCESS);
+        return stage(&project, flags, format).map(|()| ExitCode::SUCCESS);
     }
-    let results = workspace.interpolate()?;
-    if args.deny_unknown {
-        all(results.iter().map(Interpolated::require_known))?;
-    }
-    if args.report {
-        let texts = all(results.iter().map(|done| report(done, &workspace.scope)))?;
-        deliver(flags, &texts, Format::Json)?;
-    } else {
-        match (results.as_slice(), &flags.out) {
-            ([only], None) => only.config().write(format, output::Stdout)?,
-            _ => deliver(
-                flags,
-                &all(results.iter().map(|done| done.config().to_text(format)))?,
-                format,
-            )?,
-        }
-        note_unknown_keys(&results);
-    }
+    let results = project.interpolate()?;
+    let problems: Vec<Problems> =
+        results.iter().map(|done| Problems::of(done, args, flags, format)).collect();
+    let errors = problems.iter().filter_map(|it| it.errors.clone()).reduce(Error::and);
+    messages::warn(flags, problems.iter().flat_map(|it| it.warnings.clone()).collect())?;
+    let printed = match errors {
+        Some(_) if !args.keep_going || flags.out.as_ref().is_some_and(|file| file != "-") => Ok(()),
+        _ if args.report => print_reports(&results, &problems, project.scope(), flags),
+        _ => print_configs(&results, flags, format),
+    };
     // The process is about to end, which frees a large tree much faster than dropping it.
-    std::mem::forget((workspace, results));
-    Ok(ExitCode::SUCCESS)
+    std::mem::forget((project, results));
+    errors.into_iter().chain(printed.err()).reduce(Error::and).map_or(Ok(ExitCode::SUCCESS), Err)
+}
+
+/// What is wrong with one result, by the standards of the flags.
+struct Problems {
+    errors: Option<Error>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Problems {
+    fn of(done: &Interpolated, args: &Args, flags: &ScopeFlags, format: Format) -> Self {
+        let mut warnings = [done.warnings(), &done.config().warnings_for(format)].concat();
+        let denied = warnings.extract_if(.., |_| flags.deny_warnings).map(Error::from);
+        let unknown = args.deny_unknown.then(|| done.require_known().err()).flatten();
+        let errors =
+            done.errors().cloned().into_iter().chain(unknown).chain(denied).reduce(Error::and);
+        Self { errors, warnings }
+    }
+}
+
+/// Whether an error has left nothing of the document.
+fn is_lost(done: &Interpolated) -> bool {
+    done.failed_keys().iter().any(|key| key.is_empty())
+}
+
+fn print_configs(results: &[Interpolated], flags: &ScopeFlags, format: Format) -> Result<()> {
+    let configs: Vec<&Document> =
+        results.iter().filter(|done| !is_lost(done)).map(Interpolated::config).collect();
+    match (configs.as_slice(), &flags.out) {
+        ([], _) => {}
+        ([only], None) => only.write(format, output::Stdout)?,
+        _ => deliver(
+            flags,
+            &all(configs.iter().map(|config| config.to_text(format)))?,
+            format,
+            secrecy(results),
+        )?,
+    }
+    note_unknown_keys(results);
+    Ok(())
+}
+
+fn print_reports(
+    results: &[Interpolated],
+    problems: &[Problems],
+    scope: &Scope,
+    flags: &ScopeFlags,
+) -> Result<()> {
+    let texts =
+        all(results.iter().zip(problems).map(|(done, problems)| report(done, problems, scope)))?;
+    deliver(flags, &texts, Format::Json, secrecy(results))
+}
+
+fn secrecy(results: &[Interpolated]) -> Secrecy {
+    Secrecy::of(results.iter().any(|done| done.config().contains_sensitive()))
 }
 
 /// Hands over the text of each document.
-fn deliver(flags: &ScopeFlags, texts: &[String], format: Format) -> Result<()> {
+fn deliver(flags: &ScopeFlags, texts: &[String], format: Format, secrecy: Secrecy) -> Result<()> {
     let separator = if format == Format::Yaml { "---\n" } else { "" };
     match texts {
-        [only] => output::deliver(flags, only, output::Secrecy::Plain),
-        _ if format == Format::Toml => Err(output::usage(
+        [only] => output::deliver(flags, only, secrecy),
+        _ if format == Format::Toml => Err(messages::usage(
             "TOML holds one document, and the file has several; use `-o yaml` or `-o json`",
         )),
-        several => output::deliver(flags, &several.join(separator), output::Secrecy::Plain),
+        several => output::deliver(flags, &several.join(separator), secrecy),
     }
 }
 
-fn residuals(workspace: &Workspace, format: Format) -> Result<Vec<String>> {
-    let Workspace { options, configs, .. } = workspace;
-    if configs.is_empty() {
-        return Err(output::usage("`--residual` needs at least one FILE"));
+fn stage(project: &Project, flags: &ScopeFlags, format: Format) -> Result<()> {
+    if project.configs().is_empty() {
+        return Err(messages::usage("`--residual` needs at least one FILE"));
     }
-    all(configs.iter().map(|config| {
-        staged::residual(config, &*workspace.scope_for(config)?, options)?.to_text(format)
-    }))
+    project.check_marks()?;
+    let staged = all(project
+        .configs()
+        .iter()
+        .map(|config| staged::residual(config, project.scope(), project.options())))?;
+    let texts = all(staged.iter().map(|document| document.to_text(format)))?;
+    let in_format = staged.iter().flat_map(|document| document.warnings_for(format));
+    messages::warn(flags, project.warnings().into_iter().chain(in_format).collect())?;
+    deliver(flags, &texts, format, Secrecy::Plain)
 }
 
-fn report(done: &Interpolated, scope: &Scope) -> Result<String> {
-    let (config, unknown_keys) = (done.config(), done.unknown_keys());
+fn report(done: &Interpolated, problems: &Problems, scope: &Scope) -> Result<String> {
+    let (config, unknown_keys) =
+        (Some(done.config()).filter(|_| !is_lost(done)), done.unknown_keys());
     // An unknown with no entry around it is still in the config, and writing that says where.
     if unknown_keys.iter().any(|key| key.is_empty()) {
-        config.to_text(Format::Json)?;
+        done.config().to_text(Format::Json)?;
     }
     let keys = staged::waits_for_keys(done, scope)?;
     let waits_for = keys.into_iter().map(|(key, causes)| (key.to_string(), causes)).collect();
-    Document::from_serialize(Report { config, unknown_keys, waits_for })?.to_text(Format::Json)
+    let errors = problems.errors.iter().flat_map(Error::diagnostics);
+    let diagnostics = errors.chain(&problems.warnings).map(messages::with_flags).collect();
+    Document::from_serialize(Report { config, unknown_keys, waits_for, diagnostics })?
+        .to_text(Format::Json)
 }
 
 fn note_unknown_keys(results: &[Interpolated]) {
@@ -118,6 +181,6 @@ fn note_unknown_keys(results: &[Interpolated]) {
         listed.push(format!("and {} more", keys.len() - NOTED_MAX));
     }
     if !listed.is_empty() {
-        output::note(&format!("note: left out, as not known yet: {}", listed.join(", ")));
+        messages::note(&format!("note: left out, as not known yet: {}", listed.join(", ")));
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use cap_std::fs::Dir;
 
+use crate::error::Hint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
 
@@ -66,8 +67,7 @@ impl Folders {
 }
 
 fn refusal(reason: &'static str) -> Error {
-    Error::new(ErrorKind::NotAllowed(reason.into()))
-        .with_help("allow a folder with `--allow-read DIR` (`Scope::allow_read`)")
+    Error::new(ErrorKind::NotAllowed(reason.into())).with_hint(Hint::AllowRead)
 }
 
 /// cap-std's own refusal has no code from the operating system.

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::{Functions, Scope};
-use crate::code::Reference;
+use crate::error::Hint;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::value::{Origin, Path, Type, Unknown, Value};
@@ -26,18 +27,9 @@ pub(crate) struct Host {
     pub readable: folders::Folders,
     #[cfg(feature = "time")]
     pub clock: clock::Clock,
+    pub has_impure_functions: bool,
     pub defers_impure: bool,
     pub interrupt: Option<Arc<AtomicBool>>,
-    pub supplier: Option<Arc<dyn Supplier>>,
-}
-
-/// What has put some of its values into the scope, and knows of those that it left out: a module.
-pub(crate) trait Supplier: Send + Sync {
-    /// Why it has no value for `reference`, if computing that failed.
-    fn failure(&self, reference: Reference<'_>) -> Option<Error>;
-
-    /// Help for a `path` that nothing answers, if it has a name that is near.
-    fn suggest(&self, path: &Path) -> Option<String>;
 }
 
 #[derive(Clone, Default)]
@@ -47,14 +39,17 @@ pub(crate) enum Environment {
     Process,
     Given(Arc<HashMap<String, String>>),
     /// Every variable is unknown, to be read at a later stage.
-    Deferred,
+    Deferred {
+        is_allowed: bool,
+    },
 }
 
 impl Host {
     /// Keeps `pattern` if it names variables of an open environment, whether or not they are set.
     pub fn mark_variables(&mut self, pattern: &Path) -> bool {
-        let is_open = !matches!(self.environment, Environment::Closed);
-        let does_match = is_open && pattern.len() <= 2 && pattern.first() == Some(&"env".into());
+        let does_match = self.environment.is_allowed()
+            && pattern.len() <= 2
+            && pattern.first() == Some(&"env".into());
         self.secret_variables.extend(does_match.then(|| pattern.clone()));
         does_match
     }
@@ -68,18 +63,24 @@ impl Host {
 }
 
 impl Environment {
+    pub fn is_allowed(&self) -> bool {
+        !matches!(self, Self::Closed | Self::Deferred { is_allowed: false })
+    }
+
     /// The variable `name`, if it is set.
     pub fn read(&self, name: &str) -> Result<Option<Value>> {
         match self {
             Self::Closed => Err(Error::new(ErrorKind::NotAllowed(
                 "reading the environment is not allowed".into(),
             ))
-            .with_help("allow it with `--allow-env` (`Scope::allow_env`)")),
-            Self::Deferred => {
+            .with_hint(Hint::AllowEnv)),
+            Self::Deferred { .. } => {
                 let origin = Origin::input(["env", name].into_iter().collect());
                 Ok(Some(Unknown::new(Type::String).with_origin(origin).into()))
             }
             Self::Given(variables) => Ok(variables.get(name).map(|text| text.as_str().into())),
+            // No variable has such a name, and the system would refuse to look for it.
+            Self::Process if name.is_empty() || name.contains(['=', '\0']) => Ok(None),
             Self::Process => match std::env::var(name) {
                 Ok(text) => Ok(Some(text.into())),
                 Err(std::env::VarError::NotPresent) => Ok(None),
@@ -95,7 +96,7 @@ impl Environment {
 #[cfg(any(feature = "crypto", feature = "hashes", feature = "time"))]
 impl super::Function {
     /// A function that gives another string on each call, or unknown if the host defers it.
-    pub(crate) fn impure(name: &str, body: fn(&super::Arguments<'_>) -> Result<Value>) -> Self {
+    pub(crate) fn varying(name: &str, body: fn(&super::Arguments<'_>) -> Result<Value>) -> Self {
         use crate::value::Type;
         Self::new(name, move |args| match args.evaluator.scope.host().defers_impure {
             true => Ok(args.unknown(Type::String).into()),
@@ -109,11 +110,12 @@ impl Scope {
     /// Adds a function. It takes the place of a built-in of the same name, which stays available
     /// as `core::name`. [`Function`](super::Function) has an example.
     pub fn register(&mut self, function: super::Function) -> &mut Self {
-        self.host_mut().functions.insert(function);
+        self.host_mut().has_impure_functions |= function.is_impure;
+        self.host_mut().functions.insert(super::Function { is_hosts: true, ..function });
         self
     }
 
-    /// Lets `env.NAME` read the process's environment.
+    /// Lets `env.NAME` and `env()` read the process's environment.
     pub fn allow_env(&mut self) -> &mut Self {
         self.host_mut().environment = Environment::Process;
         self
@@ -140,7 +142,7 @@ impl Scope {
     }
 
     /// Makes the functions whose result differs from call to call give unknown, as a plan needs.
-    /// They are `timestamp`, `uuid` and `bcrypt`.
+    /// They are `timestamp`, `uuid`, `bcrypt`, and the host's [impure](super::Function::impure) ones.
     ///
     /// ```
     /// use hil_eval::{Expression, Scope};

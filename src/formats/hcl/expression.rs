@@ -1,20 +1,23 @@
 //! An attribute's expression as nodes: data where it is data, and a template where it must wait.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use super::Ordered;
+use super::ordered::Ordered;
 use crate::code::for_each_reference;
-use crate::document::{Entry, Kind, Node, Sources, Spelled, Template, first_repeat};
-use crate::error::{Error, Propagation, Result, Span};
+use crate::document::{Code, Node, Tree};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::{Budget, Evaluator, Functions, Scope};
 use crate::format::Format;
+use crate::source::SourceMap;
+use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::{self, Delimiters};
-use crate::value::{Type, Value};
+use crate::value::{Spelling, Type, Value};
 
 pub(super) struct Expressions<'a> {
     pub text: &'a str,
-    pub sources: &'a Sources,
+    pub tree: &'a mut Tree,
+    pub sources: &'a SourceMap,
     pub delimiters: Delimiters,
     /// Empty. Constants are computed in it.
     pub scope: &'a Scope,
@@ -26,36 +29,38 @@ impl Expressions<'_> {
         self.budget.limits.check_nesting(depth).map_err(|limit| Error::new(limit).at(span))
     }
 
-    pub fn node(&self, expr: &Expr, span: Span) -> Result<Node> {
-        let kind = match &expr.kind {
-            ExprKind::Literal(value) => return Ok(self.literal(value.clone(), span)),
+    pub fn node(&mut self, expr: &Expr, span: Span) -> Result<Node> {
+        match &expr.kind {
+            ExprKind::Literal(value) => Ok(self.literal(value.clone(), span)),
             ExprKind::Tuple(items) => {
                 let mut nodes = Vec::with_capacity(items.len());
                 for item in items {
                     nodes.push(self.node(item, item.span)?);
                 }
-                Kind::Sequence(nodes.into())
+                Ok(self.tree.sequence(nodes, span))
             }
+            // An object is an expression, in which the last of equal keys wins.
             ExprKind::Object(items) if let Some(keys) = self.written_keys(items) => {
-                let mut entries = Vec::with_capacity(items.len());
+                let mut entries = Ordered::default();
                 for (key, ObjectItem { value, .. }) in keys.into_iter().zip(items) {
-                    entries.push(Entry { key, value: self.node(value, value.span)? });
+                    let value = self.node(value, value.span)?;
+                    entries.insert(self.tree.key_text(&key).into(), [key, value]);
                 }
-                mapping(entries)
+                Ok(self
+                    .tree
+                    .mapping(entries.into_entries().into_iter().map(|(_, entry)| entry), span))
             }
-            _ => return self.computed(expr, span),
-        };
-        Ok(Node::new(kind, span))
+            _ => self.computed(expr, span),
+        }
     }
 
-    /// A string has had its markers read. One that is `Spelled` is not searched for them again.
+    /// A string has had its markers read. One that is spelt as HCL is not searched for them again.
     pub fn literal(&self, value: Value, span: Span) -> Node {
         let has_marker = |text| self.delimiters.occur_in(text) || Delimiters::Brace.occur_in(text);
         if !value.as_str().is_some_and(has_marker) {
             return Node::scalar(value, span);
         }
-        let spelled = Spelled { value, text: span.of(self.text).into(), format: Some(Format::Hcl) };
-        Node::new(Kind::Spelled(Arc::new(spelled)), span)
+        Node::scalar(value.spelled(Spelling::of_value(span.of(self.text), Format::Hcl)), span)
     }
 
     /// The keys, unless one has to be computed.
@@ -71,7 +76,7 @@ impl Expressions<'_> {
     }
 
     #[inline(never)]
-    fn computed(&self, expr: &Expr, span: Span) -> Result<Node> {
+    fn computed(&mut self, expr: &Expr, span: Span) -> Result<Node> {
         if is_constant(expr) {
             match Evaluator::new(expr, self.scope, &LazyLock::new(Functions::default), self.budget)
                 .run()
@@ -84,23 +89,8 @@ impl Expressions<'_> {
         }
         // A template's spans count from its own text, which is also all that is stored of it.
         let text = span.of(self.text).replace("\r\n", "\n");
-        let (entry, delimiters) = (syntax::Entry::Expression, self.delimiters);
-        let ast = syntax::parse(&text, entry, delimiters, self.budget.limits)
-            .map_err(|error| error.located(self.sources.locate(span)))?;
-        let template = Template { text: text.as_str().into(), ast, entry, delimiters };
-        Ok(Node::new(Kind::Template(0, Arc::new(template)), span))
+        Ok(self.tree.code(Code::new(text, syntax::Entry::Expression, Some(self.delimiters)), span))
     }
-}
-
-/// An object is an expression, in which the last of equal keys wins.
-#[inline(never)]
-fn mapping(entries: Vec<Entry>) -> Kind {
-    if first_repeat(&entries).is_none() {
-        return Kind::Mapping(entries.into());
-    }
-    let mut distinct = Ordered::default();
-    entries.into_iter().for_each(|entry| distinct.insert(entry.key.key(), entry));
-    Kind::Mapping(distinct.into_entries().into_iter().map(|(_, entry)| entry).collect())
 }
 
 /// Whether `expr` needs neither a scope nor a function.

@@ -7,33 +7,34 @@ mod plain;
 use expression::Expressions;
 pub(crate) use ordered::Ordered;
 
-use crate::document::{Entry, Kind, Node, Sources};
-use crate::error::{Result, Span};
-use crate::eval::{Budget, Scope};
+use crate::document::{Kind, Node, Tree};
+use crate::error::{Error, Result};
+use crate::eval::Scope;
 use crate::limits::Limits;
+use crate::source::SourceMap;
+use crate::source::Span;
+use crate::syntax::Delimiters;
 use crate::syntax::body::{self, Member, MemberKind, Name};
-use crate::syntax::{self, Delimiters};
 
 /// Reads a file. One with nothing in it is a blank document.
 pub(crate) fn read(
     text: &str,
-    sources: &Sources,
+    tree: &mut Tree,
+    sources: &SourceMap,
     delimiters: Delimiters,
     limits: &Limits,
 ) -> Result<Node> {
     let mut scope = Scope::new();
     scope.set_limits(*limits);
-    let budget = Budget::new(&scope, text.len() as u64);
-    let reader = Expressions { text, sources, delimiters, scope: &scope, budget: &budget };
-    let root = body::parse(text, delimiters, limits).and_then(|members| {
+    let budget = scope.budget(text.len() as u64);
+    let mut reader =
+        Expressions { text, tree, sources, delimiters, scope: &scope, budget: &budget };
+    body::parse(text, delimiters, limits).and_then(|members| {
         let span = if members.is_empty() { Span::default() } else { Span::new(0, text.len()) };
-        let root = body_node(&reader, members, span, 1)?;
+        let root = body_node(&mut reader, members, span, 1)?;
         // A block proves to be in a list, and so a level deeper, only once its like has come too.
         check_depth(&reader, &root, 1).map(|()| root)
-    });
-    root.map_err(
-        |error| if syntax::may_mark_secrets(text) { error.without_excerpts() } else { error },
-    )
+    })
 }
 
 /// A map that later blocks may still add to. Each entry has the span of its first name.
@@ -47,7 +48,7 @@ enum Draft {
 
 /// `depth` is that of the body's own map.
 fn body_node(
-    reader: &Expressions<'_>,
+    reader: &mut Expressions<'_>,
     members: Vec<Member>,
     span: Span,
     depth: usize,
@@ -75,9 +76,10 @@ fn add(
     mut name: Name,
     labels: Vec<Name>,
     draft: Draft,
-    sources: &Sources,
+    sources: &SourceMap,
 ) -> Result<()> {
-    let clash = |name: &Name, first: Span| sources.duplicate_key(&name.text, first, name.span);
+    let clash =
+        |name: &Name, first: Span| Error::duplicate_key(sources, &name.text, first, name.span);
     for label in labels {
         match drafts.get_or_push(&name.text, || (name.span, Draft::Labelled(Drafts::default()))) {
             (_, Draft::Labelled(inner)) => (drafts, name) = (inner, label),
@@ -92,31 +94,24 @@ fn add(
     Ok(())
 }
 
-fn finished(reader: &Expressions<'_>, drafts: Drafts, span: Span) -> Node {
+fn finished(reader: &mut Expressions<'_>, drafts: Drafts, span: Span) -> Node {
     let mut entries = Vec::new();
     for (name, (span, draft)) in drafts.into_entries() {
         let value = match draft {
             Draft::Attribute(node) => node,
             Draft::Bodies(bodies) => match <[Node; 1]>::try_from(bodies) {
                 Ok([only]) => only,
-                Err(bodies) => Node::new(Kind::Sequence(bodies.into()), span),
+                Err(bodies) => reader.tree.sequence(bodies, span),
             },
             Draft::Labelled(inner) => finished(reader, inner, span),
         };
-        entries.push(Entry { key: reader.literal(name.into(), span), value });
+        entries.push([reader.literal(name.into(), span), value]);
     }
-    Node::new(Kind::Mapping(entries.into()), span)
+    reader.tree.mapping(entries, span)
 }
 
 fn check_depth(reader: &Expressions<'_>, node: &Node, depth: usize) -> Result<()> {
-    let (items, entries): (&[Node], &[Entry]) = match &node.kind {
-        Kind::Sequence(items) => (items, &[]),
-        Kind::Mapping(entries) => (&[], entries),
-        _ => return Ok(()),
-    };
+    let (Kind::Sequence(members) | Kind::Mapping(members)) = node.kind else { return Ok(()) };
     reader.check_nesting(depth, node.span)?;
-    for member in items.iter().chain(entries.iter().map(|entry| &entry.value)) {
-        check_depth(reader, member, depth + 1)?;
-    }
-    Ok(())
+    members.ids().try_for_each(|id| check_depth(reader, &reader.tree[id], depth + 1))
 }

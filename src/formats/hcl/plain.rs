@@ -1,8 +1,10 @@
 //! HCL as plain data, as in a file of variables.
 
 use super::expression::is_constant;
-use crate::document::{Document, Kind, Node};
+use crate::document::{Document, NodeId, Tag};
 use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::syntax;
 
 impl Document {
     /// Fails on each HCL expression that has no value without interpolation.
@@ -18,29 +20,29 @@ impl Document {
     /// ```
     pub fn require_constant(&self) -> Result<()> {
         let mut failures = None;
-        if self.fills.is_none() {
-            self.find_templates(&self.root, &mut failures);
+        if self.fills().is_none() {
+            self.find_code(self.root, &mut failures);
         }
         failures.map_or(Ok(()), |error| Err(error.without_excerpts()))
     }
 
-    fn find_templates(&self, node: &Node, failures: &mut Option<Error>) {
-        match &node.kind {
-            Kind::Sequence(items) => {
-                items.iter().for_each(|item| self.find_templates(item, failures))
-            }
-            Kind::Mapping(entries) => {
-                entries.iter().for_each(|entry| self.find_templates(&entry.value, failures))
-            }
-            Kind::Template(_, template) => {
-                let error = match is_constant(&template.ast) {
-                    true => Error::format("this expression is not valid for the values in it"),
-                    false => Error::format("a file of values cannot hold a reference or a call")
-                        .with_help("put text in quotes, and write `${` in it as `$${`"),
-                };
-                error.located(self.sources.locate(node.span)).add_to(failures);
-            }
-            _ => {}
-        }
+    fn find_code(&self, id: NodeId, failures: &mut Option<Error>) {
+        let node = &self.tree()[id];
+        node.members().ids().for_each(|member| self.find_code(member, failures));
+        let Some(code) = self.tree().code_at(id).filter(|code| code.tag != Some(Tag::Str)) else {
+            return;
+        };
+        let parsed = syntax::parse(
+            code.text(),
+            code.entry,
+            code.delimiters.unwrap_or_default(),
+            &Limits::DEFAULT,
+        );
+        let error = match parsed.is_ok_and(|ast| is_constant(&ast)) {
+            true => Error::format("this expression is not valid for the values in it"),
+            false => Error::format("a file of values cannot hold a reference or a call")
+                .with_help("put text in quotes, and write `${` in it as `$${`"),
+        };
+        error.located(self.sources().locate(node.span)).add_to(failures);
     }
 }

@@ -1,47 +1,67 @@
 //! Reading JSON. hifijson finds the tokens; depth, positions and duplicates are ours.
 
-use std::sync::Arc;
-
 use hifijson::escape::Lex as _;
 use hifijson::num::Lex as _;
 use hifijson::token::Lex as _;
 use hifijson::{Read as _, SliceLexer};
 
-use crate::document::{Document, Entry, Kind, Node, Sources, first_repeat};
-use crate::error::{Error, ErrorKind, Result, Span};
+use crate::document::{Document, Kind, Members, Node, Tree};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::formats::hint::with_likely_cause;
+use crate::formats::scalar;
 use crate::limits::Limits;
+use crate::source::SourceMap;
+use crate::source::Span;
 use crate::value::{Number, Quoted, Text, Value, scan};
 
 /// Reads a file. One with nothing in it is a blank document.
-pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
+pub(crate) fn read(
+    text: &str,
+    tree: &mut Tree,
+    sources: &SourceMap,
+    limits: &Limits,
+) -> Result<Node> {
     if text.trim_ascii().is_empty() {
         return Ok(Node::blank());
     }
-    Parser::new(text, Some(sources), limits).whole()
+    Parser::new(text, tree, Some(sources), limits).whole()
 }
 
 /// Reads as Terraform's `jsondecode` does: a repeated key is fine if its type stays the same, and
 /// half a surrogate pair becomes U+FFFD.
 pub(crate) fn read_value(text: &str, limits: &Limits) -> Result<Value> {
-    Ok(Document::new(Parser::new(text, None, limits).whole()?, Sources::default()).to_value())
+    let mut tree = Tree::default();
+    let root = Parser::new(text, &mut tree, None, limits).whole()?;
+    Ok(Document::new(tree, root, SourceMap::default()).to_value())
 }
 
 struct Parser<'a> {
     text: &'a str,
     lexer: SliceLexer<'a>,
     /// `None` for `jsondecode`.
-    sources: Option<&'a Sources>,
+    sources: Option<&'a SourceMap>,
     limits: &'a Limits,
-    /// The finished nodes of the open containers, keys too. Each is built in place here, and each
-    /// container is allocated once, at its final size.
+    tree: &'a mut Tree,
+    /// The finished members of the open containers, keys too.
     nodes: Vec<Node>,
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str, sources: Option<&'a Sources>, limits: &'a Limits) -> Self {
-        Self { text, lexer: SliceLexer::new(text.as_bytes()), sources, limits, nodes: Vec::new() }
+    fn new(
+        text: &'a str,
+        tree: &'a mut Tree,
+        sources: Option<&'a SourceMap>,
+        limits: &'a Limits,
+    ) -> Self {
+        Self {
+            text,
+            lexer: SliceLexer::new(text.as_bytes()),
+            sources,
+            limits,
+            tree,
+            nodes: Vec::new(),
+        }
     }
 
     fn position(&self) -> usize {
@@ -147,17 +167,17 @@ impl<'a> Parser<'a> {
         Ok(true)
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Arc<[Node]>> {
+    fn sequence(&mut self, depth: usize) -> Result<Members> {
         let first = self.nodes.len();
         let mut has_more = self.open(depth, b']')?;
         while has_more {
             self.value(depth)?;
             has_more = self.has_more(b']')?;
         }
-        Ok(self.nodes.drain(first..).collect())
+        Ok(self.tree.members(self.nodes.drain(first..)))
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Arc<[Entry]>> {
+    fn mapping(&mut self, depth: usize) -> Result<Members> {
         let first = self.nodes.len();
         let mut has_more = self.open(depth, b'}')?;
         while has_more {
@@ -171,13 +191,13 @@ impl<'a> Parser<'a> {
             self.value(depth)?;
             has_more = self.has_more(b'}')?;
         }
-        let entries = paired(self.nodes.drain(first..));
-        match (first_repeat(&entries), self.sources) {
-            (Some((first, second)), Some(sources)) => {
-                return Err(sources.duplicate_key(first.key_text(), first.span, second.span));
+        let entries = self.tree.members(self.nodes.drain(first..));
+        match self.sources {
+            Some(sources) => self.tree.check_keys(entries, sources)?,
+            None if self.tree.first_repeat(entries).is_some() => {
+                check_repeats_agree(self.tree, entries)?
             }
-            (Some(_), None) => check_repeats_agree(&entries)?,
-            (None, _) => {}
+            None => {}
         }
         Ok(entries)
     }
@@ -288,9 +308,12 @@ impl<'a> Parser<'a> {
         {
             return Err(Error::format("this is not a number as JSON writes one").at(span));
         }
-        let number = Number::parse(text, self.limits.number_bits)
-            .map_err(|error| Error::new(error).at(span))?;
-        Ok(Node::spelled(number.into(), text, Format::Json, span))
+        let parsed = Number::parse(text, self.limits.number_bits);
+        let number = match self.sources {
+            Some(_) => scalar::number(parsed, text, Format::Json),
+            None => parsed.map(Value::from),
+        };
+        Ok(Node::scalar(number.map_err(|error| Error::new(error).at(span))?, span))
     }
 
     fn expected(&self, wanted: &str) -> Error {
@@ -315,24 +338,19 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Keys and values come by turns.
-fn paired(mut nodes: impl ExactSizeIterator<Item = Node>) -> Arc<[Entry]> {
-    let count = nodes.len() / 2;
-    let mut next = || nodes.next().unwrap_or_else(Node::blank);
-    (0..count).map(|_| Entry { key: next(), value: next() }).collect()
-}
-
-fn check_repeats_agree(entries: &[Entry]) -> Result<()> {
+fn check_repeats_agree(tree: &Tree, entries: Members) -> Result<()> {
     let mut seen = std::collections::HashMap::new();
-    let type_of = |node: &Node| Document::new(node.clone(), Sources::default()).to_value().ty();
-    for Entry { key, value } in entries {
-        if seen
-            .insert(key.key_text(), value)
-            .is_some_and(|earlier| type_of(earlier) != type_of(value))
-        {
+    let type_of = |id| {
+        let mut alone = Tree::default();
+        let root = alone.unshared(tree, &tree[id]);
+        Document::new(alone, root, SourceMap::default()).to_value().ty()
+    };
+    for (key, value) in entries.entries() {
+        let text = tree.key_text(&tree[key]);
+        if seen.insert(text, value).is_some_and(|earlier| type_of(earlier) != type_of(value)) {
             return Err(Error::new(ErrorKind::DuplicateKey)
-                .with_detail(Quoted(key.key_text()))
-                .at(key.span));
+                .with_detail(Quoted(text))
+                .at(tree[key].span));
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 use crate::document::{Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
+use crate::formats::scalar::append_number;
 use crate::value::{Value, append_json_string};
 
 /// How much text gathers before it goes to a stream.
@@ -33,7 +34,7 @@ pub(crate) fn write_compact(value: &Value) -> Result<String> {
 #[inline]
 pub(crate) fn can_hold(value: &Value) -> bool {
     match value.exposed() {
-        Value::Number(number) => number.is_finite(),
+        Value::Number(number) => number.is_finite() && number.spelling_for(Format::Json).is_ok(),
         Value::Unknown(_) => false,
         Value::Sequence(_) | Value::Mapping(_) => value.exposed().members().all(can_hold),
         _ => true,
@@ -46,7 +47,7 @@ pub(crate) fn can_hold_all(view: View<'_>) -> bool {
         Shape::Scalar(scalar) => can_hold(scalar),
         Shape::Sequence(_) => view.items().all(can_hold_all),
         Shape::Mapping(_) => {
-            view.entries().all(|(key, value)| !key.is_unknown && can_hold_all(value))
+            view.entries().all(|(key, value)| !key.is_unknown() && can_hold_all(value))
         }
     }
 }
@@ -104,15 +105,17 @@ impl Writer<'_> {
 
     #[inline]
     fn scalar(&mut self, scalar: &Value, view: &View<'_>) -> Result<()> {
-        match (scalar, view.spelling_in(Format::Json)) {
-            (_, Some(spelling)) => self.out.push_str(spelling),
-            (Value::Null(_), _) => self.out.push_str("null"),
-            (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),
-            (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),
-            (Value::Number(_), _) => {
-                return Err(Error::format("JSON has no infinity").at(view.span));
+        match scalar {
+            Value::Null(_) => self.out.push_str("null"),
+            Value::Number(number) if number.is_finite() => {
+                append_number(&mut self.out, number, Format::Json)
+                    .map_err(|error| error.at(view.span))?
             }
-            _ => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
+            Value::Number(_) => return Err(Error::format("JSON has no infinity").at(view.span)),
+            other => match other.as_bool() {
+                Some(flag) => self.out.push_str(if flag { "true" } else { "false" }),
+                None => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
+            },
         }
         Ok(())
     }

@@ -1,18 +1,24 @@
 //! The parser's errors, with what it leaves out: a key's first place, and a likely fix.
 
-use toml::de::DeValue;
+use std::ops::Range;
 
-use super::parsed::{Parsed, span_of};
-use crate::document::Sources;
-use crate::error::{Error, ErrorKind, Span};
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, ErrorKind};
 use crate::formats::hint::with_likely_cause;
+use crate::source::SourceMap;
+use crate::source::Span;
+
+pub(super) fn span_of(bytes: Range<usize>) -> Span {
+    Span::new(bytes.start, bytes.end)
+}
 
 #[cold]
-pub(super) fn to_error(problem: &toml::de::Error, text: &str, sources: &Sources) -> Error {
+pub(super) fn to_error(problem: &toml::de::Error, text: &str, sources: &SourceMap) -> Error {
     let span = problem.span().map(span_of).unwrap_or_default();
     let error = match problem.message() {
         "duplicate key" => match first_definition(text, span) {
-            Some((key, first)) => sources.duplicate_key(&key, first, span),
+            Some((key, first)) => Error::duplicate_key(sources, &key, first, span),
             None => Error::new(ErrorKind::DuplicateKey),
         },
         message if message.contains("recurs") => {
@@ -39,13 +45,16 @@ fn restated(message: &str) -> Error {
 /// file is read again with that key renamed, which leaves the two side by side in one table.
 fn first_definition(text: &str, repeat: Span) -> Option<(String, Span)> {
     const STAND_IN: &str = r#""\u0000repeat""#;
+    // Enough to finish the entry or the header. The rest may hold an error in every byte.
+    const FOLLOWING_BYTES: usize = 1024;
     let alone = format!("{} = 0", repeat.of(text));
-    let name = Parsed::new(&alone).root.keys().next()?.get_ref().to_string();
+    let name = DeTable::parse(&alone).ok()?.get_ref().keys().next()?.get_ref().to_string();
     let (before, after) = (text.get(..repeat.range().start)?, text.get(repeat.range().end..)?);
+    let after = after.get(..after.floor_char_boundary(FOLLOWING_BYTES))?;
     let renamed = [before, STAND_IN, after].concat();
-    let parsed = Parsed::new(&renamed);
+    let (root, _) = DeTable::parse_recoverable(&renamed);
 
-    let (mut table, mut pending) = (Some(&parsed.root), Vec::new());
+    let (mut table, mut pending) = (Some(root.get_ref()), Vec::new());
     loop {
         if let Some(table) = table {
             if table.keys().any(|key| key.span().start == before.len()) {

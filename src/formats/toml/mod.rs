@@ -1,8 +1,8 @@
 //! TOML, with exact numbers, positions and key order.
 
 mod errors;
-mod parsed;
 mod read;
+mod weight;
 mod write;
 
 pub(crate) use read::read;

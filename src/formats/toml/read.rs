@@ -3,30 +3,35 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::errors::to_error;
-use super::parsed::{Parsed, span_of};
-use crate::document::{Entry, Kind, Node, Sources};
-use crate::error::{Error, Result, Span};
+use super::errors::{span_of, to_error};
+use crate::document::{Kind, Node, Tree};
+use crate::error::{Error, Result};
 use crate::format::Format;
-use crate::formats::number;
+use crate::formats::{number, scalar};
 use crate::limits::Limits;
-use crate::value::Number;
+use crate::source::SourceMap;
+use crate::source::Span;
+use crate::value::{Number, Spelling, Value};
 
 /// Reads a file. One without keys is a blank document.
-pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Node> {
-    let parsed = Parsed::new(text);
-    if let Some(problem) = &parsed.problem {
-        return Err(to_error(problem, text, sources));
-    }
-    if parsed.root.is_empty() {
+pub(crate) fn read(
+    text: &str,
+    tree: &mut Tree,
+    sources: &SourceMap,
+    limits: &Limits,
+) -> Result<Node> {
+    super::weight::check(text, limits)?;
+    let root = DeTable::parse(text).map_err(|problem| to_error(&problem, text, sources))?;
+    if root.get_ref().is_empty() {
         return Ok(Node::blank());
     }
-    let (kind, _) = Converter { text, limits }.table(&parsed.root, 1)?;
+    let (kind, _) = Converter { text, tree, limits }.table(root.get_ref(), 1)?;
     Ok(Node::new(kind, Span::new(0, text.len())))
 }
 
 struct Converter<'a> {
     text: &'a str,
+    tree: &'a mut Tree,
     limits: &'a Limits,
 }
 
@@ -34,7 +39,7 @@ struct Converter<'a> {
 type FirstOffset = u32;
 
 impl Converter<'_> {
-    fn value(&self, value: &Spanned<DeValue<'_>>, depth: usize) -> Result<(Node, FirstOffset)> {
+    fn value(&mut self, value: &Spanned<DeValue<'_>>, depth: usize) -> Result<(Node, FirstOffset)> {
         let span = span_of(value.span());
         let (kind, first) = match value.get_ref() {
             DeValue::Table(table) => self.table(table, self.deeper(depth, span)?)?,
@@ -49,25 +54,28 @@ impl Converter<'_> {
         Ok(depth + 1)
     }
 
-    fn array(&self, items: &[Spanned<DeValue<'_>>], depth: usize) -> Result<Kind> {
+    fn array(&mut self, items: &[Spanned<DeValue<'_>>], depth: usize) -> Result<Kind> {
         let mut nodes = Vec::with_capacity(items.len());
         for item in items {
             nodes.push(self.value(item, depth)?.0);
         }
-        Ok(Kind::Sequence(nodes.into()))
+        Ok(Kind::Sequence(self.tree.members(nodes)))
     }
 
     /// The parser sorts keys by name, so they are put back in the order of the file.
-    fn table(&self, table: &DeTable<'_>, depth: usize) -> Result<(Kind, FirstOffset)> {
+    fn table(&mut self, table: &DeTable<'_>, depth: usize) -> Result<(Kind, FirstOffset)> {
         let mut entries = Vec::with_capacity(table.len());
         for (key, value) in table {
             let key = Node::scalar(&**key.get_ref(), span_of(key.span()));
             let (value, first) = self.value(value, depth)?;
-            entries.push((first.min(key.span.start), Entry { key, value }));
+            entries.push((first.min(key.span.start), [key, value]));
         }
         entries.sort_by_key(|(first, _)| *first);
         let first = entries.first().map_or(FirstOffset::MAX, |(first, _)| *first);
-        Ok((Kind::Mapping(entries.into_iter().map(|(_, entry)| entry).collect()), first))
+        Ok((
+            Kind::Mapping(self.tree.members(entries.into_iter().flat_map(|(_, entry)| entry))),
+            first,
+        ))
     }
 
     #[inline(never)]
@@ -85,9 +93,9 @@ impl Converter<'_> {
             }
             DeValue::Integer(whole) => number::in_radix(whole.as_str(), whole.radix(), self.limits),
             // A date or a time is text to expressions, and is written back without quotes.
-            _ => return Ok(Node::spelled_string(raw, raw, Format::Toml, span)),
+            _ => return Ok(spelled_string(raw, raw, span)),
         };
-        Ok(Node::spelled(number?.into(), raw, Format::Toml, span))
+        Ok(Node::scalar(scalar::number(number, raw, Format::Toml)?, span))
     }
 }
 
@@ -98,12 +106,16 @@ fn string(text: &str, raw: &str, span: Span) -> Node {
         if let Ok(value) = DeValue::parse(&clean)
             && let Some(text) = value.get_ref().as_str()
         {
-            return Node::spelled_string(text, &clean, Format::Toml, span);
+            return spelled_string(text, &clean, span);
         }
     }
     if raw.starts_with('"') && raw.len() == text.len() + 2 {
         Node::scalar(text, span)
     } else {
-        Node::spelled_string(text, raw, Format::Toml, span)
+        spelled_string(text, raw, span)
     }
+}
+
+fn spelled_string(text: &str, raw: &str, span: Span) -> Node {
+    Node::scalar(Value::from(text).spelled(Spelling::of_value(raw, Format::Toml)), span)
 }

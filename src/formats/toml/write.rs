@@ -8,6 +8,7 @@ use toml_writer::{TomlStringBuilder, TomlWrite};
 use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
+use crate::formats::scalar::append_number;
 use crate::value::Value;
 
 /// Headers and dotted keys repeat their path. Past this length, tables are inline instead, so that
@@ -118,13 +119,16 @@ impl Writer {
     }
 
     fn scalar(&mut self, scalar: &Value, view: View<'_>) -> Result<()> {
-        match (scalar, view.spelling_in(Format::Toml)) {
+        match (scalar, scalar.spelling().and_then(|spelling| spelling.value_in(Format::Toml))) {
             (_, Some(spelling)) => self.out.push_str(spelling),
             (Value::String(text), _) => {
                 _ = self.out.value(TomlStringBuilder::new(text).as_default())
             }
-            (Value::Bool(flag), _) => _ = self.out.value(*flag),
-            (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),
+            _ if let Some(flag) = scalar.as_bool() => _ = self.out.value(flag),
+            (Value::Number(number), _) if number.is_finite() => {
+                append_number(&mut self.out, number, Format::Toml)
+                    .map_err(|error| error.at(view.span))?
+            }
             (Value::Number(number), _) => {
                 self.out.push_str(if number.is_negative() { "-inf" } else { "inf" });
             }

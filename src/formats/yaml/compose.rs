@@ -5,24 +5,24 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::errors::to_error;
-use crate::document::{Entry, Kind, Node};
-use crate::error::{Error, Result, Span};
+use crate::document::{Kind, Members, Node, Tree};
+use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
+use crate::source::Span;
 use crate::value::Extent;
 
 /// The rules that give YAML's syntax a meaning.
 pub(crate) trait Dialect {
-    fn value(&self, scalar: &Scalar<'_>) -> Result<Node>;
+    fn value(&self, scalar: &Scalar<'_>, tree: &mut Tree) -> Result<Node>;
 
     /// A node that holds text, or `None` for a merge key.
     fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>>;
 
-    fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>>;
+    fn mapping(&self, pairs: impl Iterator<Item = Pair>, tree: &mut Tree) -> Result<Members>;
 
     /// What each copy of `text` will take up beyond its length.
     fn overhead(&self, _text: &str) -> u64 {
@@ -48,13 +48,14 @@ pub(crate) struct Scalar<'a> {
 
 /// A key and its value.
 pub(crate) enum Pair {
-    Entry(Entry),
+    Entry([Node; 2]),
     Merge { key: Span, value: Node },
 }
 
 /// The root of each document, or `None` where one is empty.
 pub(crate) fn compose(
     text: &str,
+    tree: &mut Tree,
     dialect: &impl Dialect,
     limits: &Limits,
 ) -> Result<Vec<Option<Node>>> {
@@ -67,6 +68,7 @@ pub(crate) fn compose(
     };
     let mut composer = Composer {
         text,
+        tree,
         dialect,
         limits,
         open: Vec::new(),
@@ -86,10 +88,11 @@ pub(crate) fn compose(
 
 struct Composer<'a, D> {
     text: &'a str,
+    tree: &'a mut Tree,
     dialect: &'a D,
     limits: &'a Limits,
     open: Vec<Open>,
-    /// The members of the open collections, so that each is allocated once, at its final size.
+    /// The finished members of the open collections.
     items: Vec<Node>,
     pairs: Vec<Pair>,
     anchors: HashMap<usize, Anchored<'a>>,
@@ -226,7 +229,10 @@ impl<'a, D: Dialect> Composer<'a, D> {
                 open.size.add_member(size);
             }
             None if scalar.style.is_omitted() && scalar.tag.is_none() => self.roots.push(None),
-            _ => self.add(self.dialect.value(scalar).map_err(place)?, size, scalar.span)?,
+            _ => {
+                let value = self.dialect.value(scalar, self.tree).map_err(place)?;
+                self.add(value, size, scalar.span)?
+            }
         }
         Ok(())
     }
@@ -242,7 +248,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
                 open.next = Next::Item;
                 self.items.push(value);
             }
-            Next::ValueOf(key) => self.pairs.push(Pair::Entry(Entry { key, value })),
+            Next::ValueOf(key) => self.pairs.push(Pair::Entry([key, value])),
             Next::MergedAt(key) => {
                 let dissolved = if matches!(value.kind, Kind::Sequence(_)) { 2 } else { 1 };
                 size.levels = size.levels.saturating_sub(dissolved);
@@ -274,6 +280,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
             return Err(Error::new(Limit::Bytes(max_bytes)).at(span));
         }
         self.dialect.admit_alias(size.nodes)?;
+        self.tree.has_shared_nodes = true;
         // The copy keeps the anchor's positions: that is where its text is.
         match anchored {
             Anchored::Scalar(scalar) => self.add_scalar(&scalar),
@@ -305,8 +312,8 @@ impl<'a, D: Dialect> Composer<'a, D> {
     fn end(&mut self, closer: Span) -> Result<()> {
         let Some(open) = self.open.pop() else { return Ok(()) };
         let kind = match open.next {
-            Next::Item => Kind::Sequence(self.items.drain(open.first..).collect()),
-            _ => Kind::Mapping(self.dialect.mapping(self.pairs.drain(open.first..))?),
+            Next::Item => Kind::Sequence(self.tree.members(self.items.drain(open.first..))),
+            _ => Kind::Mapping(self.dialect.mapping(self.pairs.drain(open.first..), self.tree)?),
         };
         // A block has no closing bracket, and ends with its last member.
         let end = if matches!(closer.of(self.text), "]" | "}") { closer } else { self.last };

@@ -2,9 +2,10 @@
 
 use granit_parser::{ErrorKind as Problem, ScanError};
 
-use crate::error::{Error, Span};
+use crate::error::Error;
 use crate::formats::hint::with_likely_cause;
 use crate::limits::{Limit, Limits};
+use crate::source::Span;
 
 const QUOTE_IT: &str = "if it is meant as text, put the whole value in quotes";
 const ALIGN_IT: &str = "the members of one map or list must start in the same column";

@@ -1,36 +1,44 @@
 //! What a YAML file means: the core schema of YAML 1.2, keys as text, and merge keys.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::compose::{Dialect, Pair, Scalar, compose};
 use super::quoting::looks_typed;
-use crate::document::{Entry, Kind, Node, Sources, first_repeat};
-use crate::error::{Error, Result, Span};
+use crate::document::{Code, Kind, Members, Node, Tag, Tree};
+use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::formats::hint::NO_BREAK_SPACE;
-use crate::formats::number;
+use crate::formats::{number, scalar};
 use crate::limits::Limits;
-use crate::syntax::Delimiters;
-use crate::value::{Number, NumberError, Text, Value};
+use crate::source::SourceMap;
+use crate::source::Span;
+use crate::syntax::{Delimiters, Entry};
+use crate::value::{Number, Role, Spelling, Text, Value};
 
 /// About what a parsed template takes up: at the least, and for each byte of dense code.
 const TEMPLATE_BYTES: u64 = 64;
 const TREE_BYTES_PER_BYTE: u64 = 8;
 
 /// Reads the documents of a file. Empty ones are skipped, and a file with no other is blank.
-pub(crate) fn read(text: &str, sources: &Sources, limits: &Limits) -> Result<Vec<Node>> {
-    let documents = compose(text, &File { text, sources, limits }, limits)?;
+pub(crate) fn read(
+    text: &str,
+    tree: &mut Tree,
+    sources: &SourceMap,
+    limits: &Limits,
+) -> Result<Vec<Node>> {
+    let documents = compose(text, tree, &File { text, sources, limits }, limits)?;
     let roots: Vec<Node> = documents.into_iter().flatten().collect();
     Ok(if roots.is_empty() { vec![Node::blank()] } else { roots })
 }
 
-/// The null, bool or number that unquoted text stands for in the core schema. `None` for a string.
+/// The null, bool or number that unquoted text stands for in the core schema, with its spelling.
+/// `None` for a string.
 pub(crate) fn core_scalar(text: &str, limits: &Limits) -> Result<Option<Value>> {
+    let word = |value: Value| Ok(Some(scalar::spelled(value, text, Format::Yaml)));
     let number = match text {
-        "" | "~" | "null" | "Null" | "NULL" => return Ok(Some(Value::NULL)),
-        "true" | "True" | "TRUE" => return Ok(Some(true.into())),
-        "false" | "False" | "FALSE" => return Ok(Some(false.into())),
+        "" | "~" | "null" | "Null" | "NULL" => return word(Value::NULL),
+        "true" | "True" | "TRUE" => return word(true.into()),
+        "false" | "False" | "FALSE" => return word(false.into()),
         ".nan" | ".NaN" | ".NAN" => return Err(number::not_a_number()),
         _ if !text.starts_with(|first| matches!(first, '0'..='9' | '-' | '+' | '.')) => {
             return Ok(None);
@@ -45,31 +53,30 @@ pub(crate) fn core_scalar(text: &str, limits: &Limits) -> Result<Option<Value>> 
         }
         _ => return Ok(None),
     };
-    match number {
-        Ok(number) => Ok(Some(number.into())),
-        Err(NumberError::Malformed) => Ok(None),
-        Err(error) => Err(Error::new(error).with_help("if it is meant as text, put it in quotes")),
-    }
+    Ok(scalar::number(number, text, Format::Yaml).ok())
 }
 
 struct File<'a> {
     text: &'a str,
-    sources: &'a Sources,
+    sources: &'a SourceMap,
     limits: &'a Limits,
 }
 
 impl Dialect for File<'_> {
-    fn value(&self, scalar: &Scalar<'_>) -> Result<Node> {
+    fn value(&self, scalar: &Scalar<'_>, tree: &mut Tree) -> Result<Node> {
         self.check_spaces(scalar)?;
         let typed = match scalar.tag.as_deref() {
             None if scalar.style.is_plain() => core_scalar(&scalar.text, self.limits)?,
+            Some(name) if let Some(tag) = tag_of_code(name, &scalar.text) => {
+                let mut code = Code::new(&*scalar.text, Entry::Template, None);
+                code.tag = Some(tag);
+                return Ok(tree.code(code, scalar.span));
+            }
             None | Some("str") => None,
-            Some(tag) => return Ok(Node::scalar(self.tagged(tag, &scalar.text)?, scalar.span)),
+            Some(tag) => Some(self.tagged(tag, &scalar.text)?),
         };
-        Ok(match typed {
-            Some(value) => Node::spelled(value, &scalar.text, Format::Yaml, scalar.span),
-            None => self.string(scalar),
-        })
+        Ok(typed
+            .map_or_else(|| self.string(scalar, Role::Value), |it| Node::scalar(it, scalar.span)))
     }
 
     fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>> {
@@ -80,7 +87,7 @@ impl Dialect for File<'_> {
             None | Some("str") => {}
             Some(tag) => _ = self.tagged(tag, &scalar.text)?,
         }
-        Ok(Some(self.string(scalar)))
+        Ok(Some(self.string(scalar, Role::Key)))
     }
 
     /// Each copy of a template gets a syntax tree of its own.
@@ -93,7 +100,7 @@ impl Dialect for File<'_> {
     }
 
     /// Merged entries stand where the `<<` does. The map's own keys win, then the earlier source.
-    fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>> {
+    fn mapping(&self, pairs: impl Iterator<Item = Pair>, tree: &mut Tree) -> Result<Members> {
         let mut entries = Vec::with_capacity(pairs.size_hint().0);
         let mut merge: Option<(Span, Node, usize)> = None;
         for pair in pairs {
@@ -101,28 +108,28 @@ impl Dialect for File<'_> {
                 (Pair::Entry(entry), _) => entries.push(entry),
                 (Pair::Merge { key, value }, None) => merge = Some((key, value, entries.len())),
                 (Pair::Merge { key, .. }, Some((first, ..))) => {
-                    let error = self.sources.duplicate_key("<<", *first, key);
+                    let error = Error::duplicate_key(self.sources, "<<", *first, key);
                     return Err(error.with_help("merge several maps with `<<: [*one, *two]`"));
                 }
             }
         }
-        if let Some((first, second)) = first_repeat(&entries) {
-            return Err(self.sources.duplicate_key(first.key_text(), first.span, second.span));
-        }
-        if let Some((key, value, position)) = merge {
-            let inherited = inherited(&value, &entries).ok_or_else(|| {
-                Error::format("`<<` merges a map or a list of maps, and this is neither").at(key)
-            })?;
-            entries.splice(position..position, inherited);
-        }
-        Ok(entries.into())
+        let Some((key, value, position)) = merge else {
+            let own = tree.members(entries.into_iter().flatten());
+            return tree.check_keys(own, self.sources).map(|()| own);
+        };
+        let inherited = inherited(tree, &value, &entries).ok_or_else(|| {
+            Error::format("`<<` merges a map or a list of maps, and this is neither").at(key)
+        })?;
+        entries.splice(position..position, inherited);
+        let all = tree.members(entries.into_iter().flatten());
+        tree.check_keys(all, self.sources).map(|()| all)
     }
 }
 
 impl File<'_> {
     /// Quotes are kept, and so is their absence where it matters: the program that the file is
     /// meant for may take a bare `yes` for true.
-    fn string(&self, scalar: &Scalar<'_>) -> Node {
+    fn string(&self, scalar: &Scalar<'_>, role: Role) -> Node {
         let (style, raw) = (scalar.style, scalar.span.of(self.text));
         let keeps_spelling = if style.is_plain() {
             scalar.tag.is_none() && !style.is_omitted() && looks_typed(raw)
@@ -130,7 +137,8 @@ impl File<'_> {
             style.is_single_quoted() || style.is_double_quoted()
         };
         if keeps_spelling && !raw.contains(['\n', '\r']) {
-            Node::spelled_string(&scalar.text, raw, Format::Yaml, scalar.span)
+            let spelling = Spelling { text: raw.into(), format: Format::Yaml, role };
+            Node::scalar(Value::from(&*scalar.text).spelled(spelling), scalar.span)
         } else {
             Node::scalar(&*scalar.text, scalar.span)
         }
@@ -168,23 +176,36 @@ impl File<'_> {
                     .with_help("remove it, or use `!!str`, `!!int`, `!!float` or `!!bool`"));
             }
         };
-        core_scalar(text, self.limits)?
-            .filter(fits)
-            .ok_or_else(|| Error::format(format!("this is not a valid `!!{tag}`")))
+        let value = core_scalar(text, self.limits)?.filter(fits);
+        let value = value.ok_or_else(|| Error::format(format!("this is not a valid `!!{tag}`")))?;
+        Ok(if tag == "float" { value.into_float() } else { value.without_spellings() })
     }
 }
 
 /// The entries that merging `value` adds to `own`. `None` if it cannot be merged.
-fn inherited(value: &Node, own: &[Entry]) -> Option<Vec<Entry>> {
-    let maps = match &value.kind {
-        Kind::Sequence(maps) => maps,
-        _ => std::slice::from_ref(value),
+fn inherited(tree: &Tree, value: &Node, own: &[[Node; 2]]) -> Option<Vec<[Node; 2]>> {
+    let maps = match value.kind {
+        Kind::Sequence(maps) => maps.ids().map(|id| &tree[id]).collect(),
+        _ => vec![value],
     };
-    let mut taken: HashSet<Text> = own.iter().map(|entry| entry.key.key()).collect();
+    let mut taken: HashSet<Text> = own.iter().map(|[key, _]| tree.key_text(key).into()).collect();
     let mut inherited = Vec::new();
     for map in maps {
-        let Kind::Mapping(entries) = &map.kind else { return None };
-        inherited.extend(entries.iter().filter(|entry| taken.insert(entry.key.key())).cloned());
+        let Kind::Mapping(members) = map.kind else { return None };
+        let entries = members.entries().filter(|(key, _)| taken.insert(tree.key(*key)));
+        inherited.extend(entries.map(|(key, value)| [tree[key].clone(), tree[value].clone()]));
     }
     Some(inherited)
+}
+
+/// The tag `name`, if it is for the result of markers in `text`.
+fn tag_of_code(name: &str, text: &str) -> Option<Tag> {
+    let tag = match name {
+        "str" => Tag::Str,
+        "int" => Tag::Int,
+        "float" => Tag::Float,
+        "bool" => Tag::Bool,
+        _ => return None,
+    };
+    Delimiters::Both.occur_in(text).then_some(tag)
 }

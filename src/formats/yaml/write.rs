@@ -4,6 +4,7 @@ use super::quoting::{append_string, suits_a_block};
 use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
+use crate::formats::scalar::append_number;
 use crate::value::Value;
 
 /// YAML looks no further than 1024 characters for the `:` after a key.
@@ -64,8 +65,11 @@ impl Writer {
     fn key(&mut self, key: Key<'_>, indent: usize) -> Result<()> {
         key.require_known()?;
         let start = self.out.len();
-        match key.spelling.and_then(|spelled| spelled.text_in(Format::Yaml)) {
-            Some(spelling) => self.out.push_str(spelling),
+        match key
+            .spelling()
+            .filter(|spelling| spelling.format == Format::Yaml && spelling.text != "<<")
+        {
+            Some(spelling) => self.out.push_str(&spelling.text),
             None => append_string(&mut self.out, key.text),
         }
         if self.out.len() - start > SIMPLE_KEY_BYTES_MAX {
@@ -77,14 +81,19 @@ impl Writer {
     }
 
     fn scalar(&mut self, scalar: &Value, view: View<'_>, indent: usize) -> Result<()> {
-        match (scalar, view.spelling_in(Format::Yaml)) {
+        match (scalar, scalar.spelling().and_then(|spelling| spelling.value_in(Format::Yaml))) {
             // An omitted value needs no space after its `:` or `-`.
             (_, Some("")) if indent > 0 => _ = self.out.pop(),
             (_, Some(spelling)) if !spelling.is_empty() => self.out.push_str(spelling),
             (Value::String(text), _) => self.string(text, indent),
             (Value::Null(_), _) => self.out.push_str("null"),
-            (Value::Bool(flag), _) => self.out.push_str(if *flag { "true" } else { "false" }),
-            (Value::Number(number), _) if number.is_finite() => number.append_to(&mut self.out),
+            _ if let Some(flag) = scalar.as_bool() => {
+                self.out.push_str(if flag { "true" } else { "false" })
+            }
+            (Value::Number(number), _) if number.is_finite() => {
+                append_number(&mut self.out, number, Format::Yaml)
+                    .map_err(|error| error.at(view.span))?
+            }
             (Value::Number(number), _) => {
                 self.out.push_str(if number.is_negative() { "-.inf" } else { ".inf" });
             }

@@ -18,7 +18,7 @@ const PADDING_BYTES_MIN: usize = 8;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
-        Function::impure("bcrypt", bcrypt)
+        Function::varying("bcrypt", bcrypt)
             .summary("Hashes a password with a new random salt, at a cost of 10 unless one is given.")
             .example(r#"substr(bcrypt("hunter2", 4), 0, 7)"#, r#""$2a$04$""#)
             .param(Param::string("password"))

@@ -120,7 +120,21 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
     if value.is_null() && verb.style != Style::Natural {
         return Err(args.invalid(position, "only `%v` can format null"));
     }
-    let value = args.convert(position, value, &verb.style.operand_type())?;
+    let value = match &args.convert(position, value, &verb.style.operand_type())? {
+        // A bare `%v` is a conversion to a string.
+        Value::Number(number)
+            if verb.style == Style::Natural
+                && !verb.flags.alternate
+                && let Some(text) = number.spelling_as_text() =>
+        {
+            pad(out, verb, text);
+            return Ok(());
+        }
+        value => {
+            value.check_numbers()?;
+            value.without_spellings()
+        }
+    };
     if verb.width > 0 || verb.precision.is_some() {
         args.spend_steps(value.as_str().map_or(0, graphemes::steps))?;
     }

@@ -34,7 +34,7 @@ pub(super) fn functions() -> Vec<Function> {
             .param(Param::string("first"))
             .param(Param::string("second"))
             .returns(Type::Number),
-        Function::impure("timestamp", |args| write(args, args.evaluator.scope.host().clock.now()))
+        Function::varying("timestamp", |args| write(args, args.evaluator.scope.host().clock.now()))
             .summary("Gives the time of the call, in UTC.")
             .example("length(timestamp())", "20"),
         Function::new("plantimestamp", |args| {

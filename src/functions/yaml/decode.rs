@@ -1,23 +1,24 @@
 //! `yamldecode`: Terraform's mix of YAML 1.1 and 1.2, on the reader that documents use.
 
-use std::sync::Arc;
-
 use super::timestamp;
-use crate::document::{Document, Entry, Kind, Node, Sources};
-use crate::error::{Error, Propagation, Result, Span};
+use crate::document::{Document, Kind, Members, Node, Tree};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::Arguments;
 use crate::formats::yaml::{Dialect, Pair, Scalar, compose, core_scalar};
+use crate::source::SourceMap;
+use crate::source::Span;
 use crate::value::Value;
 
 pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
     let text = args.string(0);
     args.spend_steps(text.len() as u64)?;
-    let documents = compose(text, &Terraform { args }, args.evaluator.budget.limits)
+    let mut tree = Tree::default();
+    let documents = compose(text, &mut tree, &Terraform { args }, args.evaluator.budget.limits)
         .map_err(|error| restated(error, args))?;
     match documents.as_slice() {
         [] => Err(args.invalid(0, "it holds no YAML document")),
         [None] => Ok(Value::NULL),
-        [Some(root)] => Ok(Document::new(root.clone(), Sources::default()).to_value()),
+        [Some(root)] => Ok(Document::new(tree, root.clone(), SourceMap::default()).to_value()),
         _ => Err(args.invalid(0, "it holds more than one YAML document")),
     }
 }
@@ -40,7 +41,7 @@ struct Terraform<'a> {
 }
 
 impl Dialect for Terraform<'_> {
-    fn value(&self, scalar: &Scalar<'_>) -> Result<Node> {
+    fn value(&self, scalar: &Scalar<'_>, _: &mut Tree) -> Result<Node> {
         self.resolve(scalar).map(|value| Node::scalar(value, scalar.span))
     }
 
@@ -58,18 +59,18 @@ impl Dialect for Terraform<'_> {
     }
 
     /// Keys may repeat, merged or not, and the last one wins once the map becomes a value.
-    fn mapping(&self, pairs: impl Iterator<Item = Pair>) -> Result<Arc<[Entry]>> {
+    fn mapping(&self, pairs: impl Iterator<Item = Pair>, tree: &mut Tree) -> Result<Members> {
         let mut entries = Vec::new();
         for pair in pairs {
             match pair {
-                Pair::Entry(entry) => entries.push(entry),
+                Pair::Entry(entry) => entries.extend(entry),
                 Pair::Merge { value: Node { kind: Kind::Mapping(merged), .. }, .. } => {
-                    entries.extend_from_slice(&merged);
+                    entries.extend(merged.ids().map(|id| tree[id].clone()));
                 }
                 Pair::Merge { key, .. } => return Err(Error::format("`<<` takes one map").at(key)),
             }
         }
-        Ok(entries.into())
+        Ok(tree.members(entries))
     }
 
     fn admit_alias(&self, nodes: u64) -> Result<()> {
@@ -101,8 +102,10 @@ impl Terraform<'_> {
         Ok(match text {
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true.into()),
             "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false.into()),
-            _ => core_scalar(text, self.args.evaluator.budget.limits)?
-                .or_else(|| timestamp::to_rfc3339(text).map(Value::from)),
+            _ => match core_scalar(text, self.args.evaluator.budget.limits)? {
+                Some(value) => value.check_numbers().map(|()| Some(value.without_spellings()))?,
+                None => timestamp::to_rfc3339(text).map(Value::from),
+            },
         })
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("yamlencode", encode::encode)
             .summary("Writes a value as YAML, with sorted keys and quoted strings.")
             .example(r#"yamlencode({b = [1], a = "x"})"#, r#""\"a\": \"x\"\n\"b\":\n- 1\n""#)
-            .param(Param::any("value").allow_null())
+            .param(Param::any("value").allow_null().by_value())
             .returns(Type::String),
         Function::new("yamldecode", decode::decode)
             .summary("Reads one YAML document, in which `yes` and `off` are bools.")

@@ -5,9 +5,10 @@ mod pulumi;
 mod terraform;
 
 use super::inventory::Inventory;
-use crate::document::{Document, Kind, Node};
+use crate::document::{Document, Node, Tree};
 use crate::error::Result;
 use crate::eval::Budget;
+use crate::source::SourceMap;
 use crate::state::{self, Part};
 
 pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
@@ -28,9 +29,12 @@ pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inve
                 "each of `resources` has a `type`, a `name`, an `id`, `inputs` and `outputs`",
             ))
     };
-    inventory?.sorted(&document.sources)
+    inventory?.sorted(document.sources())
 }
 
-fn empty_map() -> Node {
-    Node::new(Kind::Mapping([].into()), Default::default())
+/// The document of the node that `build` makes.
+fn built(build: impl FnOnce(&mut Tree) -> Result<Node>) -> Result<Document> {
+    let mut tree = Tree::default();
+    let root = build(&mut tree)?;
+    Ok(Document::new(tree, root, SourceMap::default()))
 }

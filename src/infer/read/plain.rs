@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::empty_map;
+use super::built;
+use crate::document::Node;
 use crate::error::{Result, suggest};
 use crate::infer::inventory::{ID, Inventory, Resource, Rule};
-use crate::state::{Part, copied};
+use crate::state::Part;
 use crate::value::{Path, Text, Value};
 
 pub(super) const RESOURCES: &str = "resources";
@@ -31,7 +32,9 @@ pub(super) fn read(root: Part<'_>) -> Result<Inventory> {
             address: Path::from_iter([type_name.clone(), name.clone()]),
             group: type_name.clone(),
             rule: rules.get(type_name).copied(),
-            inputs: inputs.map_or_else(empty_map, |inputs| copied(inputs.view)),
+            inputs: built(|tree| {
+                Ok(inputs.map_or_else(Node::blank, |inputs| tree.copied(inputs.view)))
+            })?,
             outputs: Value::object(outputs.map(|(key, it)| (key.text, it.to_value())).chain(id)),
             span: entry.view.span,
         });

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::empty_map;
-use crate::document::{Document, Node, Shape, Sources, View};
+use super::built;
+use crate::document::{Document, Node, Shape, Tree, View};
 use crate::error::{Error, Result};
 use crate::formats::json;
 use crate::infer::inventory::{ID, Inventory, Resource};
 use crate::limits::Limits;
-use crate::state::{Part, copied, rebuilt};
+use crate::source::SourceMap;
+use crate::state::Part;
 use crate::value::{Path, PathStep, Text, Value};
 
 pub(super) const DEPLOYMENT: &str = "deployment";
@@ -84,10 +85,13 @@ fn resource(
 ) -> Result<Resource> {
     let properties = |name, side| {
         let decoder = Decoder { side, limits };
-        let read = |map| decoder.node(Part::map(map)?.view, 0).map_err(|error| map.blame(error));
-        entry.optional(name, read).map(|node| node.unwrap_or_else(empty_map))
+        built(|tree| {
+            let read =
+                |map| decoder.node(tree, Part::map(map)?.view, 0).map_err(|error| map.blame(error));
+            Ok(entry.optional(name, read)?.unwrap_or_else(Node::blank))
+        })
     };
-    let outputs = Document::new(properties("outputs", Side::Outputs)?, Sources::default());
+    let outputs = properties("outputs", Side::Outputs)?;
     let outputs = outputs.view().entries().map(|(key, output)| (key.text, output.to_value()));
     let id = entry.optional(ID, Part::text)?.map(|id| (ID, id.clone().into()));
     let mut dependencies = Vec::new();
@@ -116,38 +120,45 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn node(&self, view: View<'_>, depth: usize) -> Result<Node> {
+    fn node(&self, tree: &mut Tree, view: View<'_>, depth: usize) -> Result<Node> {
         self.limits.check_nesting(depth)?;
         match text_in(view, SIGNATURE) {
-            Some(signature) if depth > 0 => self.special(view, signature, depth),
-            _ => rebuilt(view, |step, member| match step {
+            Some(signature) if depth > 0 => self.special(tree, view, signature, depth),
+            _ => tree.rebuilt(view, |tree, step, member| match step {
                 PathStep::Key(key) if key == "__defaults" => Ok(None),
                 PathStep::Key(key) if depth == 0 && key.starts_with("__") => Ok(None),
-                _ => self.node(member, depth + 1).map(Some),
+                _ => self.node(tree, member, depth + 1).map(Some),
             }),
         }
     }
 
     #[inline(never)]
-    fn special(&self, view: View<'_>, signature: &str, depth: usize) -> Result<Node> {
+    fn special(
+        &self,
+        tree: &mut Tree,
+        view: View<'_>,
+        signature: &str,
+        depth: usize,
+    ) -> Result<Node> {
         let is_secret = signature == SECRET_SIGNATURE;
         let node = match text_in(view, "plaintext") {
-            Some(text) if is_secret => self.node(self.parsed(text, depth)?.view(), depth + 1)?,
+            Some(text) if is_secret => {
+                self.node(tree, self.parsed(text, depth)?.view(), depth + 1)?
+            }
             // The strings inside are an encoding, which no input should be taken to refer to.
             _ if self.side == Side::Outputs => Node::scalar(Value::NULL, view.span),
-            _ => copied(view),
+            _ => tree.copied(view),
         };
-        Ok(if is_secret { node.secret() } else { node })
+        Ok(node.secret_if(is_secret))
     }
 
     fn parsed(&self, plaintext: &str, depth: usize) -> Result<Document> {
         let mut limits = *self.limits;
         limits.nesting = limits.nesting.saturating_sub(depth.try_into().unwrap_or(u16::MAX));
         // The reader's own message could quote the secret.
-        let root = json::read(plaintext, &Sources::default(), &limits).map_err(|_| {
+        built(|tree| json::read(plaintext, tree, &SourceMap::default(), &limits)).map_err(|_| {
             Error::format("the `plaintext` of a secret in here is not JSON within the limits")
-        })?;
-        Ok(Document::new(root, Sources::default()))
+        })
     }
 }
 

@@ -1,12 +1,12 @@
 //! Terraform's state, where the attributes are both inputs and outputs.
 
-use std::convert::Infallible;
+use super::built;
 
 use crate::document::Document;
 use crate::error::Result;
 use crate::eval::Budget;
 use crate::infer::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, spend_path};
-use crate::state::{self, copied, rebuilt};
+use crate::state;
 use crate::value::PathStep;
 
 pub(super) fn read(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
@@ -14,9 +14,11 @@ pub(super) fn read(document: &Document, budget: &Budget<'_>) -> Result<Inventory
     for instance in state::instances(document)? {
         let address = instance.address.path();
         spend_path(budget, &address)?;
-        let Ok(inputs) = rebuilt(instance.attributes.view(), |name, attribute| {
-            Ok::<_, Infallible>((!is_identity(&name)).then(|| copied(attribute)))
-        });
+        let inputs = built(|tree| {
+            tree.rebuilt(instance.attributes.view(), |tree, name, attribute| {
+                Ok((!is_identity(&name)).then(|| tree.copied(attribute)))
+            })
+        })?;
         let rule = inventory.add_dependencies(instance.dependencies);
         inventory.resources.push(Resource {
             address,

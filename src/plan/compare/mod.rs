@@ -34,7 +34,7 @@ impl Comparer {
     fn compare(&mut self, before: &Value, after: &Value, guide: &Guide<'_>) -> Diff {
         let extent = before.extent();
         let is_tested =
-            guide.is_empty() && !extent.has_sensitive && extent.depth <= TESTED_DEPTH_MAX;
+            guide.is_empty() && !extent.has_sensitive() && extent.depth <= TESTED_DEPTH_MAX;
         if is_tested && before.total_cmp(after).is_eq() {
             return Diff::Same(after.clone());
         }

@@ -1,140 +1,227 @@
 //! The document's side of partial evaluation: code for its nodes, and answers for its references.
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::late::late_scope;
 use super::quote::{object_of, tuple_of};
+use super::spelling::Fate;
 use super::{Loops, PartialEvaluator, is_settled};
 use crate::code::{Reference, for_each_reference};
-use crate::config::{Reached, Session};
-use crate::document::{Kind, Marked, Node, SlotId, Template};
-use crate::error::{Error, ErrorKind, Propagation, Result};
-use crate::eval::{Evaluator, Lookup, Resolver, Scope};
+use crate::config::{Beneath, Program, Reached, Session, SlotId};
+use crate::document::{Kind, Members, NodeId, Tag};
+use crate::error::{Error, Result};
+use crate::eval::{Environment, Evaluation, Evaluator, Lookup, Need, Resolver, Scope};
 use crate::functions::BUILTINS;
 use crate::options::Options;
-use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::ast::{Expr, ExprKind, StepKind};
 use crate::syntax::{self, Delimiters};
-use crate::value::{Mark, Path, PathStep};
+use crate::value::{Mark, Path, PathStep, Value};
 
 /// One partial evaluation of a document.
-pub(in crate::staged) struct Stage<'a> {
-    pub session: Session<'a>,
+pub(in crate::staged) struct Stage<'s, 'a> {
+    pub session: &'s Session<'a>,
     /// The session's scope, with the impure functions left for later.
     deferring_scope: Scope,
+    /// The session's scope, without the environment, which a document comes before.
+    closed_scope: Scope,
     delimiters: Delimiters,
     /// `$<` is text only by the name of the source, which the staged file need not share.
     pub(super) hides_angles: bool,
     /// The first names of the references in lower layers, whose code may be moved into any loop.
     pub(super) covered_roots: HashSet<&'a str>,
-    /// The addresses of the nodes that the code so far may refer to.
-    read: RefCell<HashSet<usize>>,
+    /// Whether a known key stays a reference where its spelling matters.
+    pub(super) refers_to_spelled: Cell<bool>,
+    /// The nodes that the code so far may refer to.
+    read: RefCell<HashSet<NodeId>>,
     /// The levels taken by the templates and containers that wait for a lower layer's code.
     depth: Cell<usize>,
 }
 
-impl<'a> Stage<'a> {
-    pub fn new(session: Session<'a>, options: &Options) -> Self {
-        let input = session.program.document.sources.first();
-        let by_format = input.map(|input| Delimiters::of_file(&input.source.name, input.format));
-        let delimiters = options.delimiters.or(by_format).unwrap_or_default();
+/// Calls `work` with the first stage of `program`.
+pub(in crate::staged) fn in_stage<T>(
+    program: &Program,
+    scope: &Scope,
+    options: &Options,
+    work: impl FnOnce(Stage<'_, '_>) -> Result<T>,
+) -> Result<T> {
+    let late = late_scope(scope);
+    // A module computes with the secrets, and only its answers lose them.
+    scope.evaluation(program.input_bytes, |evaluation| {
+        program.in_session(Evaluation { scope: &late, ..evaluation }, |session| {
+            work(Stage::new(&session, options))
+        })
+    })
+}
+
+impl<'s, 'a> Stage<'s, 'a> {
+    fn new(session: &'s Session<'a>, options: &Options) -> Self {
+        let delimiters =
+            options.delimiters_for(session.program.document.sources()).unwrap_or_default();
         let hides_angles = options.delimiters.is_none() && !delimiters.has_angle();
-        let covered = session.program.slots.iter().filter(|slot| slot.place.is_covered);
-        let covered_roots = covered.filter_map(|slot| slot.template()).flat_map(roots_of).collect();
-        let (read, depth) = Default::default();
-        let mut deferring_scope = session.scope.clone();
+        let covered = session.program.slots().iter().filter(|slot| slot.context.is_covered);
+        let covered_roots = covered.filter_map(|slot| slot.ast()).flat_map(roots_of).collect();
+        let (refers_to_spelled, read, depth) = Default::default();
+        let (mut deferring_scope, mut closed_scope) =
+            (session.scope.clone(), session.scope.clone());
         deferring_scope.defer_impure_functions();
-        Self { session, deferring_scope, delimiters, hides_angles, covered_roots, read, depth }
+        closed_scope.host_mut().environment = Environment::Closed;
+        Self {
+            session,
+            deferring_scope,
+            closed_scope,
+            delimiters,
+            hides_angles,
+            covered_roots,
+            refers_to_spelled,
+            read,
+            depth,
+        }
     }
 
-    /// Code for the value of `node`.
-    pub fn node(&self, node: &'a Node) -> Result<Expr> {
-        let value = self.session.compute(node)?;
+    /// The code that `build` gives, fit to be printed.
+    pub fn staged(&self, build: impl Fn() -> Result<Expr>) -> Result<Expr> {
+        let attempt = |refers_to_spelled| -> Result<Result<Expr>> {
+            self.refers_to_spelled.set(refers_to_spelled);
+            let mut code = build()?;
+            Ok(self.respell(&mut code, Fate::Moved).map(|()| code))
+        };
+        attempt(false)?.or_else(|_| attempt(true)?)
+    }
+
+    /// Code for the value of the node `id`.
+    pub fn node(&self, id: NodeId) -> Result<Expr> {
+        let value = self.session.compute(id)?;
         if is_settled(&value) {
             return self.quote(&value);
         }
-        let outer = self.depth.get();
-        let levels =
-            if let Kind::Template(_, template) = &node.kind { template.ast.depth() } else { 1 };
+        let program = self.session.program;
+        let slot = program
+            .slot_of(id)
+            .and_then(|slot| Some((slot, program.slots().get(slot as usize)?.ast()?)));
+        let (outer, levels) = (self.depth.get(), slot.map_or(1, |(_, ast)| ast.depth()));
         self.session.budget.limits.check_nesting(outer + levels)?;
         self.depth.set(outer + levels.max(1));
-        let code = match &node.kind {
-            Kind::Value(_) | Kind::Spelled(_) => self.quote(&value),
-            Kind::Template(slot, template) => self.template(*slot, template, node),
-            _ => self.compound(node),
+        let code = match (slot, &program.tree()[id].kind) {
+            (Some((slot, ast)), _) => self.template(slot, ast, id),
+            (_, Kind::Sequence(items)) => {
+                items.ids().map(|item| self.node(item)).collect::<Result<_>>().map(tuple_of)
+            }
+            (_, Kind::Mapping(members)) => self.mapping(id, *members),
+            _ => self.quote(&value),
         };
         self.depth.set(outer);
-        code
+        self.with_marks(id, code?, &value)
     }
 
-    fn compound(&self, node: &'a Node) -> Result<Expr> {
-        let mut parts = Vec::new();
-        match &node.kind {
-            Kind::Sequence(items) => {
-                for item in items.iter() {
-                    parts.push(self.node(item)?);
-                }
-                Ok(tuple_of(parts))
+    fn mapping(&self, id: NodeId, members: Members) -> Result<Expr> {
+        let entries =
+            members.entries().map(|(key, value)| Ok((self.node(key)?, self.node(value)?)));
+        let written = object_of(entries.collect::<Result<_>>()?);
+        if self.base(id)?.is_none() {
+            return Ok(written);
+        }
+        // `merge` fails on what is no map, which then has nothing to add.
+        let base = self
+            .call("try", vec![self.call("merge", vec![self.beneath(id)?]), object_of(Vec::new())]);
+        Ok(self.call("merge", vec![base, written]))
+    }
+
+    pub fn base(&self, map: NodeId) -> Result<Option<Value>> {
+        self.session.drive(|| self.session.base(map))
+    }
+
+    /// Code for what lies under the node `id`.
+    pub fn beneath(&self, id: NodeId) -> Result<Expr> {
+        match self.session.program.beneath(id) {
+            Some(Beneath::Layer { node, .. }) => self.node(*node),
+            Some(Beneath::Inherited { parent, key }) => {
+                Ok(self.beneath(*parent)?.with_steps([StepKind::Index(self.node(*key)?)]))
             }
-            Kind::Mapping(entries) => {
-                for part in entries.iter().flat_map(|entry| [&entry.key, &entry.value]) {
-                    parts.push(self.node(part)?);
-                }
-                Ok(object_of(parts))
-            }
-            Kind::Layered(_, layers) => self.node(&layers[0]),
-            Kind::Secret(inner) => self.secret(self.node(inner)?),
-            Kind::Marked(_, marked) if self.is_idle(marked) => self.node(&marked.inner),
-            Kind::Marked(_, marked) => match (marked.mark, marked.pattern.is_empty()) {
-                (Mark::Sensitive, _) => self.secret(self.node(&marked.inner)?),
-                (Mark::Set, true) => Ok(self.call("toset", vec![self.node(&marked.inner)?])),
-                (Mark::Set, false) => Err(Error::invalid(
-                    "a set inside a value that is not known yet cannot be staged",
-                )
-                .with_help("call `toset` in the template, in place of `--as-set`")),
-            },
-            Kind::Value(_) | Kind::Spelled(_) | Kind::Template(..) => self.node(node),
+            None => Err(Error::internal("nothing lies under this node")),
         }
     }
 
-    /// Whether a mark has nothing to match: its path leads into a string, or was meant for the scope
-    /// and only waits here because the map has computed keys.
-    pub fn is_idle(&self, marked: &'a Marked) -> bool {
-        let (Some(first), Ok(value)) =
-            (marked.pattern.first(), self.session.compute(&marked.inner))
-        else {
-            return false;
+    /// `code` for the node `id`, with calls that do what its tag and its marks do.
+    #[inline(never)]
+    fn with_marks(&self, id: NodeId, mut code: Expr, value: &Value) -> Result<Expr> {
+        let tree = self.session.program.tree();
+        let conversion = match tree.code_at(id).and_then(|code| code.tag) {
+            Some(Tag::Str) => Some("tostring"),
+            Some(Tag::Int) => Some("tonumber"),
+            Some(Tag::Bool) => Some("tobool"),
+            Some(Tag::Float) => {
+                return Err(Error::invalid(
+                    "a staged file cannot keep `!!float` on a value that is not known yet",
+                ));
+            }
+            None => tree[id].members().is_set.then_some("toset"),
         };
-        let is_for_scope = || self.session.scope.get(&Path::from_iter([first.clone()])).is_some();
-        match &marked.inner.kind {
-            Kind::Mapping(_) => value.exposed().member(first).is_none() && is_for_scope(),
-            Kind::Marked(_, inner) => {
-                self.is_idle(inner) && value.exposed().member(first).is_none() && is_for_scope()
-            }
-            _ => value.exposed().as_unknown().is_some_and(|unknown| unknown.ty().is_primitive()),
+        code = conversion.into_iter().fold(code, |code, name| self.call(name, vec![code]));
+        for (mark, pattern) in self.live_marks(id, value) {
+            code = match (mark, pattern) {
+                (Mark::Sensitive, _) => self.secret(code)?,
+                (Mark::Set, []) => self.call("toset", vec![code]),
+                (Mark::Set, _) => {
+                    return Err(Error::invalid(
+                        "a set inside a value that is not known yet cannot be staged",
+                    )
+                    .with_help(
+                        "call `toset` in the template, in place of marking the path as a set",
+                    ));
+                }
+            };
         }
+        if tree[id].is_secret() { self.secret(code) } else { Ok(code) }
+    }
+
+    /// The marks that wait for `value`, the value of the node `id`, and may match in it. One may
+    /// lead into a string, or be meant for the scope and only wait because a key is computed.
+    pub fn live_marks(&self, id: NodeId, value: &Value) -> Vec<(Mark, &'a [PathStep])> {
+        let program = self.session.program;
+        let key =
+            program.tables.computed_key_of.get(&id).map(|key| self.session.compute(*key).ok());
+        let is_primitive =
+            value.exposed().as_unknown().is_some_and(|unknown| unknown.ty().is_primitive());
+        let live = |(mark, pattern): &'a (Mark, Path)| {
+            let inside = match (&key, pattern.split_first()) {
+                (Some(key), Some((step, rest))) => {
+                    match key.as_ref().and_then(|key| key.exposed().as_str()) {
+                        Some(key) => step.matches(&key.into()).then_some(rest)?,
+                        None => self
+                            .session
+                            .scope
+                            .inserted(&Path::from_iter([step.clone()]))
+                            .is_none()
+                            .then_some(rest)?,
+                    }
+                }
+                _ => pattern,
+            };
+            (inside.is_empty() || !is_primitive).then_some((*mark, inside))
+        };
+        program.tree().notes(id).marks.iter().filter_map(live).collect()
     }
 
     #[inline(never)]
-    fn template(&self, slot: SlotId, template: &'a Template, node: &Node) -> Result<Expr> {
-        let Session { program, scope, budget, .. } = self.session;
-        let resolver = Reader { stage: self, slot };
-        let evaluator = |scope| Evaluator::new(&template.ast, scope, &BUILTINS, budget);
-        let in_document = |scope| {
-            let folder = program.document.sources.folder_at(node.span);
-            evaluator(scope).with_resolver(&resolver).in_folder(folder)
+    fn template(&self, slot: SlotId, ast: &'a Expr, id: NodeId) -> Result<Expr> {
+        let (session, resolver) = (self.session, Reader { stage: self, slot });
+        let folder = session.program.document.sources().folder_at(session.program.tree()[id].span);
+        let evaluator = |scope| {
+            Evaluator::within(ast, Evaluation { scope, ..session.evaluation }, &BUILTINS)
+                .in_folder(folder)
         };
-        let folder = Box::new(PartialEvaluator {
+        let partial = Box::new(PartialEvaluator {
             stage: self,
             slot,
-            evaluator: in_document(scope),
-            deferring: in_document(&self.deferring_scope),
+            evaluator: evaluator(session.scope).in_document(&resolver),
+            deferring: evaluator(&self.deferring_scope).in_document(&resolver),
             is_in_kept_loop: Cell::new(false),
-            scope_only: evaluator(scope),
-            roots: roots_of(template).collect(),
+            scope_only: evaluator(&self.closed_scope),
+            roots: roots_of(ast).collect(),
         });
-        folder.fold(&template.ast, Loops::default()).and_then(|partial| folder.code(partial))
+        partial.fold(ast, Loops::default()).and_then(|folded| partial.code(folded))
     }
 
     /// `code` with a sensitive mark, provided that it spells no part of the value.
@@ -157,92 +244,67 @@ impl<'a> Stage<'a> {
         Ok(text)
     }
 
-    pub fn is_read(&self, node: &Node) -> bool {
-        self.read.borrow().contains(&std::ptr::from_ref(node).addr())
+    pub fn is_read(&self, node: NodeId) -> bool {
+        self.read.borrow().contains(&node)
     }
 
     /// Notes that code refers to `path`, where the document may answer.
-    pub(super) fn note_read(&self, path: &[PathStep], from: SlotId) -> Result<()> {
-        if let Reached::Node { node, .. } = self.follow(path, from, false)? {
-            self.read.borrow_mut().insert(std::ptr::from_ref(node).addr());
-        }
+    pub(super) fn note_read(&self, path: &[PathStep]) -> Result<()> {
+        let node = match self.reach(path, None)? {
+            Reached::Node { node, .. } => Some(node),
+            Reached::Missing { container, .. } => {
+                self.session.program.beneath(container).map(|_| container)
+            }
+        };
+        self.read.borrow_mut().extend(node);
         Ok(())
     }
 
-    /// The node that the slot `from` reads at `path` in a layer below its own, if it does, and the
-    /// number of steps that lead to it.
-    pub(super) fn in_lower_layer(
-        &self,
-        path: &[PathStep],
-        from: SlotId,
-    ) -> Result<Option<(&'a Node, usize)>> {
-        Ok(match (self.follow(path, from, true)?, self.follow(path, from, false)?) {
-            (Reached::Node { node, .. }, Reached::Node { node: top, .. })
-                if std::ptr::eq(node, top) =>
-            {
-                None
+    /// What the slot `from` reads at `path` in a layer below its own, if it does.
+    pub(super) fn in_lower_layer(&self, path: &[PathStep], from: SlotId) -> Result<Option<Lower>> {
+        let program = self.session.program;
+        Ok(match (self.reach(path, Some(from))?, self.reach(path, None)?) {
+            (Reached::Node { node, used, .. }, _) if program.slot_of(node) == Some(from) => {
+                self.session.drive(|| self.session.beneath(node))?.map(|_| Lower::Under(node, used))
             }
-            (Reached::Node { node, used, .. }, _) => Some((node, used)),
+            (Reached::Node { node, .. }, Reached::Node { node: top, .. }) if node == top => None,
+            (Reached::Node { node, used, .. }, _) => Some(Lower::Node(node, used)),
             (Reached::Missing { .. }, _) => None,
         })
     }
 
-    fn follow(&self, path: &[PathStep], from: SlotId, sees_below: bool) -> Result<Reached<'a>> {
-        let is_key = |slot: SlotId, wanted: &str| {
-            self.session.budget.spend_steps(1)?;
-            let key = self.session.program.slots.get(slot as usize).filter(|_| slot != from);
-            match key.map(|key| self.session.compute(&key.node)) {
-                Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
-                Some(Err(error)) if error.propagation() >= Propagation::Fatal => Err(error),
-                _ => Ok(false),
-            }
-        };
-        self.session.navigator.follow(path, sees_below.then_some(from), &is_key)
+    fn reach(&self, path: &[PathStep], from: Option<SlotId>) -> Result<Reached> {
+        self.session.drive(|| self.session.reader(from).reach(path))
     }
 }
 
-/// Reads the document as the template in one slot sees it.
-struct Reader<'f, 'a> {
-    stage: &'f Stage<'a>,
+/// A part of a lower layer, with the number of steps that lead to it.
+pub(super) enum Lower {
+    Node(NodeId, usize),
+    /// What a marker below gives in the place of this node.
+    Under(NodeId, usize),
+}
+
+/// Reads the document as the template in one slot sees it, from outside any job.
+struct Reader<'r, 's, 'a> {
+    stage: &'r Stage<'s, 'a>,
     slot: SlotId,
 }
 
-impl Reader<'_, '_> {
-    /// Whether the slot's own value is part of `node`, which `path` leads to.
-    fn lies_in(&self, node: &Node, path: &[PathStep]) -> Result<bool> {
-        if let Kind::Template(slot, _) = node.kind {
-            return Ok(slot == self.slot);
-        }
-        let path = Path::from(path.strip_prefix(&["self".into()]).unwrap_or(path));
-        let key = self.stage.session.program.keys().get(self.slot as usize);
-        Ok(key.is_some_and(|key| path.len() < key.len() && path.overlaps(key))
-            && self.stage.in_lower_layer(&path, self.slot)?.is_none())
-    }
-}
-
-impl Resolver for Reader<'_, '_> {
+impl Resolver for Reader<'_, '_, '_> {
     fn has_root(&self, root: &str) -> bool {
         self.stage.session.program.roots.contains(root)
     }
 
-    fn resolve(&self, path: &[PathStep]) -> Result<Lookup> {
-        match self.stage.follow(path, self.slot, true)? {
-            Reached::Missing { matched, .. } => {
-                Ok(Lookup::Missing { matched, names: Arc::default() })
-            }
-            // The slot has a value by now, but had none when its template was evaluated.
-            Reached::Node { node, .. } if self.lies_in(node, path)? => Err(ErrorKind::Cycle.into()),
-            Reached::Node { node, used, is_secret } => {
-                let value = self.stage.session.compute(node)?.sensitive_if(is_secret);
-                Ok(Lookup::Found { value, used })
-            }
-        }
+    fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
+        let session = self.stage.session;
+        session.drive(|| session.reader(Some(self.slot)).resolve(path, needs))
     }
 }
 
-fn roots_of(template: &Template) -> impl Iterator<Item = &str> {
+fn roots_of(ast: &Expr) -> impl Iterator<Item = &str> {
     let mut roots = Vec::new();
-    for_each_reference(&template.ast, &mut |reference| roots.push(reference.root()));
+    for_each_reference(ast, &mut |reference| roots.push(reference.root()));
     roots.into_iter()
 }
 
@@ -257,5 +319,5 @@ pub(super) fn has_literal(code: &Expr) -> bool {
 
 pub(super) fn secret_literal() -> Error {
     Error::invalid("a staged file would hold this sensitive value, or a part of it")
-        .with_help("give it in the scope and mark it there, as with `--sensitive var.NAME`, so that it stays a reference")
+        .with_help("give it in the scope and mark it there, so that it stays a reference")
 }

@@ -1,7 +1,7 @@
 //! Folding operators, conditionals, calls, containers and templates.
 
 use super::document::{has_literal, secret_literal};
-use super::quote::{object_of, tuple_of};
+use super::quote::{object_in_turn, tuple_of};
 use super::{Loops, Outcome, Partial, PartialEvaluator, in_turn};
 use crate::error::Result;
 use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
@@ -23,7 +23,7 @@ impl PartialEvaluator<'_, '_> {
         loops: Loops<'_>,
     ) -> Result<Partial> {
         self.combine(vec![self.fold(operand, loops)?], |children| {
-            Expr::new(ExprKind::Unary(operator, Box::new(in_turn(children)())))
+            Ok(Expr::new(ExprKind::Unary(operator, Box::new(in_turn(children)()?))))
         })
     }
 
@@ -36,6 +36,13 @@ impl PartialEvaluator<'_, '_> {
     ) -> Result<Partial> {
         let mut running = Running { first: self.fold(first, loops)?, rest: Vec::new() };
         for (operator, operand) in rest {
+            let is_decided = matches!(
+                (operator, running.first.settled().and_then(Value::as_bool)),
+                (Operator::And, Some(false)) | (Operator::Or, Some(true))
+            );
+            if is_decided && self.is_blocked(operand, loops)? {
+                continue;
+            }
             let operand = self.fold(operand, loops)?;
             running = self.apply(running, *operator, operand)?;
         }
@@ -47,7 +54,7 @@ impl PartialEvaluator<'_, '_> {
         let Running { first, mut rest } = running;
         let outcome = self.outcome_of([first.outcome(), right.outcome()].into_iter(), |sides| {
             let mut next = in_turn(sides);
-            Expr::new(ExprKind::Chain(Box::new(next()), [(operator, next())].into()))
+            Ok(Expr::new(ExprKind::Chain(Box::new(next()?), [(operator, next()?)].into())))
         })?;
         if let Some(value) = outcome.settled() {
             return Ok(Running { first: Partial::known(value.clone()), rest: Vec::new() });
@@ -79,8 +86,17 @@ impl PartialEvaluator<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn conditional(&self, parts: &[Expr; 3], loops: Loops<'_>) -> Result<Partial> {
-        self.choose(self.fold_all(parts.iter(), loops)?)
+    pub(super) fn conditional(
+        &self,
+        [condition, yes, no]: &[Expr; 3],
+        loops: Loops<'_>,
+    ) -> Result<Partial> {
+        let condition = self.fold(condition, loops)?;
+        match condition.settled().and_then(|choice| choice.convert(&Type::Bool).ok()?.as_bool()) {
+            Some(true) if self.is_blocked(no, loops)? => self.fold(yes, loops),
+            Some(false) if self.is_blocked(yes, loops)? => self.fold(no, loops),
+            _ => self.choose(vec![condition, self.fold(yes, loops)?, self.fold(no, loops)?]),
+        }
     }
 
     /// A branch that is not taken goes, but the conversion that its type causes stays.
@@ -88,12 +104,13 @@ impl PartialEvaluator<'_, '_> {
     fn choose(&self, mut parts: Vec<Partial>) -> Result<Partial> {
         let build = |children| {
             let mut next = in_turn(children);
-            Expr::new(ExprKind::Conditional(Box::new([next(), next(), next()])))
+            Ok(Expr::new(ExprKind::Conditional(Box::new([next()?, next()?, next()?]))))
         };
         let outcome = self.outcome_of(parts.iter().map(Partial::outcome), build)?;
         if let ([condition, yes, no], None) = (parts.as_slice(), outcome.settled())
             && let Some(choice) = condition.settled()
-            && let Ok(Value::Bool(is_yes)) = choice.convert(&Type::Bool)
+            && let Some(is_yes) =
+                choice.convert(&Type::Bool).ok().and_then(|choice| choice.as_bool())
         {
             let (position, taken, other) = if is_yes { (1, yes, no) } else { (2, no, yes) };
             let is_mismatch = matches!(outcome, Outcome::Fails) && !taken.fails();
@@ -102,12 +119,12 @@ impl PartialEvaluator<'_, '_> {
                 Effect::None => return Ok(parts.swap_remove(position)),
                 Effect::ToString => {
                     let taken = vec![parts.swap_remove(position)];
-                    return self.combine(taken, |taken| self.stage.call("tostring", taken));
+                    return self.combine(taken, |taken| Ok(self.stage.call("tostring", taken)));
                 }
                 Effect::Other => {}
             }
         }
-        self.or_code(outcome, || Ok(build(self.codes(parts)?)))
+        self.or_code(outcome, || build(self.codes(parts)?))
     }
 
     fn effect(&self, taken: &Partial, other: &Partial) -> Result<Effect> {
@@ -153,11 +170,11 @@ impl PartialEvaluator<'_, '_> {
         }
         self.combine(arguments, |arguments| {
             let (name, expands_last) = (call.name.clone(), call.expands_last);
-            Expr::new(ExprKind::Call(Box::new(Call {
+            Ok(Expr::new(ExprKind::Call(Box::new(Call {
                 name,
                 arguments: arguments.into(),
                 expands_last,
-            })))
+            }))))
         })
     }
 
@@ -182,7 +199,7 @@ impl PartialEvaluator<'_, '_> {
     }
 
     pub(super) fn tuple(&self, items: Vec<Partial>) -> Result<Partial> {
-        self.combine(items, tuple_of)
+        self.combine(items, |items| Ok(tuple_of(items)))
     }
 
     #[inline(never)]
@@ -191,13 +208,13 @@ impl PartialEvaluator<'_, '_> {
             return Ok(ambiguous_object(item));
         }
         let parts = self.fold_all(items.iter().flat_map(|item| [&item.key, &item.value]), loops)?;
-        self.combine(parts, object_of)
+        self.combine(parts, object_in_turn)
     }
 
     /// Known parts become text, and the parts of a nested template this one's.
     #[inline(never)]
     pub(super) fn template(&self, parts: Vec<Partial>) -> Result<Partial> {
-        let build = |parts: Vec<Expr>| Expr::new(ExprKind::Template(parts.into()));
+        let build = |parts: Vec<Expr>| Ok(Expr::new(ExprKind::Template(parts.into())));
         let outcome = self.outcome_of(parts.iter().map(Partial::outcome), build)?;
         self.or_code(outcome, || {
             let is_all_text = parts.iter().all(|part| is_surely(part, &Type::String));
@@ -224,7 +241,7 @@ impl PartialEvaluator<'_, '_> {
                 }
             }
             self.flush(&mut text, &mut joined);
-            Ok(match joined.as_slice() {
+            match joined.as_slice() {
                 [only]
                     if is_all_text
                         && !matches!(only.kind, ExprKind::For(_) | ExprKind::Conditional(_)) =>
@@ -232,7 +249,7 @@ impl PartialEvaluator<'_, '_> {
                     in_turn(joined)()
                 }
                 _ => build(joined),
-            })
+            }
         })
     }
 

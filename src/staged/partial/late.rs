@@ -1,23 +1,18 @@
 //! The scope of the first stage, in which secrets and the environment are not known yet.
 
-use crate::config::{Navigator, Program, Reached};
 use crate::eval::{Environment, Scope};
 use crate::value::{Mapping, MappingKind, Origin, Path, Type, Unknown, Value};
 
-pub(in crate::staged) fn late_scope(scope: &Scope, program: &Program) -> Scope {
+pub(super) fn late_scope(scope: &Scope) -> Scope {
     let mut late = scope.clone();
     if scope.has_sensitive() {
         late.change_values(|value, path| {
             value.contains_sensitive().then(|| without_secrets(value, path, false))
         });
     }
-    // Without permission, a key that the user's own `env` lacks is missing, and stays so.
-    let env = Path::from_iter(["env"]);
-    let written = Navigator::new(&program.document.root).follow_written(&env, None);
-    let has_own_env = scope.get(&env).is_some() || matches!(written, Some(Reached::Node { .. }));
-    if !(has_own_env && matches!(scope.host().environment, Environment::Closed)) {
-        late.host_mut().environment = Environment::Deferred;
-    }
+    late.lazy.conceal = Some(|value, path| without_secrets(value, path, false));
+    late.host_mut().environment =
+        Environment::Deferred { is_allowed: scope.host().environment.is_allowed() };
     late
 }
 

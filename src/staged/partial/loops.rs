@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::quote::object_of;
+use super::quote::object_in_turn;
 use super::{
     Binding, FOLD_STEPS, LoopVariable, Loops, Outcome, Partial, PartialEvaluator, in_turn,
 };
@@ -83,7 +83,7 @@ impl PartialEvaluator<'_, '_> {
             let decide = |part: &Expr, ty: Type| -> Result<Option<Value>> {
                 let outcome =
                     with_element(for_, &element, loops, |loops| self.evaluate(part, loops))?;
-                Ok(outcome.settled().and_then(|value| value.convert(&ty).ok()))
+                Ok(outcome.settled().and_then(|value| value.convert(&ty).ok().map(Value::for_host)))
             };
             match for_
                 .condition
@@ -131,7 +131,7 @@ impl PartialEvaluator<'_, '_> {
         };
         let parts =
             entries.into_iter().flat_map(|(name, value)| [Partial::known(name.into()), value]);
-        self.combine(parts.collect(), object_of)
+        self.combine(parts.collect(), object_in_turn)
     }
 
     /// Leaves the loop a loop, with its body folded once for all elements.
@@ -211,8 +211,8 @@ impl PartialEvaluator<'_, '_> {
         let keeps_all = body.last().and_then(Partial::settled) == Some(&Value::Bool(true));
         let mut next = in_turn(self.codes(body)?);
         let output = match for_.output {
-            ForOutput::Object(_) => ForOutput::Object(next()),
-            ForOutput::Groups(_) => ForOutput::Groups(next()),
+            ForOutput::Object(_) => ForOutput::Object(next()?),
+            ForOutput::Groups(_) => ForOutput::Groups(next()?),
             ForOutput::Tuple => ForOutput::Tuple,
             ForOutput::Text => ForOutput::Text,
         };
@@ -221,8 +221,8 @@ impl PartialEvaluator<'_, '_> {
             value_name: value_name.unwrap_or_default(),
             collection: self.code(collection)?,
             output,
-            value: next(),
-            condition: (for_.condition.is_some() && !keeps_all).then(next),
+            value: next()?,
+            condition: (for_.condition.is_some() && !keeps_all).then(next).transpose()?,
         }))))
     }
 }

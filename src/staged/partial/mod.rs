@@ -10,14 +10,14 @@ mod late;
 mod loops;
 mod quote;
 mod reference;
+mod spelling;
 
 use std::borrow::Cow;
 use std::cell::Cell;
 
-pub(super) use document::Stage;
-pub(super) use late::late_scope;
+pub(super) use document::{Stage, in_stage};
 
-use crate::error::{Propagation, Result};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::{Evaluator, Locals};
 use crate::syntax::ast::{Expr, ExprKind, StepKind, UnaryOperator};
 use crate::value::{Path, Text, Value};
@@ -135,7 +135,7 @@ impl<'l> Loops<'l> {
 
 /// Partially evaluates the template of one slot.
 struct PartialEvaluator<'f, 'a> {
-    stage: &'f Stage<'a>,
+    stage: &'f Stage<'f, 'a>,
     slot: u32,
     evaluator: Evaluator<'f>,
     /// For the body of a loop that stays, where `uuid()` must give each element its own.
@@ -211,23 +211,32 @@ impl PartialEvaluator<'_, '_> {
         })
     }
 
+    /// Whether `expr`, which the result does not need, has no say in it at all.
+    fn is_blocked(&self, expr: &Expr, loops: Loops<'_>) -> Result<bool> {
+        Ok(self.evaluator.untaken(expr, loops.locals)?.is_err_and(|error| error.is_blocked()))
+    }
+
     /// The outcome of the node that `build` makes of its children.
     fn outcome_of<'o>(
         &self,
         children: impl Iterator<Item = &'o Outcome> + Clone,
-        build: impl Fn(Vec<Expr>) -> Expr,
+        build: impl Fn(Vec<Expr>) -> Result<Expr>,
     ) -> Result<Outcome> {
         if children.clone().any(|child| matches!(child, Outcome::Varies)) {
             return Ok(Outcome::Varies);
         }
-        self.evaluate(&build(children.map(Outcome::stand_in).collect()), Loops::default())
+        self.evaluate(&build(children.map(Outcome::stand_in).collect())?, Loops::default())
     }
 
     /// The value of the node that `build` makes of `parts`, or else that node made of their code.
     #[inline(never)]
-    fn combine(&self, parts: Vec<Partial>, build: impl Fn(Vec<Expr>) -> Expr) -> Result<Partial> {
+    fn combine(
+        &self,
+        parts: Vec<Partial>,
+        build: impl Fn(Vec<Expr>) -> Result<Expr>,
+    ) -> Result<Partial> {
         let outcome = self.outcome_of(parts.iter().map(Partial::outcome), &build)?;
-        self.or_code(outcome, || Ok(build(self.codes(parts)?)))
+        self.or_code(outcome, || build(self.codes(parts)?))
     }
 
     fn or_code(&self, outcome: Outcome, code: impl FnOnce() -> Result<Expr>) -> Result<Partial> {
@@ -240,7 +249,11 @@ impl PartialEvaluator<'_, '_> {
     fn code(&self, partial: Partial) -> Result<Expr> {
         self.stage.session.budget.spend_bytes(CODE_BYTES)?;
         let Parts { outcome, code, .. } = *partial.0;
-        code.map_or_else(|| self.stage.quote(outcome.value().unwrap_or(&Value::NULL)), Ok)
+        match (code, outcome) {
+            (Some(code), _) => Ok(code),
+            (None, Outcome::Value(value)) => self.stage.quote(&value),
+            (None, _) => Err(Error::internal("an expression has neither code nor a value")),
+        }
     }
 
     fn codes(&self, parts: Vec<Partial>) -> Result<Vec<Expr>> {
@@ -248,8 +261,8 @@ impl PartialEvaluator<'_, '_> {
     }
 }
 
-/// Hands out the children that a node is built from, of which there are always enough.
-fn in_turn(children: Vec<Expr>) -> impl FnMut() -> Expr {
+/// Hands out the children that a node is built from.
+fn in_turn(children: Vec<Expr>) -> impl FnMut() -> Result<Expr> {
     let mut children = children.into_iter();
-    move || children.next().unwrap_or_else(|| Expr::literal(Value::NULL))
+    move || children.next().ok_or_else(|| Error::internal("an expression has too few parts"))
 }

@@ -1,7 +1,8 @@
 //! From a value to code that gives the same value, with the same type.
 
 use super::document::secret_literal;
-use super::{Stage, in_turn, is_settled};
+use super::spelling::spelling_matters;
+use super::{Stage, is_settled};
 use crate::error::{Error, Result};
 use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{MappingKind, Number, Path, PathStep, SequenceKind, Text, Type, Unknown, Value};
@@ -9,7 +10,7 @@ use crate::value::{MappingKind, Number, Path, PathStep, SequenceKind, Text, Type
 /// Where a value can be read at the later stage, if anywhere.
 type LatePath<'p> = Option<&'p mut Path>;
 
-impl Stage<'_> {
+impl Stage<'_, '_> {
     /// Code for a settled value.
     pub(in crate::staged) fn quote(&self, value: &Value) -> Result<Expr> {
         self.quote_at(value, None)
@@ -74,17 +75,18 @@ impl Stage<'_> {
                     .with_help("put it in the scope, and refer to it"))
             }
             Value::String(text) => Ok(self.text(text)),
-            Value::Number(number) => self.number(number),
+            // What it is used for decides how it is written.
+            Value::Number(_) if spelling_matters(value) => Ok(Expr::literal(value.clone())),
+            Value::Number(number) => self.number(number.value()?),
             Value::Null(null) if null.ty().is_primitive() => {
                 Ok(self.conversion(null.ty().keyword(), Expr::literal(Value::NULL)))
             }
             Value::Null(null) if *null.ty() != Type::Dynamic => {
                 self.typed(Expr::literal(Value::NULL), null.ty())
             }
-            _ => Ok(Expr::literal(value.clone())),
+            _ => Ok(Expr::literal(value.without_spellings())),
         }
     }
-
     fn conversion(&self, keyword: &str, code: Expr) -> Expr {
         self.call(&format!("to{keyword}"), vec![code])
     }
@@ -136,8 +138,7 @@ impl Stage<'_> {
     fn entries(&self, entries: &[(Text, Value)], mut place: LatePath<'_>) -> Result<Expr> {
         let mut parts = Vec::new();
         for (key, value) in entries {
-            parts.push(self.text(key));
-            parts.push(self.member(value, key.clone().into(), &mut place)?);
+            parts.push((self.text(key), self.member(value, key.clone().into(), &mut place)?));
         }
         Ok(object_of(parts))
     }
@@ -229,9 +230,14 @@ pub(super) fn tuple_of(items: Vec<Expr>) -> Expr {
     Expr::new(ExprKind::Tuple(items.into()))
 }
 
-/// `parts` are keys and values in turn.
-pub(super) fn object_of(parts: Vec<Expr>) -> Expr {
-    let (count, mut next) = (parts.len() / 2, in_turn(parts));
-    let items = (0..count).map(|_| ObjectItem { key: next(), value: next(), is_ambiguous: false });
+pub(super) fn object_of(entries: Vec<(Expr, Expr)>) -> Expr {
+    let items =
+        entries.into_iter().map(|(key, value)| ObjectItem { key, value, is_ambiguous: false });
     Expr::new(ExprKind::Object(items.collect()))
+}
+
+/// `parts` are keys and values in turn.
+pub(super) fn object_in_turn(parts: Vec<Expr>) -> Result<Expr> {
+    let mut parts = parts.into_iter();
+    Ok(object_of(std::iter::from_fn(|| parts.next().zip(parts.next())).collect()))
 }

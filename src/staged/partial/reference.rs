@@ -1,6 +1,8 @@
 //! Folding references, so that what is left of one reads nothing that is known now.
 
+use super::document::Lower;
 use super::quote::{object_of, tuple_of};
+use super::spelling::spelling_matters;
 use super::{Binding, Loops, Outcome, Partial, PartialEvaluator, in_turn, is_settled};
 use crate::code::{Reference, literal_step};
 use crate::error::{Error, Result};
@@ -83,7 +85,7 @@ impl PartialEvaluator<'_, '_> {
             Some(reference) => self.reference(reference, parts, loops),
             None => self.combine(parts, |children| {
                 let mut next = in_turn(children);
-                next().with_steps(with_indexes(&access.steps, next))
+                Ok(next()?.with_steps(with_indexes(&access.steps, next)?))
             }),
         }
     }
@@ -98,7 +100,7 @@ impl PartialEvaluator<'_, '_> {
         let names =
             names_in(reference.run, 0).skip(1).map(|(name, _)| StepKind::Attribute(name.into()));
         let stand_ins = in_turn(indexes.iter().map(|index| index.outcome().stand_in()).collect());
-        let steps: Vec<StepKind> = names.chain(with_indexes(reference.steps, stand_ins)).collect();
+        let steps: Vec<StepKind> = names.chain(with_indexes(reference.steps, stand_ins)?).collect();
         let positions =
             steps.iter().enumerate().filter(|(_, step)| matches!(step, StepKind::Index(_)));
         let indexes = positions.map(|(position, _)| position).zip(indexes).collect();
@@ -111,7 +113,9 @@ impl PartialEvaluator<'_, '_> {
             true => Outcome::Varies,
             false => self.evaluate(&read.start(read.steps.len()), loops)?,
         };
-        if let Some(value) = outcome.settled() {
+        if let Some(value) = outcome.settled()
+            && !(self.stage.refers_to_spelled.get() && spelling_matters(value))
+        {
             return Ok(Partial::known(value.clone()));
         }
         let (start, read) = self.start(read, &outcome)?;
@@ -139,10 +143,17 @@ impl PartialEvaluator<'_, '_> {
             return Ok((start, read));
         }
         let start = match self.evaluate(&read.start(plain.len()), read.loops)? {
-            Outcome::Value(value) => match self.each_element(&read, &steps, &value, whole)? {
+            Outcome::Value(value) => match self.each_element(&read, &steps, Some(&value), whole)? {
                 Some(start) => start,
                 None => self.value_at(&read, plain, &value)?,
             },
+            // The part that fails is none that the reference reads.
+            Outcome::Fails
+                if let Some(start) = self.each_element(&read, &steps, None, whole)? =>
+            {
+                start
+            }
+            Outcome::Fails if whole.value().is_some() => Start::new(name(read.root), 0),
             Outcome::Fails | Outcome::Varies => self.failure(&mut read, plain)?,
         };
         Ok((start, read))
@@ -153,7 +164,7 @@ impl PartialEvaluator<'_, '_> {
         let scope = self.stage.session.scope;
         let lengths = (plain + 1..=steps.len()).take(scope.limits().nesting.into());
         let mut keys = lengths.filter_map(|length| read.path(steps.get(..length)?));
-        if read.is_local() || !keys.any(|key| scope.get(&key).is_some()) {
+        if read.is_local() || !keys.any(|key| scope.inserted(&key).is_some()) {
             return Ok(None);
         }
         Ok(Some(match self.evaluate(&read.start(steps.len()), read.loops)?.settled() {
@@ -167,7 +178,7 @@ impl PartialEvaluator<'_, '_> {
         &self,
         read: &Read<'_>,
         steps: &[PathStep],
-        source: &Value,
+        source: Option<&Value>,
         whole: &Outcome,
     ) -> Result<Option<Start>> {
         let pieces: Vec<&[PathStep]> = steps.split(|step| *step == PathStep::Wildcard).collect();
@@ -179,11 +190,13 @@ impl PartialEvaluator<'_, '_> {
         let reaches_all = steps.len() == read.steps.len()
             && (splat_and_after.next() == Some(&StepKind::Splat)
                 || splat_and_after.all(StepKind::is_dotted));
-        let is_tuple = source.as_sequence().is_some_and(|items| items.is_tuple());
+        let is_tuple =
+            source.is_none_or(|source| source.as_sequence().is_some_and(|items| items.is_tuple()));
         let path = read.path(before).filter(|_| reaches_all && is_tuple);
-        let (Some(path), true) =
-            (path, read.is_local() || self.in_scope(read, before.len())?.is_some())
-        else {
+        let (Some(path), true) = (
+            path,
+            read.is_local() || source.is_none() || self.in_scope(read, before.len())?.is_some(),
+        ) else {
             return Ok(None);
         };
         let elements = results.iter().enumerate().map(|(index, result)| {
@@ -207,15 +220,18 @@ impl PartialEvaluator<'_, '_> {
         let Some(path) = path.clone().filter(|_| !read.is_local()) else { return quoted(path) };
         let in_scope = self.in_scope(read, length)?;
         let lower = self.stage.in_lower_layer(&path, self.slot)?;
-        self.stage.note_read(&path, self.slot)?;
+        self.stage.note_read(&path)?;
         match (in_scope, lower) {
             (None, None) => Ok(Start { code: Expr::reference_to(&path), length, path: Some(path) }),
             _ if is_settled(value) => quoted(None),
             // The staged file has one layer, so the code of the one below moves in.
-            (None, Some((node, used))) => {
+            (None, Some(lower)) => {
                 self.stage.session.budget.spend_steps(LAYER_STEPS)?;
-                let rest = path.get(used..).unwrap_or_default();
-                Ok(Start::new(self.stage.node(node)?.with_path(rest), length))
+                let (code, used) = match lower {
+                    Lower::Node(node, used) => (self.stage.node(node)?, used),
+                    Lower::Under(node, used) => (self.stage.beneath(node)?, used),
+                };
+                Ok(Start::new(code.with_path(path.get(used..).unwrap_or_default()), length))
             }
             (Some(upper), Some(_)) if upper != *value => Err(Error::invalid(
                 "a map that both the scope and a lower layer add to cannot be staged",
@@ -252,10 +268,11 @@ fn name(name: &str) -> Expr {
 /// `steps`, with each index replaced by the next from `indexes`.
 fn with_indexes(
     steps: &[Step],
-    mut indexes: impl FnMut() -> Expr,
-) -> impl Iterator<Item = StepKind> {
-    steps.iter().map(move |step| match &step.kind {
-        StepKind::Index(_) => StepKind::Index(indexes()),
-        other => other.clone(),
-    })
+    mut indexes: impl FnMut() -> Result<Expr>,
+) -> Result<Vec<StepKind>> {
+    let replaced = steps.iter().map(|step| match &step.kind {
+        StepKind::Index(_) => indexes().map(StepKind::Index),
+        other => Ok(other.clone()),
+    });
+    replaced.collect()
 }

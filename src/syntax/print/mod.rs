@@ -7,8 +7,8 @@ use std::fmt;
 
 use super::ast::{Access, Expr, ExprKind, Step, StepKind};
 use super::{Delimiters, Entry, parse};
-use crate::error::Span;
 use crate::limits::Limits;
+use crate::source::Span;
 use crate::value::{PathStep, Value, is_identifier};
 use text::Quoting;
 

@@ -5,34 +5,34 @@ use std::collections::BTreeSet;
 use hil_eval::{Expression, Path, Result, Value};
 
 use super::entry::{COMMANDS, is_name, is_name_character};
-use crate::workspace::Workspace;
+use hil_eval::Project;
 
 /// The unfinished word at the end of `before`, and the words that can take its place.
-pub fn words<'a>(workspace: &Workspace, before: &'a str) -> (&'a str, Vec<String>) {
+pub fn words<'a>(project: &Project, before: &'a str) -> (&'a str, Vec<String>) {
     let mut typed = last_run(before, is_name_character);
     let lead = before.strip_suffix(typed).unwrap_or_default();
-    let functions = workspace.scope.functions().into_iter().map(|function| function.name());
+    let functions = project.scope().functions().into_iter().map(|function| function.name());
     let words: BTreeSet<String> = if lead == ":" {
         typed = before;
         COMMANDS.iter().map(|(name, ..)| name.to_string()).collect()
     } else if lead.trim_end() == ":help" {
         functions.map(String::from).collect()
     } else if let Some(owner) = lead.strip_suffix('.') {
-        attributes(workspace, last_reference(owner))
+        attributes(project, last_reference(owner))
     } else {
-        root_names(workspace).into_iter().chain(functions.map(|name| format!("{name}("))).collect()
+        root_names(project).into_iter().chain(functions.map(|name| format!("{name}("))).collect()
     };
     (typed, words.into_iter().filter(|word| word.starts_with(typed)).collect())
 }
 
 /// The names that a reference can start with.
-pub fn root_names(workspace: &Workspace) -> BTreeSet<String> {
-    let in_scope = workspace.scope.names().into_iter().map(String::from);
-    in_scope.chain(written_keys(workspace, &Path::default())).filter(|name| is_name(name)).collect()
+pub fn root_names(project: &Project) -> BTreeSet<String> {
+    let in_scope = project.scope().names().into_iter().map(String::from);
+    in_scope.chain(written_keys(project, &Path::default())).filter(|name| is_name(name)).collect()
 }
 
-pub fn value_of(workspace: &Workspace, reference: &str) -> Result<Value> {
-    workspace.evaluate(&Expression::parse_with(reference, &workspace.options)?)
+pub fn value_of(project: &Project, reference: &str) -> Result<Value> {
+    project.evaluate(&Expression::parse_with(reference, project.options())?)
 }
 
 /// The keys of a map, and the known attributes of an unknown.
@@ -42,18 +42,18 @@ pub fn keys(value: &Value) -> Vec<String> {
 }
 
 /// One failing template spoils the value of the map around it, but its keys are still of use.
-fn attributes(workspace: &Workspace, reference: &str) -> BTreeSet<String> {
-    let names = match (value_of(workspace, reference), reference.parse()) {
+fn attributes(project: &Project, reference: &str) -> BTreeSet<String> {
+    let names = match (value_of(project, reference), reference.parse()) {
         (Ok(value), _) => keys(&value),
-        (Err(_), Ok(path)) => written_keys(workspace, &path),
+        (Err(_), Ok(path)) => written_keys(project, &path),
         (Err(_), Err(_)) => Vec::new(),
     };
     names.into_iter().filter(|name| is_name(name)).collect()
 }
 
-fn written_keys(workspace: &Workspace, path: &Path) -> Vec<String> {
-    let written = workspace.configs.iter().filter_map(|config| config.document().get(path));
-    let declared = workspace.whole_module().into_iter().flat_map(|module| module.names_under(path));
+fn written_keys(project: &Project, path: &Path) -> Vec<String> {
+    let written = project.configs().iter().filter_map(|config| config.document().get(path));
+    let declared = project.module().into_iter().flat_map(|module| module.names_under(path));
     written.flat_map(|value| keys(&value)).chain(declared.map(String::from)).collect()
 }
 

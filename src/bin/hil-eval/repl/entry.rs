@@ -2,7 +2,7 @@
 
 use hil_eval::{Path, Result};
 
-use crate::output::usage;
+use crate::messages::usage;
 
 /// Each command with its argument, and what it does.
 pub const COMMANDS: [(&str, &str, &str); 6] = [

@@ -4,14 +4,14 @@ use hil_eval::{ErrorKind, Expression, Function, Result, Value};
 
 use super::complete::{keys, root_names, value_of};
 use super::entry::COMMANDS;
-use crate::output::usage;
+use crate::messages::usage;
 use crate::refs;
-use crate::workspace::Workspace;
+use hil_eval::Project;
 
 const SUMMARY_CHARACTERS_MAX: usize = 60;
 
-pub fn help(workspace: &Workspace, topic: &str) -> Result<String> {
-    let (functions, name) = (workspace.scope.functions(), topic.trim_end_matches(['(', ')']));
+pub fn help(project: &Project, topic: &str) -> Result<String> {
+    let (functions, name) = (project.scope().functions(), topic.trim_end_matches(['(', ')']));
     if name.is_empty() {
         return Ok(overview());
     }
@@ -48,13 +48,13 @@ fn describe(function: &Function) -> String {
     format!("{function}\n  {}\n{}", function.get_summary(), example.unwrap_or_default())
 }
 
-pub fn variables(workspace: &Workspace) -> Result<String> {
-    let row = |name: String| match value_of(workspace, &name) {
+pub fn variables(project: &Project) -> Result<String> {
+    let row = |name: String| match value_of(project, &name) {
         Ok(value) => Ok((name, summary(&value))),
         Err(error) if *error.kind() == ErrorKind::Interrupted => Err(error),
         Err(_) => Ok((name, "(has an error)".into())),
     };
-    Ok(table(&root_names(workspace).into_iter().map(row).collect::<Result<Vec<_>>>()?))
+    Ok(table(&root_names(project).into_iter().map(row).collect::<Result<Vec<_>>>()?))
 }
 
 /// A value in part of one line.
@@ -71,13 +71,13 @@ fn summary(value: &Value) -> String {
     kept + characters.next().map_or("", |_| "…")
 }
 
-pub fn references(workspace: &Workspace, code: &str) -> Result<String> {
+pub fn references(project: &Project, code: &str) -> Result<String> {
     let variables = match code {
-        "" if workspace.configs.is_empty() && workspace.whole_module().is_err() => {
+        "" if project.configs().is_empty() && project.module().is_none() => {
             return Err(usage("no file is loaded; write `:refs EXPR`, or `:load FILE` first"));
         }
-        "" => workspace.variables()?,
-        _ => Expression::parse_either(code, &workspace.options)?.variables(),
+        "" => project.variables(),
+        _ => Expression::parse_either(code, project.options())?.variables(),
     };
     let row = |row: refs::Row<'_>| {
         let users = Vec::from_iter(row.used_by).join(", ");

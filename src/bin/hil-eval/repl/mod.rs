@@ -15,7 +15,7 @@ use hil_eval::{Error, ErrorKind, Result};
 
 use crate::answer::Form;
 use crate::flags::ScopeFlags;
-use crate::output::usage;
+use crate::messages::usage;
 use session::Session;
 
 pub fn run(flags: &ScopeFlags, files: &[PathBuf], form: Form) -> Result<ExitCode> {

@@ -8,7 +8,7 @@ use hil_eval::{Expression, Limit, Result};
 
 use super::session::Session;
 use super::unreadable;
-use crate::output;
+use crate::messages;
 
 /// What is open is scanned again with each line, if it is no longer than this.
 const RESCANNED_BYTES_MAX: usize = 1024;
@@ -23,8 +23,8 @@ pub fn run(mut session: Session<'_>) -> Result<ExitCode> {
             Ok(ControlFlow::Continue(())) => {}
             Ok(ControlFlow::Break(())) => break,
             Err(error) => {
-                output::fail(&error);
-                output::note(&format!("note: in the entry at <stdin>:{line}"));
+                messages::fail(&error);
+                messages::note(&format!("note: in the entry at <stdin>:{line}"));
                 status = ExitCode::FAILURE;
             }
         }
@@ -54,7 +54,7 @@ fn next_entry(session: &Session<'_>) -> Result<Option<Vec<u8>>> {
         let lines = String::from_utf8_lossy(lines);
         open = match std::mem::replace(&mut scanned, entry.len()) {
             0 => session.left_open(without_edges(&lines)),
-            _ => Expression::left_open(&(open + &lines), &session.workspace.options),
+            _ => Expression::left_open(&(open + &lines), session.project.options()),
         };
         if open.is_empty() {
             return Ok(Some(entry));

@@ -11,12 +11,12 @@ use super::entry::Entry;
 use super::listings;
 use crate::answer::{Form, answer};
 use crate::flags::ScopeFlags;
-use crate::workspace::Workspace;
-use crate::{explain, output};
+use crate::{explain, messages, output, project};
+use hil_eval::Project;
 
 pub struct Session<'a> {
     pub flags: &'a ScopeFlags,
-    pub workspace: Workspace,
+    pub project: Project,
     /// Set it to stop the evaluation under way.
     pub interrupt: Arc<AtomicBool>,
     files: Vec<PathBuf>,
@@ -27,16 +27,16 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn open(flags: &'a ScopeFlags, files: &[PathBuf], form: Form) -> Result<Self> {
-        let (mut workspace, interrupt) = (Workspace::open(flags, files)?, Arc::default());
-        workspace.scope.set_interrupt(Arc::clone(&interrupt));
-        Ok(Self { flags, workspace, interrupt, files: files.into(), bindings: Vec::new(), form })
+        let (mut project, interrupt) = (project::open(flags, files)?, Arc::default());
+        project.scope_mut().set_interrupt(Arc::clone(&interrupt));
+        Ok(Self { flags, project, interrupt, files: files.into(), bindings: Vec::new(), form })
     }
 
     /// What `text` leaves open for the next line; empty once the entry is whole.
     pub fn left_open(&self, text: &str) -> String {
         match Entry::parse(text) {
             Ok(Entry::Evaluate(code) | Entry::Bind(_, code)) => {
-                Expression::left_open(code, &self.workspace.options)
+                Expression::left_open(code, self.project.options())
             }
             _ => String::new(),
         }
@@ -62,23 +62,25 @@ impl<'a> Session<'a> {
         let result = match Entry::parse(text)? {
             Entry::Quit => return Ok(ControlFlow::Break(())),
             Entry::Nothing => String::new(),
-            Entry::Evaluate(code) => answer(&self.workspace, code, self.form)? + self.form.ending(),
+            Entry::Evaluate(code) => {
+                answer(&self.project, self.flags, code, self.form)?.0 + self.form.ending()
+            }
             Entry::Bind(name, code) => self.bind(name, code).map(|()| String::new())?,
             Entry::Load(file) => self.load(file.into()).map(|()| String::new())?,
-            Entry::Help(topic) => listings::help(&self.workspace, topic)?,
-            Entry::Refs(code) => listings::references(&self.workspace, code)?,
-            Entry::Vars => listings::variables(&self.workspace)?,
-            Entry::Why(key) => explain::why(&self.workspace, key)?,
+            Entry::Help(topic) => listings::help(&self.project, topic)?,
+            Entry::Refs(code) => listings::references(&self.project, code)?,
+            Entry::Vars => listings::variables(&self.project)?,
+            Entry::Why(key) => explain::why(&self.project, key)?,
         };
         output::print(&result)?;
         Ok(ControlFlow::Continue(()))
     }
 
     fn bind(&mut self, name: Path, code: &str) -> Result<()> {
-        let expression = Expression::parse_either(code, &self.workspace.options)?;
-        let value = self.workspace.evaluate(&expression)?;
+        let expression = Expression::parse_either(code, self.project.options())?;
+        let value = self.project.evaluate(&expression)?;
         let marks: Vec<&Path> = self.marks_on(&name).collect();
-        assign(&mut self.workspace.scope, &name, &value, marks)?;
+        assign(self.project.scope_mut(), &name, &value, marks)?;
         self.bindings.push((name, value));
         Ok(())
     }
@@ -86,30 +88,29 @@ impl<'a> Session<'a> {
     /// A failure leaves the session as it was.
     fn load(&mut self, file: PathBuf) -> Result<()> {
         if file == *"-" {
-            return Err(output::usage("stdin holds the entries, so `:load` needs a file"));
+            return Err(messages::usage("stdin holds the entries, so `:load` needs a file"));
         }
         let mut files = self.files.clone();
         if !files.contains(&file) {
             files.push(file);
         }
-        let mut workspace = Workspace::open(self.flags, &files)?;
-        workspace.scope.set_interrupt(Arc::clone(&self.interrupt));
+        let mut project = project::open(self.flags, &files)?;
+        project.scope_mut().set_interrupt(Arc::clone(&self.interrupt));
         for (name, value) in &self.bindings {
-            assign(&mut workspace.scope, name, value, self.marks_on(name))?;
+            assign(project.scope_mut(), name, value, self.marks_on(name))?;
         }
-        (self.workspace, self.files) = (workspace, files);
+        (self.project, self.files) = (project, files);
         Ok(())
     }
 }
 
-/// Inserting a map over a map merges the two, so the old value is cleared in between. The first
-/// insert is the one that can fail, and then changes nothing. The `marks` hold for the new value too.
+/// The `marks` hold for the new value too.
 fn assign<'m>(
     scope: &mut Scope,
     name: &Path,
     value: &Value,
     marks: impl IntoIterator<Item = &'m Path>,
 ) -> Result<()> {
-    [value, &Value::NULL, value].into_iter().try_for_each(|value| scope.insert_at(name, value))?;
+    scope.replace(&name.to_string(), value)?;
     marks.into_iter().try_for_each(|pattern| scope.mark_sensitive(pattern).map(drop))
 }

@@ -16,7 +16,7 @@ use rustyline::{Behavior, CompletionType, Config, Context};
 
 use super::session::Session;
 use super::{complete, unreadable};
-use crate::output;
+use crate::messages;
 
 const HISTORY_ENTRIES_MAX: usize = 1000;
 
@@ -31,7 +31,7 @@ pub fn run(session: Session<'_>) -> Result<ExitCode> {
     let mut history = history_file();
     // There is none on the first run.
     history.iter().for_each(|file| _ = editor.load_history(file));
-    output::note(concat!("hil-eval ", env!("CARGO_PKG_VERSION"), ". Type :help for help."));
+    messages::note(concat!("hil-eval ", env!("CARGO_PKG_VERSION"), ". Type :help for help."));
     loop {
         let text = match editor.readline("> ") {
             Ok(text) => text,
@@ -40,7 +40,7 @@ pub fn run(session: Session<'_>) -> Result<ExitCode> {
             Err(error) => return Err(unreadable(error)),
         };
         if let Err(error) = remember(&mut editor, &text, history.as_ref()) {
-            output::note(&format!("note: the history cannot be saved: {error}"));
+            messages::note(&format!("note: the history cannot be saved: {error}"));
             history = None;
         }
         let Some(session) = editor.helper_mut() else { break };
@@ -49,7 +49,7 @@ pub fn run(session: Session<'_>) -> Result<ExitCode> {
         match outcome {
             Ok(ControlFlow::Continue(())) => {}
             Ok(ControlFlow::Break(())) => break,
-            Err(error) => _ = output::fail(&error),
+            Err(error) => _ = messages::fail(&error),
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -99,7 +99,7 @@ impl Completer for Session<'_> {
             return FilenameCompleter::new().complete_path(line, cursor);
         }
         let before = line.get(..cursor).unwrap_or_default();
-        let (typed, words) = complete::words(&self.workspace, before);
+        let (typed, words) = complete::words(&self.project, before);
         let pairs = words.into_iter().map(|word| Pair { display: word.clone(), replacement: word });
         Ok((cursor - typed.len(), pairs.collect()))
     }

@@ -1,19 +1,22 @@
-//! From positions in a tree, and in its decoded strings, back to the files.
+//! The texts behind a tree, and the way from a span back to its file.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::alignment::Alignment;
-use super::hint::is_cut_by_yaml;
-use crate::error::{Error, ErrorKind, Location, Result, Source, Span};
+use super::location::Location;
+use super::span::Span;
+use super::text::Source;
 use crate::format::Format;
 use crate::limits::Limit;
-use crate::syntax::may_mark_secrets;
-use crate::value::Quoted;
 
 /// The texts behind a tree, laid end to end so that one offset names both a file and a place in it.
 #[derive(Clone, Default)]
-pub(crate) struct Sources(Vec<Input>);
+pub(crate) struct SourceMap {
+    inputs: Vec<Input>,
+    /// Whether anything in the tree is sensitive, even in a part that a later layer replaces.
+    pub holds_secrets: bool,
+}
 
 #[derive(Clone)]
 pub(crate) struct Input {
@@ -35,45 +38,53 @@ struct AlignedString {
 
 impl Input {
     /// `span`, counted from the start of this text.
-    pub fn own(&self, span: Span) -> Span {
+    fn own(&self, span: Span) -> Span {
         Span { start: span.start - self.start, end: span.end - self.start }
     }
 }
 
-impl Sources {
+impl SourceMap {
     pub fn one(source: Arc<Source>, format: Format, folder: Option<PathBuf>) -> Self {
-        Self(vec![Input { start: 0, source, format, folder, latest_string: Arc::default() }])
+        let input = Input { start: 0, source, format, folder, latest_string: Arc::default() };
+        Self { inputs: vec![input], holds_secrets: false }
     }
 
     pub fn first(&self) -> Option<&Input> {
-        self.0.first()
+        self.inputs.first()
     }
 
-    /// Whether any text may call `sensitive`, even in a part that a later layer has replaced.
-    pub fn may_mark_secrets(&self) -> bool {
-        self.0.iter().any(|input| may_mark_secrets(&input.source.text))
+    pub fn has_format(&self, format: Format) -> bool {
+        self.inputs.iter().any(|input| input.format == format)
+    }
+
+    pub fn format_at(&self, span: Span) -> Option<Format> {
+        self.input_at(span).map(|input| input.format)
     }
 
     /// The first offset that is free.
     pub fn end(&self) -> u64 {
-        self.0.last().map_or(0, |last| u64::from(last.start) + last.source.text.len() as u64 + 1)
+        self.inputs
+            .last()
+            .map_or(0, |last| u64::from(last.start) + last.source.text.len() as u64 + 1)
     }
 
     /// Adds `other`, and gives the amount that its positions must move by.
-    pub(crate) fn append(&mut self, other: &Sources) -> Result<u32> {
+    pub(crate) fn append(&mut self, other: &SourceMap) -> Result<u32, Limit> {
         if self.end() + other.end() > Span::MAX_TEXT_BYTES {
-            return Err(Limit::FileBytes(Span::MAX_TEXT_BYTES).into());
+            return Err(Limit::FileBytes(Span::MAX_TEXT_BYTES));
         }
         let offset = self.end() as u32;
-        self.0.extend(
-            other.0.iter().map(|input| Input { start: input.start + offset, ..input.clone() }),
+        self.inputs.extend(
+            other.inputs.iter().map(|input| Input { start: input.start + offset, ..input.clone() }),
         );
+        self.holds_secrets |= other.holds_secrets;
         Ok(offset)
     }
 
     pub fn input_at(&self, span: Span) -> Option<&Input> {
-        let position = self.0.partition_point(|input| input.start <= span.start).checked_sub(1)?;
-        self.0.get(position).filter(|_| span != Span::default())
+        let position =
+            self.inputs.partition_point(|input| input.start <= span.start).checked_sub(1)?;
+        self.inputs.get(position).filter(|_| span != Span::default())
     }
 
     pub fn folder_at(&self, span: Span) -> Option<&Path> {
@@ -82,7 +93,7 @@ impl Sources {
 
     pub fn locate(&self, span: Span) -> Option<Location> {
         let input = self.input_at(span)?;
-        Some(Location::new(&input.source, input.own(span)))
+        Some(Location::new(&input.source, input.own(span)).near_secret_if(self.holds_secrets))
     }
 
     /// Where the part `inner` of a string is, given that the string at `span` decodes to `text`.
@@ -96,27 +107,8 @@ impl Sources {
             alignment: Alignment::new(whole.span.of(&whole.source.text), text, input.format),
         });
         let found = string.alignment.written(inner);
-        Some(Location::new(
-            &whole.source,
-            Span { start: whole.span.start + found.start, end: whole.span.start + found.end },
-        ))
-    }
-
-    /// The fix for a syntax error in the string at `span`, if YAML has cut its marker in two.
-    pub fn help_for_cut_marker(&self, span: Span) -> Option<&'static str> {
-        let (whole, input) = (self.locate(span)?, self.input_at(span)?);
-        let text = &whole.source.text;
-        (input.format == Format::Yaml
-            && is_cut_by_yaml(whole.span.of(text), text.get(whole.span.range().end..)?))
-        .then_some("YAML ends an unquoted value at `: `, at ` #` and, in brackets, at `,`; put the whole value in quotes")
-    }
-
-    /// The error for two keys that are the same, which shows both.
-    pub fn duplicate_key(&self, key: &str, first: Span, second: Span) -> Error {
-        let error = Error::new(ErrorKind::DuplicateKey)
-            .with_detail(Quoted(key))
-            .located(self.locate(second));
-        self.locate(first)
-            .map_or(error.clone(), |first| error.with_note("it is first defined", Some(first)))
+        let span =
+            Span { start: whole.span.start + found.start, end: whole.span.start + found.end };
+        Some(Location::new(&whole.source, span).near_secret_if(self.holds_secrets))
     }
 }

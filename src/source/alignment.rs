@@ -1,11 +1,11 @@
 //! Where the characters of a decoded string stand in the text that writes it.
 
-use crate::error::Span;
+use super::span::Span;
 use crate::format::Format;
 
 /// Formats fold, indent and escape white space in many ways, but the other characters of a string
 /// stand in the file one for one and in order. So those are paired.
-pub(crate) struct Alignment(Vec<Run>);
+pub(super) struct Alignment(Vec<Run>);
 
 /// Characters that are written as they are, or one escape.
 struct Run {

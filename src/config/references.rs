@@ -1,0 +1,197 @@
+//! The document as a resolver, and which of its nodes read which.
+
+use std::sync::Arc;
+
+use super::navigate::Reached;
+use super::session::Session;
+use super::slots::{Beneath, SlotId};
+use crate::code::for_each_reference;
+use crate::document::{Kind, NodeId};
+use crate::error::{Error, ErrorKind, Propagation, Result};
+use crate::eval::{JobId, Jobs, Lookup, Need, Resolver};
+use crate::expression::Expression;
+use crate::syntax::ast::Expr;
+use crate::value::{PathStep, Text, Value};
+
+/// The document as the template in the slot `from` sees it, or else as an expression from outside.
+pub(crate) struct Reader<'s, 'a> {
+    session: &'s Session<'a>,
+    from: Option<SlotId>,
+}
+
+impl<'a> Session<'a> {
+    pub fn reader(&self, from: Option<SlotId>) -> Reader<'_, 'a> {
+        Reader { session: self, from }
+    }
+
+    /// Evaluates an expression from outside. Only what it reads is computed.
+    pub(super) fn answer(&self, query: &Expression) -> Result<Value> {
+        let mut inputs = Vec::new();
+        self.reads_of_code(query.ast(), None, &mut |node, needs| {
+            inputs.extend(self.job_of(node, needs))
+        });
+        self.worklist.prefetch(self, inputs);
+        let reader = self.reader(None);
+        self.drive(|| {
+            self.evaluator(query.ast(), None)
+                .in_document(&reader)
+                .run()
+                .map_err(|error| query.place(error))
+        })
+    }
+
+    /// Calls `visit` on each node that computing `id` may read, with what it needs of that one.
+    pub(super) fn likely_reads(&self, id: NodeId, visit: &mut impl FnMut(NodeId, &[Need])) {
+        let from = self.program.slot_of(id);
+        if let Some(ast) = from.and_then(|slot| self.program.slots().get(slot as usize)?.ast()) {
+            return self.reads_of_code(ast, from, visit);
+        }
+        let members = self.program.tree()[id].members().ids();
+        members.chain(self.marker_under(id)).for_each(|node| visit(node, &[]));
+    }
+
+    fn reads_of_code(
+        &self,
+        ast: &Expr,
+        from: Option<SlotId>,
+        visit: &mut impl FnMut(NodeId, &[Need]),
+    ) {
+        for_each_reference(ast, &mut |reference| {
+            if !self.program.roots.may_answer(reference) {
+                return;
+            }
+            if let Some(leaf) = self.navigator.leaf_at(reference.run) {
+                return visit(leaf, &[]);
+            }
+            match self.navigator.follow_written(&reference.literal_path(), from) {
+                Some(Reached::Node { node, .. })
+                    if from.is_some() && self.program.slot_of(node) == from =>
+                {
+                    self.marker_under(node).into_iter().for_each(|marker| visit(marker, &[]))
+                }
+                Some(Reached::Node { node, .. }) => {
+                    visit(node, &Need::after_literal_path(reference))
+                }
+                Some(Reached::Missing { container, .. }) => {
+                    let computed = self.navigator.computed_entries(container);
+                    computed
+                        .into_iter()
+                        .chain(self.marker_under(container))
+                        .for_each(|node| visit(node, &[]));
+                }
+                None => {}
+            }
+        });
+    }
+
+    /// The marker that the node `id` inherits from.
+    pub(super) fn marker_under(&self, mut id: NodeId) -> Option<NodeId> {
+        loop {
+            match self.program.beneath(id)? {
+                Beneath::Layer { node, .. } => return Some(*node),
+                Beneath::Inherited { parent, .. } => id = *parent,
+            }
+        }
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Blocks a branch that is not taken from reading what leads back to it. Whether that has a
+    /// value yet would depend on which of the two was read first.
+    #[inline]
+    fn check_cycle(&self, node: NodeId) -> Result<()> {
+        let Self { session, from } = *self;
+        let (true, Some(slot)) = (session.budget.effects.is_untaken(), from) else { return Ok(()) };
+        let edges = |id| {
+            let mut reads = Vec::new();
+            let is_computed =
+                |id: NodeId| !matches!(session.program.tree()[id].kind, Kind::Value(_));
+            session
+                .likely_reads(id, &mut |read, _| reads.extend(is_computed(read).then_some(read)));
+            reads
+        };
+        let own = session.program.slots().get(slot as usize);
+        match own.is_some_and(|own| session.cycles.join(own.node, node, edges)) {
+            true => Err(Error::blocked()),
+            false => Ok(()),
+        }
+    }
+
+    fn is_own(&self, node: NodeId) -> bool {
+        self.from.is_some() && self.session.program.slot_of(node) == self.from
+    }
+
+    #[cold]
+    fn itself(&self) -> Lookup {
+        let error = Error::new(ErrorKind::Cycle).with_help(
+            "a key sees its earlier value only if a layer below writes that key out, or computes a \
+             map with it; else replace the whole value, with `merge` or `concat`",
+        );
+        Lookup::Itself(match self.from.and_then(|slot| self.session.describe(slot as JobId)) {
+            Some((name, location)) => error.with_note(format!("{name} reads {name}"), location),
+            None => error,
+        })
+    }
+
+    /// A key that is being computed, or is unknown or failed, names nothing yet.
+    fn is_key(&self, slot: SlotId, wanted: &str) -> Result<bool> {
+        let Session { worklist, budget, .. } = self.session;
+        budget.spend_steps(1)?;
+        let is_ready = self.from != Some(slot) && !worklist.is_active(slot as JobId);
+        match is_ready.then(|| worklist.read(self.session, slot as JobId)) {
+            Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
+            Some(Err(error)) if error.propagation() >= Propagation::Fatal => Err(error),
+            _ => Ok(false),
+        }
+    }
+
+    /// Follows `path`, past computed keys too.
+    pub fn reach(&self, path: &[PathStep]) -> Result<Reached> {
+        self.session.navigator.follow(path, self.from, &|slot, wanted| self.is_key(slot, wanted))
+    }
+}
+
+impl Resolver for Reader<'_, '_> {
+    fn has_root(&self, root: &str) -> bool {
+        let program = self.session.program;
+        let slot = self.from.and_then(|slot| program.slots().get(slot as usize));
+        slot.is_none_or(|slot| slot.reads_document) && program.roots.contains(root)
+    }
+
+    fn roots(&self) -> Option<Arc<[Text]>> {
+        let Session { program, navigator, .. } = self.session;
+        (!program.tree()[program.document.root].is_secret())
+            .then(|| navigator.names(program.document.root))
+    }
+
+    fn peek(&self, run: &str) -> Option<Result<Value>> {
+        let node = self.session.navigator.leaf_at(run).filter(|node| !self.is_own(*node))?;
+        Some(self.check_cycle(node).and_then(|()| self.session.read(node)))
+    }
+
+    fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
+        let session = self.session;
+        let (node, used, is_secret, is_missing) = match self.reach(path)? {
+            Reached::Node { node, used, is_secret } => (node, used, is_secret, false),
+            Reached::Missing { container, matched, is_secret } => {
+                (container, matched, is_secret, true)
+            }
+        };
+        let found = |value: Value| Lookup::Found { value: value.sensitive_if(is_secret), used };
+        if !is_missing && !self.is_own(node) {
+            self.check_cycle(node)?;
+            return session.read_part(node, needs).map(found);
+        }
+        session.marker_under(node).map_or(Ok(()), |marker| self.check_cycle(marker))?;
+        Ok(match is_missing {
+            false => session.beneath(node)?.map_or_else(|| self.itself(), found),
+            true => session.base(node)?.map_or_else(
+                || Lookup::Missing {
+                    matched: used,
+                    names: (!is_secret).then(|| session.navigator.names(node)),
+                },
+                found,
+            ),
+        })
+    }
+}

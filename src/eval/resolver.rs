@@ -1,0 +1,98 @@
+//! What answers a reference.
+
+use std::sync::Arc;
+
+use crate::code::{Reference, literal_step};
+use crate::error::{Error, Result};
+use crate::syntax::ast::{Step, StepKind};
+use crate::value::{PathStep, Text, Value};
+
+/// One of the places where a reference is looked up.
+pub(crate) trait Resolver {
+    /// Whether `root` may be the first name of a path that it has.
+    fn has_root(&self, root: &str) -> bool;
+
+    /// The answer to a run of names, where that is quick to find and the whole of it is used.
+    fn peek(&self, _run: &str) -> Option<Result<Value>> {
+        None
+    }
+
+    /// Reads as little as it must to answer `path`, given what is needed of the value there.
+    /// While a value is pending, the error says that the evaluation is suspended.
+    fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup>;
+
+    /// Its first names, to suggest one.
+    fn roots(&self) -> Option<Arc<[Text]>> {
+        None
+    }
+
+    /// Whether its answer to `path` already takes in what the scope has there.
+    fn covers_scope(&self, _path: &[PathStep]) -> bool {
+        false
+    }
+}
+
+pub(crate) enum Lookup {
+    /// The value at the first `used` steps. The evaluator takes the others.
+    Found { value: Value, used: usize },
+    /// Only the first `matched` steps exist. `names` are the keys there, to suggest one.
+    Missing { matched: usize, names: Option<Arc<[Text]>> },
+    /// The path leads to the very key that reads it. This is the error if nothing else answers.
+    Itself(Error),
+}
+
+impl Lookup {
+    pub const NOTHING: Self = Self::Missing { matched: 0, names: None };
+}
+
+/// One step of what is read from a value. With none left, all of it is. A resolver may put
+/// anything in place of the members that are not read.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Need {
+    Member(PathStep),
+    /// Each element of a sequence, or else the value itself.
+    Splat,
+    /// A member that there is no telling of yet.
+    AnyMember,
+    /// The keys of a map, or the length of a sequence.
+    Shape,
+}
+
+impl Need {
+    /// What `steps` read.
+    pub fn of_steps(steps: &[Step]) -> impl Iterator<Item = Need> {
+        // An index in brackets ends the reach of a `.*`, and applies to its result.
+        let mut is_in_dotted_splat = false;
+        steps.iter().map_while(move |Step { kind, .. }| {
+            is_in_dotted_splat |= *kind == StepKind::DottedSplat;
+            (kind.is_dotted() || !is_in_dotted_splat).then(|| match literal_step(kind) {
+                Some(PathStep::Wildcard) => Self::Splat,
+                Some(step) => Self::Member(step),
+                None => Self::AnyMember,
+            })
+        })
+    }
+
+    /// What `reference` reads of the value at its literal path.
+    pub fn after_literal_path(reference: Reference<'_>) -> Vec<Need> {
+        let is_literal =
+            |step: &&Step| literal_step(&step.kind).is_some_and(|it| it != PathStep::Wildcard);
+        let (_, rest) =
+            reference.steps.split_at(reference.steps.iter().take_while(is_literal).count());
+        Self::trimmed(&Vec::from_iter(Self::of_steps(rest))).into()
+    }
+
+    /// `needs` without the last ones that rule nothing out.
+    pub fn trimmed(needs: &[Need]) -> &[Need] {
+        let last = needs.iter().rposition(|need| matches!(need, Self::Member(_) | Self::Shape));
+        last.map_or(&[], |last| &needs[..=last])
+    }
+}
+
+/// What a Terraform module answers for a config beside it.
+pub(crate) struct ModuleNames<'a> {
+    /// Its variables, locals, resources, calls and outputs.
+    pub declared: &'a dyn Resolver,
+    /// `path` and `terraform`, which are common keys in a config too.
+    pub built_in: &'a dyn Resolver,
+}

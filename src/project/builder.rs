@@ -1,0 +1,231 @@
+//! From the inputs of a project to its scope, its module and its configs.
+
+use std::fmt;
+
+use super::input::Input;
+use super::open::Project;
+use crate::config::RawConfig;
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::eval::Scope;
+use crate::options::Options;
+#[cfg(feature = "terraform")]
+use crate::terraform::Module;
+use crate::value::{Mark, Path};
+
+/// The inputs of a [`Project`]. Opening it again reads them again.
+///
+/// Values are given in this order, and a later one wins: the scope, scope files, variable files,
+/// single variables, unknowns.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct ProjectBuilder {
+    pub(super) scope: Scope,
+    pub(super) options: Options,
+    pub(super) layers: Vec<Input>,
+    scope_files: Vec<Input>,
+    var_files: Vec<Input>,
+    vars: Vec<(String, String)>,
+    unknowns: Vec<Path>,
+    /// The marks that may match nothing.
+    optional_marks: Vec<Path>,
+    #[cfg(feature = "terraform")]
+    module: Option<(std::path::PathBuf, Option<Input>)>,
+    keeps_going: bool,
+}
+
+impl Project {
+    /// Starts from the values, functions, permissions and limits of `scope`. The marks of `options`
+    /// apply to the layers, the values and the module alike.
+    pub fn builder(scope: Scope, options: Options) -> ProjectBuilder {
+        ProjectBuilder { scope, options, ..ProjectBuilder::default() }
+    }
+}
+
+impl ProjectBuilder {
+    /// Lays a file over those added so far.
+    pub fn layer(mut self, input: Input) -> Self {
+        self.layers.push(input);
+        self
+    }
+
+    /// Gives the values of a file, whose keys are first names or flat dotted keys.
+    pub fn scope_file(mut self, input: Input) -> Self {
+        self.scope_files.push(input);
+        self
+    }
+
+    /// Gives the values of a file under `var`.
+    pub fn var_file(mut self, input: Input) -> Self {
+        self.var_files.push(input);
+        self
+    }
+
+    /// Gives `var.NAME` a string, which a module reads as Terraform's `-var` does.
+    pub fn var(mut self, name: &str, text: &str) -> Self {
+        self.vars.push((name.into(), text.into()));
+        self
+    }
+
+    /// Makes `path` unknown, as [`Scope::mark_unknown`] does.
+    pub fn unknown(mut self, path: Path) -> Self {
+        self.unknowns.push(path);
+        self
+    }
+
+    /// Lets the mark with this `pattern` match nothing, which is otherwise an error.
+    pub fn optional_mark(mut self, pattern: Path) -> Self {
+        self.optional_marks.push(pattern);
+        self
+    }
+
+    /// Reads the Terraform module in `folder`, with any `state`. It takes the variables that it declares.
+    #[cfg(feature = "terraform")]
+    pub fn module(self, folder: impl Into<std::path::PathBuf>, state: Option<Input>) -> Self {
+        Self { module: Some((folder.into(), state)), ..self }
+    }
+
+    /// Leaves the keys that fail out of a result, and gives the rest with
+    /// [their errors](crate::Interpolated::errors). A template that does not parse is such a key.
+    pub fn keep_going(self) -> Self {
+        Self { keeps_going: true, ..self }
+    }
+
+    /// Reads and merges the files, and evaluates nothing. All errors come at once.
+    pub fn open(&self) -> Result<Project> {
+        self.open_with(self.configs())
+    }
+
+    pub(super) fn open_with(&self, configs: Result<Vec<RawConfig>>) -> Result<Project> {
+        let (mut project, configs) = Error::both(self.with_values(), configs)?;
+        project.configs = configs;
+        // A set takes over the marks of its elements, so those come last.
+        for wanted in [Mark::Set, Mark::Sensitive] {
+            for (mark, pattern) in self.options.marks.iter().filter(|(mark, _)| *mark == wanted) {
+                let has_matched = match mark {
+                    Mark::Set => project.scope.mark_set(pattern)?,
+                    Mark::Sensitive => project.scope.mark_sensitive(pattern)?,
+                };
+                let is_settled = has_matched || self.optional_marks.contains(pattern);
+                project.unmatched.extend((!is_settled).then(|| (*mark, pattern.clone())));
+            }
+        }
+        #[cfg(feature = "terraform")]
+        if let Some(module) = &project.module {
+            project.scope = module.beside(&project.scope);
+        }
+        project.check_marks_by(|pattern| {
+            project.scope.lazy.module.as_ref().is_some_and(|module| module.reaches(pattern))
+                || project.configs.iter().any(|config| config.program.may_match(pattern))
+        })?;
+        Ok(project)
+    }
+
+    fn configs(&self) -> Result<Vec<RawConfig>> {
+        let mut files = self.files()?;
+        match files.as_mut_slice() {
+            [] if self.layers.is_empty() => Ok(Vec::new()),
+            [documents] => {
+                Error::gather(documents.drain(..).map(|document| self.config(vec![document])))
+            }
+            _ => Ok(vec![self.merged(files)?]),
+        }
+    }
+
+    pub(super) fn files(&self) -> Result<Vec<Vec<Document>>> {
+        Error::gather(
+            self.layers
+                .iter()
+                .filter(|input| !input.is_absent())
+                .map(|input| input.read(&self.options)),
+        )
+    }
+
+    pub(super) fn merged(&self, files: Vec<Vec<Document>>) -> Result<RawConfig> {
+        self.config(Error::gather(files.into_iter().map(Document::only))?)
+    }
+
+    fn config(&self, layers: Vec<Document>) -> Result<RawConfig> {
+        match self.keeps_going {
+            true => RawConfig::with_syntax_errors(layers, &self.options),
+            false => RawConfig::from_documents(layers, &self.options),
+        }
+    }
+
+    /// The project with its scope and its module, and no config yet.
+    fn with_values(&self) -> Result<Project> {
+        let mut project = Project {
+            scope: self.scope.clone(),
+            options: self.options.clone(),
+            configs: Vec::new(),
+            #[cfg(feature = "terraform")]
+            module: self.read_module()?,
+            unmatched: Vec::new(),
+            keeps_going: self.keeps_going,
+        };
+        for input in &self.scope_files {
+            let values = input.read_data(&self.options)?.view().to_value();
+            project.scope.insert_all(values).map_err(|error| error.with_detail(input.name()))?;
+        }
+        for input in &self.var_files {
+            self.add_var_file(&mut project, input)?;
+        }
+        for (name, text) in &self.vars {
+            let path: Path = format!("var.{name}").parse()?;
+            #[cfg(feature = "terraform")]
+            if let Some(module) = &mut project.module
+                && (module.has_variable(name) || self.layers.is_empty() && path.len() == 2)
+            {
+                module.set_variable_text(name, text)?;
+                continue;
+            }
+            project.scope.insert_at(&path, text)?;
+        }
+        self.unknowns.iter().try_for_each(|path| project.scope.mark_unknown(path))?;
+        Ok(project)
+    }
+
+    /// The variables that a module declares go to it instead, where a later value replaces an earlier.
+    fn add_var_file(&self, project: &mut Project, input: &Input) -> Result<()> {
+        let document = input.read_data(&self.options)?;
+        let values = document.view().to_value();
+        let not_a_map =
+            || Error::format("a variable file must be a map of names").with_detail(input.name());
+        for (name, value) in values.as_mapping().ok_or_else(not_a_map)?.iter() {
+            #[cfg(feature = "terraform")]
+            if project
+                .module
+                .as_ref()
+                .is_some_and(|module| self.layers.is_empty() || module.has_variable(name))
+            {
+                continue;
+            }
+            project.scope.insert(&format!("var.{name}"), value)?;
+        }
+        #[cfg(feature = "terraform")]
+        project.module.iter_mut().try_for_each(|module| module.set_variables(&document))?;
+        Ok(())
+    }
+
+    #[cfg(feature = "terraform")]
+    fn read_module(&self) -> Result<Option<Module>> {
+        let Some((folder, state)) = &self.module else { return Ok(None) };
+        let mut module = Module::open_with(folder, &self.options)?;
+        if let Some(state) = state {
+            // A state is JSON under any name, such as `terraform.tfstate.backup`.
+            module
+                .set_state(&state.clone().format(crate::Format::Json).read_data(&self.options)?)?;
+        }
+        Ok(Some(module))
+    }
+}
+
+/// Shows no text, which may hold a secret.
+impl fmt::Debug for ProjectBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ProjectBuilder")
+            .field("layers", &self.layers)
+            .field("scope", &self.scope)
+            .finish_non_exhaustive()
+    }
+}

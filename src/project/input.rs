@@ -1,0 +1,114 @@
+//! One file of a project, or what stands for one.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::format::Format;
+use crate::formats::Reader;
+use crate::options::Options;
+
+const STDIN_NAME: &str = "<stdin>";
+
+/// Where a [`Project`](crate::Project) gets a document from. Nothing is read until it is opened.
+#[derive(Clone)]
+#[must_use]
+pub struct Input {
+    origin: Origin,
+    format: Option<Format>,
+    is_optional: bool,
+}
+
+#[derive(Clone)]
+enum Origin {
+    File(PathBuf),
+    Stdin,
+    Text { name: String, text: std::sync::Arc<str> },
+    Read(Result<Document>),
+}
+
+impl Input {
+    fn new(origin: Origin) -> Self {
+        Self { origin, format: None, is_optional: false }
+    }
+
+    /// A file, in the format of its extension.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self::new(Origin::File(path.into()))
+    }
+
+    /// The process's standard input, which needs a [format](Input::format).
+    pub fn stdin() -> Self {
+        Self::new(Origin::Stdin)
+    }
+
+    /// Text as if it were the file `name`, whose extension gives the format.
+    pub fn text(name: &str, text: &str) -> Self {
+        Self::new(Origin::Text { name: name.into(), text: text.into() })
+    }
+
+    pub(super) fn of_outcome(document: Result<Document>) -> Self {
+        Self::new(Origin::Read(document))
+    }
+
+    /// Reads this format, whatever the name.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Lets a layer's file be absent. One that exists and cannot be read is still an error.
+    pub fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    pub(super) fn path(&self) -> Option<&Path> {
+        if let Origin::File(path) = &self.origin { Some(path) } else { None }
+    }
+
+    pub(super) fn is_absent(&self) -> bool {
+        self.is_optional && self.path().is_some_and(|path| matches!(path.try_exists(), Ok(false)))
+    }
+
+    /// Reads the documents, within the limits of `options`. Only a YAML file can hold several.
+    pub fn read(&self, options: &Options) -> Result<Vec<Document>> {
+        let reader = self.format.into_iter().fold(Reader::new().options(options), Reader::format);
+        match &self.origin {
+            Origin::File(path) => reader.file(path),
+            Origin::Stdin => reader.stream(STDIN_NAME, std::io::stdin()),
+            Origin::Text { name, text } => reader.text(name, text),
+            Origin::Read(document) => document.clone().map(|document| vec![document]),
+        }
+    }
+
+    /// Reads one document of plain data, such as a scope. It may hold secrets, so no error shows its text.
+    pub fn read_data(&self, options: &Options) -> Result<Document> {
+        let document =
+            self.read(options).and_then(Document::only).map_err(Error::without_excerpts)?;
+        #[cfg(feature = "hcl")]
+        document.require_constant()?;
+        Ok(document)
+    }
+
+    pub(super) fn name(&self) -> String {
+        match &self.origin {
+            Origin::File(path) => path.display().to_string(),
+            Origin::Stdin => STDIN_NAME.into(),
+            Origin::Text { name, .. } => name.clone(),
+            Origin::Read(_) => "a document".into(),
+        }
+    }
+}
+
+impl From<Document> for Input {
+    fn from(document: Document) -> Self {
+        Self::of_outcome(Ok(document))
+    }
+}
+
+/// Shows no text, which may hold a secret.
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Input").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,15 @@
+//! The front door: from files, a module and options to an outcome for each key.
+
+// Each file uses only those above it.
+mod input;
+
+mod open;
+
+mod builder;
+
+mod loader;
+
+pub use builder::ProjectBuilder;
+pub use input::Input;
+pub use loader::Loader;
+pub use open::Project;

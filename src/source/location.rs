@@ -1,0 +1,102 @@
+//! A span with its text: lines and columns.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::ser::SerializeStruct;
+
+use super::span::Span;
+use super::text::Source;
+
+/// A place in a file. It prints as `file:line:column`.
+///
+/// Serde writes its `file`, `line`, `column`, `end_line` and `end_column`.
+#[derive(Clone)]
+pub struct Location {
+    pub(crate) source: Arc<Source>,
+    pub(crate) span: Span,
+    /// Whether its text holds a secret, or one that was read with it does.
+    pub(crate) is_near_secret: bool,
+}
+
+impl Location {
+    pub(crate) fn new(source: &Arc<Source>, span: Span) -> Self {
+        let clamp = |offset: u32| source.text.floor_char_boundary(offset as usize);
+        Self {
+            source: source.clone(),
+            span: Span::new(clamp(span.start), clamp(span.end.max(span.start))),
+            is_near_secret: false,
+        }
+    }
+
+    pub(crate) fn near_secret_if(self, is_near: bool) -> Self {
+        Self { is_near_secret: self.is_near_secret || is_near, ..self }
+    }
+
+    /// The name that the text was read under.
+    pub fn file(&self) -> &str {
+        &self.source.name
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.span.start).0
+    }
+
+    /// The column, in characters from 1.
+    pub fn column(&self) -> usize {
+        self.line_so_far().chars().count() + 1
+    }
+
+    /// The column, in UTF-16 units from 1, as editors count it.
+    pub fn utf16_column(&self) -> usize {
+        self.line_so_far().encode_utf16().count() + 1
+    }
+
+    /// The place right after this one.
+    #[must_use]
+    pub fn end(&self) -> Self {
+        Self { span: Span { start: self.span.end, end: self.span.end }, ..self.clone() }
+    }
+
+    /// The bytes of the decoded file that are meant.
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    pub(crate) fn contains(&self, inner: &Location) -> bool {
+        Arc::ptr_eq(&self.source, &inner.source)
+            && self.span.start <= inner.span.start
+            && inner.span.end <= self.span.end
+    }
+
+    /// The text of the line up to this place.
+    pub(crate) fn line_so_far(&self) -> &str {
+        Span::new(self.source.line_of(self.span.start).1, self.span.start as usize)
+            .of(&self.source.text)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file(), self.line(), self.column())
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl serde::Serialize for Location {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut range = serializer.serialize_struct("Location", 5)?;
+        range.serialize_field("file", self.file())?;
+        range.serialize_field("line", &self.line())?;
+        range.serialize_field("column", &self.column())?;
+        range.serialize_field("end_line", &self.end().line())?;
+        range.serialize_field("end_column", &self.end().column())?;
+        range.end()
+    }
+}

@@ -1,0 +1,31 @@
+//! A text that spans refer to.
+
+use std::sync::{Arc, OnceLock};
+
+/// A named text that positions refer to.
+pub(crate) struct Source {
+    pub name: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+    }
+
+    /// The number, from 1, and the start of the line that holds `offset`.
+    pub(super) fn line_of(&self, offset: u32) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            // A carriage return ends a line too, unless a line feed follows to do so.
+            let bytes = self.text.as_bytes();
+            let ends = self
+                .text
+                .match_indices(['\n', '\r'])
+                .filter(|(at, end)| *end == "\n" || bytes.get(at + 1) != Some(&b'\n'));
+            [0].into_iter().chain(ends.map(|(at, _)| at as u32 + 1)).collect()
+        });
+        let number = starts.partition_point(|start| *start <= offset);
+        (number, starts.get(number - 1).map_or(0, |start| *start as usize))
+    }
+}
