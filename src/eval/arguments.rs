@@ -3,21 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::{Evaluator, Function};
+use super::function::{Arguments, Function};
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::value::{Number, Text, Type, Unknown, Value};
-
-/// The arguments of one call, converted as the [`Function`] declares.
-///
-/// A typed accessor gives an empty value for an argument that is absent or of another type.
-pub struct Arguments<'a> {
-    pub(super) function: &'a Function,
-    pub(super) values: &'a [Cow<'a, Value>],
-    pub(super) exprs: &'a [Expr],
-    pub(crate) evaluator: &'a Evaluator<'a>,
-}
 
 impl Arguments<'_> {
     /// How many arguments there are.
@@ -90,13 +80,13 @@ impl Arguments<'_> {
 
     /// Pays for work beyond one pass over the arguments. Call it before doing the work.
     pub fn spend_steps(&self, steps: u64) -> Result<()> {
-        self.evaluator.budget.spend_steps(steps)
+        self.budget.spend_steps(steps)
     }
 
     /// Fails unless a result of this size would fit the budget. Call it before building a result
     /// that can be much larger than the arguments.
     pub fn check_bytes(&self, bytes: u64) -> Result<()> {
-        self.evaluator.budget.check_bytes(bytes)
+        self.budget.check_bytes(bytes)
     }
 
     /// The argument at `position` is not `expected`, such as "a list".
@@ -109,7 +99,10 @@ impl Arguments<'_> {
 
     /// Converts `value`, which is or comes from the argument at `position`.
     pub(crate) fn convert(&self, position: usize, value: &Value, ty: &Type) -> Result<Value> {
-        let converted = self.evaluator.convert(Cow::Borrowed(value), ty);
+        let converted = match ty {
+            Type::Dynamic => Ok(Cow::Borrowed(value)),
+            _ => self.budget.convert_and_keep(Cow::Borrowed(value), ty),
+        };
         converted.map(Cow::into_owned).map_err(|error| {
             let error = self.function.restate(position, error).at(self.span(position));
             // The other arguments may have had a say in the type.
@@ -120,7 +113,7 @@ impl Arguments<'_> {
     /// For a failure to find one type for the arguments, which an unknown among them may mend.
     pub(crate) fn unless_types_change(&self, error: Error) -> Error {
         let mut waiting = self.iter().filter(|value| !value.is_wholly_known());
-        let paid = waiting.try_for_each(|value| self.evaluator.budget.spend_walk(value));
+        let paid = waiting.try_for_each(|value| self.budget.spend_walk(value));
         paid.err().unwrap_or_else(|| error.waiting_for_types(self.iter()))
     }
 

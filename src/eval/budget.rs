@@ -123,6 +123,13 @@ impl<'a> Budget<'a> {
             .map_err(|error| error.waiting_for_types(value.needs_unifying_for(ty).then_some(value)))
     }
 
+    /// Like [`Budget::convert`], and pays for the memory of a result that is new.
+    pub fn convert_and_keep<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Result<Cow<'v, Value>> {
+        let Cow::Owned(converted) = self.convert(&value, ty)? else { return Ok(value) };
+        self.spend_bytes(converted.unshared_bytes())?;
+        self.admit(converted).map(Cow::Owned)
+    }
+
     /// Fails unless `bytes` more could be spent.
     #[inline]
     pub fn check_bytes(&self, bytes: u64) -> Result<()> {

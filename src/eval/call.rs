@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::arguments::span_of_argument;
 use super::evaluator::{Evaluator, Locals};
-use super::function::{Body, Callback, Reach};
+use super::function::{Arguments, Body, Callback, Function, Reach};
 use super::resolver::Need;
-use super::{Arguments, Function};
+
 use crate::code::Reference;
 use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
 use crate::source::Span;
@@ -57,7 +57,6 @@ impl Evaluator<'_> {
     fn function(&self, name: &str, call: Span) -> Result<&Function> {
         let function = self
             .scope
-            .host()
             .functions
             .get(name)
             .or_else(|| self.builtins.get(name.strip_prefix("core::").unwrap_or(name)));
@@ -69,7 +68,7 @@ impl Evaluator<'_> {
         let names: Vec<Text> = self
             .builtins
             .iter()
-            .chain(self.scope.host().functions.iter())
+            .chain(self.scope.functions.iter())
             .map(|function| function.name.clone())
             .collect();
         let wanted = name.rsplit("::").next().unwrap_or(name).to_owned();
@@ -147,7 +146,7 @@ impl Evaluator<'_> {
         if !is_plain {
             return self.apply_after_preparing(function, body, values, exprs);
         }
-        let arguments = Arguments { function, values, exprs, evaluator: self };
+        let arguments = Arguments { function, values, exprs, budget: self.budget, caller: self };
         match body(&arguments) {
             Ok(result) => self.settle(result, &arguments, false),
             Err(error) => Err(self.failure(error, &arguments, false)),
@@ -202,7 +201,7 @@ impl Evaluator<'_> {
             };
             (*value, is_sensitive) = (Cow::Owned(unmarked), true);
         }
-        let arguments = Arguments { function, values, exprs, evaluator: self };
+        let arguments = Arguments { function, values, exprs, budget: self.budget, caller: self };
         let result = match (must_wait, &function.when_unknown) {
             (false, _) => body(&arguments),
             (true, Some(when_unknown)) => when_unknown(&arguments),

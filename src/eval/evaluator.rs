@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use super::budget::Budget;
-use super::function::Functions;
+use super::function::{Caller, Functions};
+use super::host::Host;
 use super::resolver::{ModuleNames, Resolver};
 use super::scope::{Evaluation, Scope};
 use crate::code::Reference;
@@ -13,6 +14,9 @@ use crate::error::{Error, Propagation, Result};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
+
+/// What the frames between a call and its template count for in the nesting limit.
+const LEVELS_PER_RENDER: usize = 2;
 
 pub(crate) type Evaluated<'v> = Result<Cow<'v, Value>>;
 
@@ -36,12 +40,12 @@ pub(crate) struct Evaluator<'a> {
     /// The module that the scope holds.
     pub(super) module: Option<&'a ModuleNames<'a>>,
     /// In a template that a function renders, the only variables there are.
-    pub only_variables: Option<&'a Mapping>,
+    pub(super) only_variables: Option<&'a Mapping>,
     /// The folder of the file that the expression is in.
-    pub folder: Option<&'a std::path::Path>,
+    folder: Option<&'a std::path::Path>,
     root: &'a Expr,
     /// The levels taken by the expressions whose functions are rendering this one.
-    pub outer_depth: usize,
+    outer_depth: usize,
     root_depth: OnceCell<usize>,
 }
 
@@ -92,7 +96,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The most levels that can be on the stack while a function of this expression runs.
-    pub fn depth(&self) -> usize {
+    fn depth(&self) -> usize {
         self.outer_depth + self.root_depth.get_or_init(|| self.root.depth())
     }
 
@@ -180,16 +184,8 @@ impl<'a> Evaluator<'a> {
             | (Value::String(_), Type::String)
             | (Value::Number(_), Type::Number)
             | (Value::Bool(_), Type::Bool) => Ok(value),
-            _ => self.convert_slowly(value, ty),
+            _ => self.budget.convert_and_keep(value, ty),
         }
-    }
-
-    fn convert_slowly<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
-        let Cow::Owned(converted) = self.budget.convert(&value, ty)? else {
-            return Ok(value);
-        };
-        self.budget.spend_bytes(converted.unshared_bytes())?;
-        self.budget.admit(converted).map(Cow::Owned)
     }
 
     /// Converts something that must be there: an operand, a condition or a key.
@@ -263,6 +259,32 @@ impl<'a> Evaluator<'a> {
         let unknown = self.budget.admit_unknown(Value::unknown_from(ty, inputs))?;
         self.budget.spend_walk(&unknown)?;
         Ok(unknown.sensitive_if(is_sensitive))
+    }
+}
+
+impl Caller for Evaluator<'_> {
+    fn host(&self) -> &Host {
+        self.scope.host()
+    }
+
+    #[cfg(feature = "files")]
+    fn folder(&self) -> Option<&std::path::Path> {
+        self.folder
+    }
+
+    fn has_secrets(&self) -> bool {
+        self.scope.has_sensitive()
+    }
+
+    fn render(&self, template: &Expr, variables: &Mapping) -> Result<Value> {
+        let evaluator = Evaluator {
+            only_variables: Some(variables),
+            outer_depth: self.depth() + LEVELS_PER_RENDER,
+            ..Evaluator::new(template, self.scope, self.builtins, self.budget)
+                .in_folder(self.folder)
+        };
+        self.budget.limits.check_nesting(evaluator.depth())?;
+        evaluator.run()
     }
 }
 

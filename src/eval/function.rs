@@ -4,11 +4,39 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Arguments;
+use super::budget::Budget;
+use super::host::Host;
 use crate::error::Result;
-use crate::value::{Text, Type, Value};
+use crate::syntax::ast::Expr;
+use crate::value::{Mapping, Text, Type, Value};
 
 pub(super) type Callback = Arc<dyn Fn(&Arguments<'_>) -> Result<Value> + Send + Sync>;
+
+/// The arguments of one call, converted as the [`Function`] declares.
+///
+/// A typed accessor gives an empty value for an argument that is absent or of another type.
+pub struct Arguments<'a> {
+    pub(super) function: &'a Function,
+    pub(super) values: &'a [Cow<'a, Value>],
+    pub(super) exprs: &'a [Expr],
+    pub(crate) budget: &'a Budget<'a>,
+    pub(crate) caller: &'a dyn Caller,
+}
+
+/// What a built-in can ask of the expression that calls it.
+pub(crate) trait Caller {
+    fn host(&self) -> &Host;
+
+    /// The folder of the file that the call is in.
+    #[cfg(feature = "files")]
+    fn folder(&self) -> Option<&std::path::Path>;
+
+    /// Whether any value in the scope is sensitive.
+    fn has_secrets(&self) -> bool;
+
+    /// Evaluates a template that sees only `variables`, within what is left of the budget and the nesting.
+    fn render(&self, template: &Expr, variables: &Mapping) -> Result<Value>;
+}
 
 /// A function that expressions can call.
 ///
@@ -166,14 +194,12 @@ impl Function {
     pub fn impure(self) -> Self {
         let (Body::Values(body), false) = (self.body.clone(), self.is_impure) else { return self };
         let guarded = move |args: &Arguments<'_>| {
-            if args.evaluator.scope.host().defers_impure {
+            if args.caller.host().defers_impure {
                 return Ok(args.unknown(args.function.returns.clone()).into());
             }
-            args.evaluator.budget.effects.call(
-                &args.function.name,
-                args.iter().cloned().collect(),
-                || body(args),
-            )
+            args.budget
+                .effects
+                .call(&args.function.name, args.iter().cloned().collect(), || body(args))
         };
         Self { body: Body::Values(Arc::new(guarded)), is_impure: true, ..self }
     }
@@ -362,19 +388,35 @@ impl Param {
 
 /// Functions by name. The names come from code, so a fast hash is safe.
 #[derive(Clone, Default)]
-pub(crate) struct Functions(foldhash::HashMap<Text, Function>);
+pub(crate) struct Functions {
+    by_name: foldhash::HashMap<Text, Function>,
+    pub(super) has_impure: bool,
+}
 
 impl Functions {
     pub fn insert(&mut self, function: Function) {
-        self.0.insert(function.name.clone(), function);
+        self.has_impure |= function.is_impure;
+        self.by_name.insert(function.name.clone(), function);
     }
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<&Function> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Function> {
-        self.0.values()
+        self.by_name.values()
+    }
+}
+
+#[cfg(any(feature = "crypto", feature = "hashes", feature = "time"))]
+impl Function {
+    /// A function that gives another string on each call, or unknown if the host defers it.
+    pub(crate) fn varying(name: &str, body: fn(&Arguments<'_>) -> Result<Value>) -> Self {
+        Self::new(name, move |args| match args.caller.host().defers_impure {
+            true => Ok(args.unknown(Type::String).into()),
+            false => body(args),
+        })
+        .returns(Type::String)
     }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::bindings::{Binding, Branch};
 use super::budget::Budget;
+use super::function::Functions;
 use super::host::Host;
 use super::resolver::{Lookup, ModuleNames};
 use crate::error::{Error, ErrorKind, Result};
@@ -39,6 +40,8 @@ pub struct Scope {
     input_bytes: u64,
     has_sensitive: bool,
     host: Arc<Host>,
+    /// The host's own.
+    pub(crate) functions: Arc<Functions>,
     pub(crate) lazy: Lazy,
 }
 
@@ -321,6 +324,12 @@ impl Scope {
         &self.host
     }
 
+    /// Takes the functions, permissions and limits of `other`.
+    #[cfg(feature = "terraform")]
+    pub(crate) fn take_host_of(&mut self, other: &Scope) {
+        (self.host, self.functions) = (other.host.clone(), other.functions.clone());
+    }
+
     pub(crate) fn host_mut(&mut self) -> &mut Host {
         Arc::make_mut(&mut self.host)
     }
@@ -372,7 +381,7 @@ impl Scope {
 
     #[inline]
     pub(super) fn has_effects(&self) -> bool {
-        !self.lazy.sources.is_empty() || self.host.has_impure_functions
+        !self.lazy.sources.is_empty() || self.functions.has_impure
     }
 
     pub(super) fn module_roots(&self) -> Option<&Arc<[Text]>> {

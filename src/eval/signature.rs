@@ -1,6 +1,6 @@
 //! Reading a function's signature back, for hosts that list or check calls.
 
-use super::{Function, Param};
+use super::function::{Function, Param};
 use crate::value::Type;
 
 impl Function {

@@ -1,7 +1,7 @@
 //! Functions made from closures, whose Rust types are the declaration.
 
+use super::function::{Arguments, Function, Param};
 use super::typed_value::{Convert, TypedValue};
-use super::{Arguments, Function, Param};
 use crate::error::{Error, Result};
 use crate::value::Value;
 

@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn env(args: &Arguments<'_>) -> Result<Value> {
     let name = args.string(0);
-    match (args.evaluator.scope.host().variable(name)?, args.iter().nth(1)) {
+    match (args.caller.host().variable(name)?, args.iter().nth(1)) {
         (Some(late), Some(default)) if late.is_unknown() => {
             let either = Value::from(Value::unknown_from(Type::Dynamic, [&late, default]));
             Ok(either.sensitive_if(late.is_sensitive() || default.contains_sensitive()))

@@ -100,17 +100,14 @@ fn decode(args: &Arguments<'_>) -> Result<Value> {
     args.check_bytes(Extent::of_members(
         text.bytes().filter(|byte| b",[{".contains(byte)).count(),
     ))?;
-    json::read_value(text, args.evaluator.budget.limits).map_err(|error| {
-        match error.diagnostics().first() {
-            Some(diagnostic) if error.propagation() == Propagation::Ordinary => {
-                let place =
-                    Location::new(&Source::new("", text), diagnostic.span.unwrap_or_default());
-                let (line, column) = (place.line(), place.column());
-                not_json(args)
-                    .with_detail(format!("line {line}, column {column}: {}", diagnostic.message()))
-            }
-            _ => error.edit(|diagnostic| diagnostic.span = None),
+    json::read_value(text, args.budget.limits).map_err(|error| match error.diagnostics().first() {
+        Some(diagnostic) if error.propagation() == Propagation::Ordinary => {
+            let place = Location::new(&Source::new("", text), diagnostic.span.unwrap_or_default());
+            let (line, column) = (place.line(), place.column());
+            not_json(args)
+                .with_detail(format!("line {line}, column {column}: {}", diagnostic.message()))
         }
+        _ => error.edit(|diagnostic| diagnostic.span = None),
     })
 }
 

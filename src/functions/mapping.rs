@@ -94,7 +94,7 @@ fn lookup(args: &Arguments<'_>) -> Result<Value> {
         .then(|| args.convert(2, args.value(2), element.unwrap_or(&Type::Dynamic)))
         .transpose()?;
     let Some(key) = key else { return unknown(args, element.cloned().unwrap_or(Type::Dynamic)) };
-    args.evaluator.budget.spend_text(key)?;
+    args.budget.spend_text(key)?;
     match (map.member(&key.into()), unknown_type) {
         (Some(found), _) => Ok(found.clone()),
         (None, Some(ty)) => {
@@ -200,7 +200,7 @@ fn layers_by_key<'v>(
     for entries in maps.iter().filter_map(|map| map.exposed().as_mapping()) {
         // Shared parts are merged again each time they occur, so each time is paid for.
         args.spend_steps(4 * entries.len() as u64 + key_steps(entries.iter()))?;
-        args.evaluator.budget.spend_members(entries.len())?;
+        args.budget.spend_members(entries.len())?;
         entries.iter().for_each(|(key, value)| layers.entry(key).or_default().push(value));
     }
     Ok(layers)
@@ -246,7 +246,7 @@ fn merge_open(
         let known = map.as_mapping().or_else(|| map.as_unknown()?.known_attributes());
         let entries = known.map_or(&[][..], |entries| entries);
         args.spend_steps(4 * entries.len() as u64 + key_steps(entries.iter()))?;
-        args.evaluator.budget.spend_members(entries.len())?;
+        args.budget.spend_members(entries.len())?;
         let follows_unknown = !origins.is_empty();
         if let Value::Unknown(unknown) = map {
             origins.push(unknown.origin().clone());
@@ -266,7 +266,7 @@ fn merge_open(
     let is_sensitive = maps.iter().any(|map| map.is_sensitive())
         || unsure.iter().any(|value| value.contains_sensitive());
     let rest = Unknown::new(Type::Dynamic).not_null().with_origin(Origin::all(origins));
-    args.evaluator.budget.spend_bytes(rest.origin_bytes())?;
+    args.budget.spend_bytes(rest.origin_bytes())?;
     let open = |known| rest.clone().with_attributes(Mapping::new(MappingKind::Object, known));
     let (floor, mut merged) = (Value::from(open(Vec::new())), Vec::new());
     for (key, (follows_unknown, mut below)) in sure {

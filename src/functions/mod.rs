@@ -77,7 +77,7 @@ pub(crate) static BUILTINS: LazyLock<Functions> = LazyLock::new(|| {
 impl Scope {
     /// The functions that expressions can call, built-in and registered, sorted by name.
     pub fn functions(&self) -> Vec<&Function> {
-        let registered = &self.host().functions;
+        let registered = &self.functions;
         let builtins = BUILTINS.iter().filter(|builtin| registered.get(builtin.name()).is_none());
         let mut functions: Vec<&Function> = registered.iter().chain(builtins).collect();
         functions.sort_unstable_by_key(|function| function.name());

@@ -72,7 +72,7 @@ fn rounded(number: &Number, round: fn(&RBig) -> IBig) -> Number {
 
 /// One addition of many in a call, paid for by the size of its result.
 pub(super) fn add(args: &Arguments<'_>, a: &Number, b: &Number) -> Result<Number> {
-    let sum = a.plus(b)?.within(args.evaluator.budget.limits.number_bits)?;
+    let sum = a.plus(b)?.within(args.budget.limits.number_bits)?;
     args.spend_steps(1 + sum.heap_bits() as u64 / 4)?;
     Ok(sum)
 }
@@ -143,7 +143,7 @@ fn parse_integer(args: &Arguments<'_>) -> Result<Value> {
         return Err(error.with_detail(Quoted(text)));
     }
     let digits = digits.trim_start_matches('0');
-    let max_bits = args.evaluator.budget.limits.number_bits;
+    let max_bits = args.budget.limits.number_bits;
     if digits.len() > max_bits as usize {
         return Err(Limit::NumberBits(max_bits).into());
     }

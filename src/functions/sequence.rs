@@ -160,7 +160,7 @@ fn slice(args: &Arguments<'_>) -> Result<Value> {
     match (bound(1)?, bound(2)?) {
         (Some(start), Some(end)) if start > end => Err(args.invalid(1, "it is after the end")),
         (Some(start), Some(end)) if !list.is_unknown() => {
-            args.evaluator.budget.spend_members(end - start)?;
+            args.budget.spend_members(end - start)?;
             if start == end {
                 pay_for_element_type(args, list)?;
             }

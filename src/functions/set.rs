@@ -55,7 +55,7 @@ fn union(args: &Arguments<'_>) -> Result<Value> {
     }
     args.check_bytes(Extent::of_members(args.iter().map(|set| set.length_bounds().1).sum()))?;
     let joined = Value::tuple(args.iter().flat_map(Value::members).cloned());
-    args.convert(0, &args.evaluator.budget.admit(joined)?, &ty)
+    args.convert(0, &args.budget.admit(joined)?, &ty)
 }
 
 /// Which elements of the first set stay, when it is held against another.

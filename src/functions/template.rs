@@ -1,14 +1,12 @@
 //! Templates that an expression renders: `templatestring`, and the work behind `templatefile`.
 
 use crate::error::{Error, Note, Result};
-use crate::eval::{Arguments, Evaluator, Function, Param};
+use crate::eval::{Arguments, Function, Param};
 use crate::source::{Location, Source};
-use crate::syntax::ast::Expr;
+
 use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Mapping, MappingKind, Quoted, Value, is_identifier};
 
-/// What the frames between a call and its template count for in the nesting limit.
-const LEVELS_PER_RENDER: usize = 2;
 const STEPS_PER_PARSE: u64 = 50;
 /// About what a syntax tree takes for each byte of dense code.
 const TREE_BYTES_PER_BYTE: u64 = 16;
@@ -43,8 +41,8 @@ pub(super) fn render(args: &Arguments<'_>, text: &str, name: &str) -> Result<Val
     let rendered = if Delimiters::Brace.occur_in(text) {
         args.spend_steps(STEPS_PER_PARSE + text.len() as u64 / 2)?;
         args.check_bytes(TREE_BYTES_PER_BYTE * text.len() as u64)?;
-        syntax::parse(text, Entry::Template, Delimiters::Brace, args.evaluator.budget.limits)
-            .and_then(|template| evaluate(args.evaluator, &template, &variables))
+        syntax::parse(text, Entry::Template, Delimiters::Brace, args.budget.limits)
+            .and_then(|template| args.caller.render(&template, &variables))
             .map_err(|error| place(args, error, text, name))?
     } else {
         text.into()
@@ -70,24 +68,15 @@ fn variables(args: &Arguments<'_>) -> Result<Mapping> {
     Ok(Mapping::new(MappingKind::Object, marked.collect()))
 }
 
-fn evaluate(caller: &Evaluator<'_>, template: &Expr, variables: &Mapping) -> Result<Value> {
-    let mut evaluator = Evaluator::new(template, caller.scope, caller.builtins, caller.budget)
-        .in_folder(caller.folder);
-    evaluator.only_variables = Some(variables);
-    evaluator.outer_depth = caller.depth() + LEVELS_PER_RENDER;
-    caller.budget.limits.check_nesting(evaluator.depth())?;
-    evaluator.run()
-}
-
 /// Moves each error's position in the template to a note. The error itself then points at the
 /// call, where the rules for secrets in the caller's text apply to it.
 #[cold]
 fn place(args: &Arguments<'_>, error: Error, text: &str, name: &str) -> Error {
     let source = Source::new(name, text);
     let code = CodeText { text, entry: Entry::Template, delimiters: Delimiters::Brace };
-    let is_secret = args.value(0).is_sensitive() || args.evaluator.budget.is_in_secret_loop.get();
+    let is_secret = args.value(0).is_sensitive() || args.budget.is_in_secret_loop.get();
     let holds_secrets = code.calls_sensitive();
-    let is_near_secret = holds_secrets || args.evaluator.scope.has_sensitive();
+    let is_near_secret = holds_secrets || args.caller.has_secrets();
     error.involving_secret(holds_secrets).in_secret(is_secret).edit(|diagnostic| {
         let location = diagnostic
             .span

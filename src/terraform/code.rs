@@ -1,101 +1,21 @@
-//! Evaluating a module's expressions, and placing their errors in its files.
+//! Evaluating a module's expressions.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::content::Code;
-use super::declarations::{Calls, Item};
-use super::load::Folders;
+use super::declarations::Item;
 use super::names::Names;
 use super::session::{Frame, Session};
 use crate::code::for_each_reference;
-use crate::error::{Error, Propagation, Result};
-use crate::eval::{Evaluator, Function, Locals, Need, Param, Resolver, Scope};
-use crate::expression::Expression;
+use crate::error::{Propagation, Result};
+use crate::eval::{Evaluator, Locals, Need, Resolver};
 use crate::functions::BUILTINS;
-use crate::source::{Location, Span};
 use crate::syntax::ast::Expr;
-use crate::syntax::{CodeText, Delimiters, Entry};
 use crate::value::{Type, Value};
 
 /// Setting out to evaluate an expression takes about as long as this many steps.
 const SETUP_STEPS: u64 = 8;
-
-/// The host's functions, permissions and limits, without its values: those mean something only
-/// at their own addresses, while `var.x` is another thing in each module.
-pub(super) struct Sandbox {
-    pub scope: Scope,
-    /// For each module outside the root's folder, a scope that may read its folder too.
-    wider_scopes: HashMap<PathBuf, Scope>,
-    /// Whether anything is marked, so that a whole line could show a secret.
-    pub holds_secrets: bool,
-}
-
-impl Sandbox {
-    pub fn new(
-        folders: &Folders,
-        host: &Scope,
-        query: Option<&Expression>,
-        holds_secrets: bool,
-    ) -> Result<Self> {
-        let mut scope = Scope::new();
-        *scope.host_mut() = host.host().clone();
-
-        scope.defer_impure_functions().allow_read(&folders.root.path)?;
-        let mut of_query = Calls::default();
-        query.into_iter().for_each(|query| of_query.find_in(query.ast()));
-        let calls = folders.all().map(|folder| &folder.declarations.calls).chain([&of_query]);
-        for name in calls
-            .flat_map(|calls| &calls.of_providers)
-            .filter(|name| host.host().functions.get(name).is_none())
-        {
-            let function = Function::new(name, |_| Ok(Value::unknown())).may_return_null();
-            scope.register(function.variadic(Param::any("arguments").allow_null()));
-        }
-        let mut wider_scopes = HashMap::new();
-        for folder in folders.all().filter(|folder| !folder.path.starts_with(&folders.root.path)) {
-            let mut wider = scope.clone();
-            wider.allow_read(&folder.path)?;
-            wider_scopes.insert(folder.path.clone(), wider);
-        }
-        Ok(Self { scope, wider_scopes, holds_secrets: holds_secrets || host.has_sensitive() })
-    }
-
-    /// An environment variable, with its mark, if it is set and the host lets it be read.
-    pub fn environment_variable(&self, name: &str) -> Option<Value> {
-        self.scope.host().variable(name).ok().flatten()
-    }
-
-    /// Turns the spans of an error in `code` into locations.
-    #[cold]
-    pub fn place(&self, error: Error, code: &Code) -> Error {
-        let Location { source, span: whole, .. } = &code.location;
-        let inside = |at: u32| at.saturating_sub(whole.start);
-        let error = error.edit(|it| {
-            it.span = it.span.map(|span| Span { start: inside(span.start), end: inside(span.end) })
-        });
-        let locate = |span: Span| {
-            Some(Location::new(
-                source,
-                Span { start: whole.start + span.start, end: whole.start + span.end },
-            ))
-        };
-        let text = CodeText {
-            text: whole.of(&source.text),
-            entry: Entry::Expression,
-            delimiters: Delimiters::Brace,
-        };
-        text.place(error, self.holds_secrets, locate)
-    }
-
-    /// Gives a place to the errors that have none.
-    #[cold]
-    pub fn place_at(&self, error: Error, location: &Location) -> Error {
-        error.located(Some(location.clone().near_secret_if(self.holds_secrets)))
-    }
-}
 
 impl<'a> Session<'a> {
     pub fn evaluate(
@@ -106,8 +26,7 @@ impl<'a> Session<'a> {
     ) -> Result<Value> {
         let names =
             Names { session: self, frame, sees_inside_calls: false, doubts_empty_blocks: false };
-        let scope =
-            self.sandbox.wider_scopes.get(&frame.folder.path).unwrap_or(&self.sandbox.scope);
+        let scope = self.sandbox.scope_in(&frame.folder.path);
         let outcome = self.with_doubts(|doubts_empty_blocks| {
             let names = Names { doubts_empty_blocks, ..names };
             let evaluator = Evaluator::new(&code.ast, scope, &BUILTINS, self.budget)

@@ -12,6 +12,7 @@ mod load;
 mod constraint;
 
 mod overrides;
+mod sandbox;
 
 mod recorded;
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::code::Sandbox;
 use super::declarations::Item;
 use super::load::{Folders, variable_files};
 use super::outside::Caller;
 use super::overrides::{Input, Inputs, ModuleOverrides};
 use super::references;
+use super::sandbox::Sandbox;
 use super::session::Session;
 use crate::code::Variable;
 use crate::config::{Interpolated, RawConfig};

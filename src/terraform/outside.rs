@@ -38,7 +38,7 @@ impl Session<'_> {
 
     /// Evaluates `query` with the values of `scope`, and the functions and permissions of the module.
     pub fn answer(&self, query: &Expression, mut scope: Scope) -> Result<Value> {
-        *scope.host_mut() = self.sandbox.scope.host().clone();
+        scope.take_host_of(&self.sandbox.scope);
         let run = |names: &ModuleNames<'_>| {
             let evaluation = Evaluation { scope: &scope, budget: self.budget, module: Some(names) };
             Evaluator::within(query.ast(), evaluation, &BUILTINS)

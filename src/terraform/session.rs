@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::code::Sandbox;
 use super::constraint::Constraint;
 use super::content::Argument;
 use super::declarations::{Item, ItemKind};
+use super::sandbox::Sandbox;
 
 use super::load::{Folder, Folders};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};

@@ -3,8 +3,6 @@
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use crate::eval::Scope;
-
 #[derive(Clone)]
 pub(crate) enum Clock {
     /// The system's, with the plan's time once that has been asked for.
@@ -32,27 +30,5 @@ impl Clock {
             Self::Running(first) => *first.get_or_init(SystemTime::now),
             Self::Fixed(time) => *time,
         }
-    }
-}
-
-impl Scope {
-    /// Makes `timestamp()` and `plantimestamp()` give `time`, so that results can be reproduced.
-    ///
-    /// Otherwise `timestamp()` reads the system's clock on each call, and `plantimestamp()` reads
-    /// it once for this scope and all its clones.
-    ///
-    /// ```
-    /// use std::time::{Duration, UNIX_EPOCH};
-    /// use hil_eval::{Expression, Scope};
-    ///
-    /// let mut scope = Scope::new();
-    /// scope.fix_clock(UNIX_EPOCH + Duration::from_secs(86_400));
-    /// let now = Expression::parse("timestamp()")?.evaluate(&scope)?;
-    /// assert_eq!(now, "1970-01-02T00:00:00Z".into());
-    /// # Ok::<(), hil_eval::Error>(())
-    /// ```
-    pub fn fix_clock(&mut self, time: SystemTime) -> &mut Self {
-        self.host_mut().clock = Clock::Fixed(time);
-        self
     }
 }

@@ -11,7 +11,6 @@ use cap_std::fs::Dir;
 
 use crate::error::Hint;
 use crate::error::{Error, ErrorKind, Result};
-use crate::eval::Scope;
 
 #[derive(Clone, Default)]
 pub(crate) struct Folders(Vec<Arc<Folder>>);
@@ -23,6 +22,21 @@ struct Folder {
 }
 
 impl Folders {
+    pub fn add(&mut self, folder: &Path) -> Result<()> {
+        // `Path::parent` gives an empty path for the working directory.
+        let (given, path) = (folder.display(), Path::new(".").join(folder));
+        let open = || {
+            let names = [path.canonicalize()?, std::path::absolute(&path)?];
+            let handle = Dir::open_ambient_dir(&names[0], cap_std::ambient_authority())?;
+            Ok(Folder { handle, names })
+        };
+        let opened = open().map_err(|error: io::Error| {
+            ErrorKind::Io(format!("cannot open the folder {given}: {error}").into())
+        })?;
+        self.0.push(Arc::new(opened));
+        Ok(())
+    }
+
     /// `path` made absolute, from `folder` or else from the working directory. As in Terraform,
     /// `a/..` cancels out whatever `a` is, so the answer says nothing about what exists.
     pub fn absolute(&self, folder: Option<&Path>, path: &Path) -> Result<io::Result<PathBuf>> {
@@ -84,38 +98,4 @@ fn without_dots(absolute: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-impl Scope {
-    /// Lets the file functions read inside `folder`, which must exist. Call it once for each folder.
-    ///
-    /// An expression's paths start from its document's folder, or else from the working directory.
-    /// One that leads outside the allowed folders, by `..` or by a symbolic link, fails with
-    /// [`ErrorKind::NotAllowed`], which `try` does not catch.
-    ///
-    /// ```
-    /// use hil_eval::{ErrorKind, Expression, Scope};
-    ///
-    /// let mut scope = Scope::new();
-    /// scope.allow_read("examples/files")?;
-    /// let inside = Expression::parse(r#"file("examples/files/hello.txt")"#)?;
-    /// assert_eq!(inside.evaluate(&scope)?, "Hello\n".into());
-    /// let outside = Expression::parse(r#"file("Cargo.toml")"#)?;
-    /// assert!(matches!(outside.evaluate(&scope).unwrap_err().kind(), ErrorKind::NotAllowed(_)));
-    /// # Ok::<(), hil_eval::Error>(())
-    /// ```
-    pub fn allow_read(&mut self, folder: impl AsRef<Path>) -> Result<&mut Self> {
-        // `Path::parent` gives an empty path for the working directory.
-        let (given, path) = (folder.as_ref().display(), Path::new(".").join(&folder));
-        let open = || {
-            let names = [path.canonicalize()?, std::path::absolute(&path)?];
-            let handle = Dir::open_ambient_dir(&names[0], cap_std::ambient_authority())?;
-            Ok(Folder { handle, names })
-        };
-        let opened = open().map_err(|error: io::Error| {
-            ErrorKind::Io(format!("cannot open the folder {given}: {error}").into())
-        })?;
-        self.host_mut().readable.0.push(Arc::new(opened));
-        Ok(self)
-    }
 }

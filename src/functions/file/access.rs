@@ -28,7 +28,7 @@ pub(in crate::functions) fn read(args: &Arguments<'_>) -> Result<Vec<u8>> {
         open(folder, path)
     })?;
     let (file, size) = opened.map_err(|error| unreadable(args, &error))?;
-    let max_bytes = args.evaluator.budget.limits.file_bytes;
+    let max_bytes = args.budget.limits.file_bytes;
     let check = |size: u64| match size > max_bytes {
         true => Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(given_path(args))),
         false => args.check_bytes(size),
@@ -80,14 +80,14 @@ pub(super) fn at<T>(
     access: impl Fn(&Dir, &Path) -> io::Result<T>,
 ) -> Result<io::Result<T>> {
     args.spend_steps(STEPS_PER_ACCESS + path.as_os_str().len() as u64 / 4)?;
-    let readable = &args.evaluator.scope.host().readable;
+    let readable = &args.caller.host().readable;
     readable.access(path, access).map_err(|refusal| refusal.with_detail(name))
 }
 
 pub(super) fn absolute(args: &Arguments<'_>, path: &str) -> Result<PathBuf> {
     args.spend_steps(STEPS_PER_ACCESS + path.len() as u64 / 4)?;
-    let readable = &args.evaluator.scope.host().readable;
-    readable.absolute(args.evaluator.folder, Path::new(path))?.map_err(|error| {
+    let readable = &args.caller.host().readable;
+    readable.absolute(args.caller.folder(), Path::new(path))?.map_err(|error| {
         args.fail("the folder that paths start from cannot be found").with_detail(error)
     })
 }
@@ -117,7 +117,7 @@ fn home(args: &Arguments<'_>) -> Result<Value> {
     if !rest.is_empty() && !rest.starts_with(['/', '\\']) {
         return Err(args.invalid(0, "another user's home folder cannot be looked up"));
     }
-    let home = args.evaluator.scope.host().variable(HOME_VARIABLE);
+    let home = args.caller.host().variable(HOME_VARIABLE);
     let home = home.map_err(|error| error.with_detail(format!("`~` needs {HOME_VARIABLE}")))?;
     Ok(home.unwrap_or(Value::NULL))
 }

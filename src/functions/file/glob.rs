@@ -39,7 +39,7 @@ pub(super) fn fileset(args: &Arguments<'_>) -> Result<Value> {
             };
             if is_match && file_type.is_some_and(|file_type| file_type.is_file()) {
                 let name = relative(&root.join(path), &base);
-                args.evaluator.budget.spend_bytes(name.len() as u64)?;
+                args.budget.spend_bytes(name.len() as u64)?;
                 found.push(name.into());
             } else if depth < max_depth && file_type.is_some_and(|file_type| file_type.is_dir()) {
                 folders.push((path + "/", depth + 1));
@@ -52,7 +52,7 @@ pub(super) fn fileset(args: &Arguments<'_>) -> Result<Value> {
 fn compile(args: &Arguments<'_>, pattern: &str) -> Result<GlobSet> {
     args.spend_steps(STEPS_PER_PATTERN_BYTE * pattern.len() as u64)?;
     // globset recurses into nested alternatives.
-    args.evaluator.budget.limits.check_nesting(pattern.matches('{').count())?;
+    args.budget.limits.check_nesting(pattern.matches('{').count())?;
     let mut builder = GlobBuilder::new(pattern);
     let glob = builder.literal_separator(true).backslash_escape(true).empty_alternates(true);
     glob.build()

@@ -34,11 +34,11 @@ pub(super) fn functions() -> Vec<Function> {
             .param(Param::string("first"))
             .param(Param::string("second"))
             .returns(Type::Number),
-        Function::varying("timestamp", |args| write(args, args.evaluator.scope.host().clock.now()))
+        Function::varying("timestamp", |args| write(args, args.caller.host().clock.now()))
             .summary("Gives the time of the call, in UTC.")
             .example("length(timestamp())", "20"),
         Function::new("plantimestamp", |args| {
-            write(args, args.evaluator.scope.host().clock.plan_time())
+            write(args, args.caller.host().clock.plan_time())
         })
         .summary("Gives one time, in UTC, for the whole run; a plan knows it.")
         .example("plantimestamp() == plantimestamp()", "true")

@@ -13,7 +13,7 @@ pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
     let text = args.string(0);
     args.spend_steps(text.len() as u64)?;
     let mut tree = Tree::default();
-    let documents = compose(text, &mut tree, &Terraform { args }, args.evaluator.budget.limits)
+    let documents = compose(text, &mut tree, &Terraform { args }, args.budget.limits)
         .map_err(|error| restated(error, args))?;
     match documents.as_slice() {
         [] => Err(args.invalid(0, "it holds no YAML document")),
@@ -102,7 +102,7 @@ impl Terraform<'_> {
         Ok(match text {
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true.into()),
             "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false.into()),
-            _ => match core_scalar(text, self.args.evaluator.budget.limits)? {
+            _ => match core_scalar(text, self.args.budget.limits)? {
                 Some(value) => value.check_numbers().map(|()| Some(value.without_spellings()))?,
                 None => timestamp::to_rfc3339(text).map(Value::from),
             },

@@ -1,85 +1,21 @@
 //! The document's side of partial evaluation: code for its nodes, and answers for its references.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
-use foldhash::HashSet;
-
-use super::late::late_scope;
+use super::evaluator::{Loops, PartialEvaluator};
 use super::quote::{object_of, tuple_of};
 use super::spelling::Fate;
-use super::{Loops, PartialEvaluator, is_settled};
-use crate::code::{Reference, for_each_reference};
-use crate::config::{Beneath, Program, Reached, Session, SlotId};
+use super::stage::{Stage, has_literal, is_settled, roots_of, secret_literal};
+use crate::config::{Beneath, Reached, SlotId};
 use crate::document::{Kind, Members, NodeId, Tag};
 use crate::error::{Error, Result};
-use crate::eval::{Environment, Evaluation, Evaluator, Lookup, Need, Resolver, Scope};
+use crate::eval::{Evaluation, Evaluator, Lookup, Need, Resolver};
 use crate::functions::BUILTINS;
-use crate::options::Options;
-use crate::syntax::ast::{Expr, ExprKind, StepKind};
-use crate::syntax::{self, Delimiters};
+use crate::syntax;
+use crate::syntax::ast::{Expr, StepKind};
 use crate::value::{Mark, Path, PathStep, Value};
 
-/// One partial evaluation of a document.
-pub(in crate::staged) struct Stage<'s, 'a> {
-    pub session: &'s Session<'a>,
-    /// The session's scope, with the impure functions left for later.
-    deferring_scope: Scope,
-    /// The session's scope, without the environment, which a document comes before.
-    closed_scope: Scope,
-    delimiters: Delimiters,
-    /// `$<` is text only by the name of the source, which the staged file need not share.
-    pub(super) hides_angles: bool,
-    /// The first names of the references in lower layers, whose code may be moved into any loop.
-    pub(super) covered_roots: HashSet<&'a str>,
-    /// Whether a known key stays a reference where its spelling matters.
-    pub(super) refers_to_spelled: Cell<bool>,
-    /// The nodes that the code so far may refer to.
-    read: RefCell<HashSet<NodeId>>,
-    /// The levels taken by the templates and containers that wait for a lower layer's code.
-    depth: Cell<usize>,
-}
-
-/// Calls `work` with the first stage of `program`.
-pub(in crate::staged) fn in_stage<T>(
-    program: &Program,
-    scope: &Scope,
-    options: &Options,
-    work: impl FnOnce(Stage<'_, '_>) -> Result<T>,
-) -> Result<T> {
-    let late = late_scope(scope);
-    // A module computes with the secrets, and only its answers lose them.
-    scope.evaluation(program.input_bytes, |evaluation| {
-        program.in_session(Evaluation { scope: &late, ..evaluation }, |session| {
-            work(Stage::new(&session, options))
-        })
-    })
-}
-
-impl<'s, 'a> Stage<'s, 'a> {
-    fn new(session: &'s Session<'a>, options: &Options) -> Self {
-        let delimiters =
-            options.delimiters_for(session.program.document.sources()).unwrap_or_default();
-        let hides_angles = options.delimiters.is_none() && !delimiters.has_angle();
-        let covered = session.program.slots().iter().filter(|slot| slot.context.is_covered);
-        let covered_roots = covered.filter_map(|slot| slot.ast()).flat_map(roots_of).collect();
-        let (refers_to_spelled, read, depth) = Default::default();
-        let (mut deferring_scope, mut closed_scope) =
-            (session.scope.clone(), session.scope.clone());
-        deferring_scope.defer_impure_functions();
-        closed_scope.host_mut().environment = Environment::Closed;
-        Self {
-            session,
-            deferring_scope,
-            closed_scope,
-            delimiters,
-            hides_angles,
-            covered_roots,
-            refers_to_spelled,
-            read,
-            depth,
-        }
-    }
-
+impl<'a> Stage<'_, 'a> {
     /// The code that `build` gives, fit to be printed.
     pub fn staged(&self, build: impl Fn() -> Result<Expr>) -> Result<Expr> {
         let attempt = |refers_to_spelled| -> Result<Result<Expr>> {
@@ -300,24 +236,4 @@ impl Resolver for Reader<'_, '_, '_> {
         let session = self.stage.session;
         session.drive(|| session.reader(Some(self.slot)).resolve(path, needs))
     }
-}
-
-fn roots_of(ast: &Expr) -> impl Iterator<Item = &str> {
-    let mut roots = Vec::new();
-    for_each_reference(ast, &mut |reference| roots.push(reference.root()));
-    roots.into_iter()
-}
-
-/// Whether `code` spells any data. The path of a reference is none.
-pub(super) fn has_literal(code: &Expr) -> bool {
-    let mut does = matches!(code.kind, ExprKind::Literal(_));
-    if Reference::of(code).is_none() {
-        code.for_each_child(|child| does = does || has_literal(child));
-    }
-    does
-}
-
-pub(super) fn secret_literal() -> Error {
-    Error::invalid("a staged file would hold this sensitive value, or a part of it")
-        .with_help("give it in the scope and mark it there, so that it stays a reference")
 }

@@ -1,8 +1,8 @@
 //! Folding operators, conditionals, calls, containers and templates.
 
-use super::document::{has_literal, secret_literal};
+use super::evaluator::{Loops, Outcome, Partial, PartialEvaluator, in_turn};
 use super::quote::{object_in_turn, tuple_of};
-use super::{Loops, Outcome, Partial, PartialEvaluator, in_turn};
+use super::stage::{has_literal, secret_literal};
 use crate::error::Result;
 use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{Type, Value};

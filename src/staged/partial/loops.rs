@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::quote::object_in_turn;
-use super::{
+use super::evaluator::{
     Binding, FOLD_STEPS, LoopVariable, Loops, Outcome, Partial, PartialEvaluator, in_turn,
 };
+use super::quote::object_in_turn;
 use crate::code::for_each_reference;
 use crate::error::Result;
 use crate::eval::Local;

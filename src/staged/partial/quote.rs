@@ -1,8 +1,7 @@
 //! From a value to code that gives the same value, with the same type.
 
-use super::document::secret_literal;
 use super::spelling::spelling_matters;
-use super::{Stage, is_settled};
+use super::stage::{Stage, is_settled, secret_literal};
 use crate::error::{Error, Result};
 use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{MappingKind, Number, Path, PathStep, SequenceKind, Text, Type, Unknown, Value};
@@ -32,7 +31,7 @@ impl Stage<'_, '_> {
     }
 
     pub(super) fn is_builtin(&self, name: &str) -> bool {
-        self.session.scope.host().functions.get(name).is_none()
+        self.session.scope.functions.get(name).is_none()
     }
 
     /// The literal parts of a template that gives `text`.

@@ -1,9 +1,10 @@
 //! Folding references, so that what is left of one reads nothing that is known now.
 
 use super::document::Lower;
+use super::evaluator::{Binding, Loops, Outcome, Partial, PartialEvaluator, in_turn};
 use super::quote::{object_of, tuple_of};
 use super::spelling::spelling_matters;
-use super::{Binding, Loops, Outcome, Partial, PartialEvaluator, in_turn, is_settled};
+use super::stage::is_settled;
 use crate::code::{Reference, literal_step};
 use crate::error::{Error, Result};
 use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};

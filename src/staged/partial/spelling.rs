@@ -1,6 +1,6 @@
 //! Spellings in staged code. A literal there has none, so each must be kept in another way.
 
-use super::document::Stage;
+use super::stage::Stage;
 use crate::error::{Error, Result};
 use crate::functions::BUILTINS;
 use crate::syntax::ast::{Call, Expr, ExprKind, ForOutput, StepKind};
@@ -101,7 +101,7 @@ impl Stage<'_, '_> {
     fn respell_arguments(&self, call: &mut Call, fate: Fate) -> Result<()> {
         let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
         let builtin = BUILTINS.get(name).filter(|_| self.is_builtin(&call.name));
-        let function = builtin.or_else(|| self.session.scope.host().functions.get(name));
+        let function = builtin.or_else(|| self.session.scope.functions.get(name));
         for (position, argument) in call.arguments.iter_mut().enumerate() {
             let param = function.and_then(|function| function.param_at(position));
             let fate = match (param, builtin.map(|builtin| &builtin.returns)) {
