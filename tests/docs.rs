@@ -72,3 +72,16 @@ fn the_docs_show_what_their_commands_print() {
     }
     assert!(count > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+fn the_manual_lists_every_code() {
+    let read = |file| fs::read_to_string(Path::new(ROOT).join(file)).unwrap();
+    let (source, page) = (read("src/error/kind.rs"), read("docs/errors.md"));
+    let arms = source.split_once("pub fn code").unwrap().1.split("\n    }").next().unwrap();
+    let codes: Vec<_> = arms.split('"').skip(1).step_by(2).collect();
+    let rows = page.split_once("## Codes").unwrap().1.lines();
+    let listed: Vec<_> =
+        rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    assert!(codes.contains(&"undefined"));
+    assert_eq!(listed, codes);
+}

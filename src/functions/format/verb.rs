@@ -81,12 +81,12 @@ impl Style {
 }
 
 /// What is wrong with a verb, and the verb as far as it was read.
-pub(super) struct Fault<'f> {
+pub(super) struct BadVerb<'f> {
     pub problem: &'static str,
     pub verb: &'f str,
 }
 
-pub(super) fn pieces(format: &str) -> impl Iterator<Item = Result<Piece<'_>, Fault<'_>>> {
+pub(super) fn pieces(format: &str) -> impl Iterator<Item = Result<Piece<'_>, BadVerb<'_>>> {
     let mut reader = Reader { rest: format, last_position: 0 };
     std::iter::from_fn(move || (!reader.rest.is_empty()).then(|| reader.piece()))
 }
@@ -97,13 +97,13 @@ struct Reader<'f> {
 }
 
 impl<'f> Reader<'f> {
-    fn piece(&mut self) -> Result<Piece<'f>, Fault<'f>> {
+    fn piece(&mut self) -> Result<Piece<'f>, BadVerb<'f>> {
         let start = self.rest;
         if self.eat("%%") {
             Ok(Piece::Text("%"))
         } else if self.eat("%") {
             let verb = self.verb(start);
-            verb.map(Piece::Verb).map_err(|problem| Fault { problem, verb: self.since(start) })
+            verb.map(Piece::Verb).map_err(|problem| BadVerb { problem, verb: self.since(start) })
         } else {
             Ok(Piece::Text(self.take_while(|c| c != '%')))
         }

@@ -1,0 +1,3 @@
+worker:
+  disk:
+    gb: ${worker.disk.gb * 2}
