@@ -444,6 +444,16 @@ mod storage {
     }
 
     #[test]
+    fn version_2_opens() {
+        let stored: RawConfig =
+            serde_json::from_str(include_str!("cases/raw_config_v2.json")).unwrap();
+        let text =
+            stored.interpolate(&Scope::new()).unwrap().config().to_text(Format::Json).unwrap();
+        let expected = r#"{"rev":52e98341,"n":2.0,"w":{"a":1,"b":2},"m":{"k":2}}"#;
+        assert_eq!(text.split_whitespace().collect::<String>(), expected);
+    }
+
+    #[test]
     fn it_survives_text_and_binary_formats() {
         assert_is_sample(
             &serde_json::from_str(&serde_json::to_string(&sample()).unwrap()).unwrap(),

@@ -92,7 +92,10 @@ fn write_out_keys(
     for (id, value) in members.entries() {
         let Some(key) = tree.code_at(id).and_then(|code| keys.get(code.text())) else { continue };
         tree[id] = Node::scalar(key.exposed().clone(), tree[id].span);
-        for (mark, pattern) in std::mem::take(&mut tree.notes_mut(value).marks) {
+        let layers = Vec::from_iter(tree.layers(value)).into_iter();
+        let marks: Vec<_> =
+            layers.flat_map(|layer| std::mem::take(&mut tree.notes_mut(layer).marks)).collect();
+        for (mark, pattern) in marks {
             match pattern.split_first() {
                 Some((step, _)) if !step.matches(&tree.key(id).into()) => {}
                 split => mark_at(tree, value, split.map_or(&[], |(_, rest)| rest), mark),

@@ -101,6 +101,9 @@ impl<'t> Merger<'t> {
         }
         let members = self.tree.members_with_notes(members);
         let mut notes = Notes::default();
+        for mark in maps.iter().flat_map(|map| &self.tree.notes(*map).marks) {
+            notes.marks.extend((!notes.marks.contains(mark)).then(|| mark.clone()));
+        }
         // Which entries such a key overrides shows only once it is computed.
         if self.tree.has_computed_key(members) {
             for map in maps {
@@ -111,12 +114,13 @@ impl<'t> Merger<'t> {
             }
         }
         let span = maps.first().map(|map| self.tree[*map].span).unwrap_or_default();
-        Loose { node: Node::new(Kind::Mapping(members), span), notes }
+        let is_all_secret = maps.iter().all(|map| self.tree[*map].is_secret());
+        Loose { node: Node::new(Kind::Mapping(members), span).secret_if(is_all_secret), notes }
     }
 
     pub fn is_map(&self, id: NodeId) -> bool {
         match &self.tree[id].kind {
-            Kind::Mapping(_) => self.tree.notes(id).marks.is_empty(),
+            Kind::Mapping(_) => true,
             Kind::Value(value) => value.exposed().as_mapping().is_some(),
             _ => false,
         }

@@ -248,7 +248,9 @@ impl Walk<'_> {
                 continue;
             }
             if self.tree[key].is_code() {
-                self.tables.computed_key_of.insert(value, key);
+                self.tables
+                    .computed_key_of
+                    .extend(self.tree.layers(value).map(|layer| (layer, key)));
             }
             self.path.push(self.tree.key(key));
             self.layers(value, context, inherits.then_some(Beneath::Inherited { parent, key }));

@@ -1,6 +1,7 @@
 //! What must hold for any expression, tried on generated ones.
 #![cfg(feature = "functions")]
 
+mod layers;
 mod soundness;
 
 use hil_eval::{Expression, Limits, RawConfig, Scope, Value};
