@@ -2,8 +2,11 @@
 
 use serde::ser::{self, Serialize};
 
+use super::model::{MappingKind, SequenceKind, Value};
+use super::number::Number;
 use super::serialize::{VALUE_NEWTYPE, receive};
-use super::{MappingKind, Number, SequenceKind, Text, Type, Value};
+use super::text::Text;
+use super::types::Type;
 use crate::limits::{Limit, Limits};
 
 // serde_json's exact numbers and toml's dates arrive as a struct with one reserved field.

@@ -1,53 +1,15 @@
-//! The two containers: sequences (tuple, list, set) and mappings (object, map).
+//! Building and reading sequences (tuple, list, set) and mappings (object, map).
 
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::extent::SPELLING;
-use super::{Extent, LINEAR_SEARCH_MAX, Text, Type, Value, set};
+use super::extent::{Extent, SPELLING};
+use super::model::{Container, KeyOrder, Mapping, MappingKind, Sequence, SequenceKind, Value};
+use super::set;
+use super::sorted::{find, sort_by_key_keeping_last};
+use super::text::Text;
+use super::types::Type;
 use crate::format::Format;
-
-/// Which kind of sequence, with the type of the elements where they share one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SequenceKind {
-    /// Elements of any types.
-    Tuple,
-    /// Elements of one type, in order.
-    List(Arc<Type>),
-    /// Distinct elements of one type, in Terraform's canonical order.
-    Set(Arc<Type>),
-}
-
-/// Which kind of mapping, with the type of the values where they share one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum MappingKind {
-    /// Values of any types.
-    Object,
-    /// Values of one type.
-    Map(Arc<Type>),
-}
-
-pub(super) struct Container<Kind, Member> {
-    kind: Kind,
-    pub(super) extent: Extent,
-    members: Box<[Member]>,
-    /// For a mapping that a file does not write sorted.
-    order: Option<Arc<KeyOrder>>,
-}
-
-struct KeyOrder {
-    format: Format,
-    /// Among the sorted entries, in the order of the file.
-    positions: Box<[u32]>,
-}
-
-/// The elements of a tuple, list or set. It dereferences to a slice.
-#[derive(Clone)]
-pub struct Sequence(pub(super) Arc<Container<SequenceKind, Value>>);
-
-/// The entries of an object or map. It dereferences to a slice, sorted by key.
-#[derive(Clone)]
-pub struct Mapping(pub(super) Arc<Container<MappingKind, (Text, Value)>>);
 
 impl Sequence {
     /// Tuple, list or set.
@@ -223,23 +185,5 @@ impl Value {
         });
         Self::object(below.iter().cloned().chain(merged))
             .sensitive_if(self.is_sensitive() || upper.is_sensitive())
-    }
-}
-
-#[inline]
-pub(super) fn find<'a, T>(sorted: &'a [(Text, T)], key: &str) -> Option<&'a T> {
-    let entry = if sorted.len() <= LINEAR_SEARCH_MAX {
-        sorted.iter().find(|(candidate, _)| candidate == key)
-    } else {
-        sorted.get(sorted.binary_search_by(|(candidate, _)| candidate.as_str().cmp(key)).ok()?)
-    };
-    entry.map(|(_, value)| value)
-}
-
-pub(super) fn sort_by_key_keeping_last<T>(entries: &mut Vec<(Text, T)>) {
-    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-        entries.reverse();
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|a, b| a.0 == b.0);
     }
 }

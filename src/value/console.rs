@@ -1,14 +1,12 @@
 //! The form in which Terraform's console prints a value.
 
 use std::collections::HashSet;
-use std::fmt::{self, Write};
+use std::fmt;
 
-use unicode_general_category::{GeneralCategory, get_general_category};
-
-use super::{Mapping, Sensitive, Sequence, SequenceKind, Type, Value};
-
-pub(crate) const UNKNOWN_TEXT: &str = "(known after apply)";
-pub(crate) const SENSITIVE_TEXT: &str = "(sensitive value)";
+use super::display::{SENSITIVE_TEXT, UNKNOWN_TEXT, new_line};
+use super::model::{Mapping, Sensitive, Sequence, SequenceKind, Value};
+use super::quoted::Quoted;
+use super::types::Type;
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -99,11 +97,6 @@ fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt:
     f.write_str(close)
 }
 
-pub(super) fn new_line(f: &mut fmt::Formatter<'_>, indent: usize) -> fmt::Result {
-    f.write_char('\n')?;
-    (0..indent).try_for_each(|_| f.write_char(' '))
-}
-
 fn write_null(f: &mut fmt::Formatter<'_>, ty: &Type) -> fmt::Result {
     match ty {
         Type::Dynamic => f.write_str("null"),
@@ -145,53 +138,4 @@ fn fits_heredoc(text: &str) -> bool {
     let is_control = |character: char| character.is_control() && character != '\t';
     // `lines` takes off `\n` and `\r\n`, and leaves any other `\r`.
     text.contains('\n') && !text.lines().any(|line| line.contains(is_control))
-}
-
-/// Text in double quotes, with what cannot be seen escaped as Go's `%q` does.
-pub(crate) struct Quoted<'a>(pub &'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for run in self.0.split_inclusive(needs_escape) {
-            let Some(plain) = run.strip_suffix(needs_escape) else {
-                f.write_str(run)?;
-                break;
-            };
-            f.write_str(plain)?;
-            run.chars().next_back().map_or(Ok(()), |last| write_escape(f, last))?;
-        }
-        f.write_char('"')
-    }
-}
-
-fn needs_escape(character: char) -> bool {
-    use GeneralCategory::*;
-    if character.is_ascii() {
-        return matches!(character, '"' | '\\') || character.is_ascii_control();
-    }
-    matches!(
-        get_general_category(character),
-        Control
-            | Format
-            | Surrogate
-            | PrivateUse
-            | Unassigned
-            | SpaceSeparator
-            | LineSeparator
-            | ParagraphSeparator
-    )
-}
-
-fn write_escape(f: &mut fmt::Formatter<'_>, character: char) -> fmt::Result {
-    match (character, u32::from(character)) {
-        ('"' | '\\' | '\n' | '\r' | '\t', _) => write!(f, "{}", character.escape_default()),
-        (_, 7) => f.write_str("\\a"),
-        (_, 8) => f.write_str("\\b"),
-        (_, 11) => f.write_str("\\v"),
-        (_, 12) => f.write_str("\\f"),
-        (_, code @ ..0x80) => write!(f, "\\x{code:02x}"),
-        (_, code @ ..0x1_0000) => write!(f, "\\u{code:04x}"),
-        (_, code) => write!(f, "\\U{code:08x}"),
-    }
 }

@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{
-    Extent, MappingKind, Number, NumberError, Refinement, SequenceKind, Text, Type, Value, unify,
-};
+use super::extent::Extent;
+use super::model::{MappingKind, Refinement, SequenceKind, Value};
+use super::number::{Number, NumberError};
+use super::text::Text;
+use super::types::Type;
+use super::unify::unify;
 use crate::limits::{Limit, Limits};
 
 /// Why a value does not convert. It names types and never values, so it cannot show a secret.

@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::{Type, Unknown, Value};
+use super::model::{Unknown, Value};
+use super::types::Type;
 
 impl Value {
     /// The language's `==`, which never converts. `None` while unknowns leave it open.

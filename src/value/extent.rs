@@ -1,11 +1,9 @@
 //! How big a value is when written out, with shared parts counted each time they occur.
 
-use std::sync::Arc;
-
-use super::{Type, Value};
+use super::types::Type;
 
 /// What one member of a container counts for in the byte budget, apart from its text.
-const NODE_BYTES: u64 = 16;
+pub(super) const NODE_BYTES: u64 = 16;
 
 /// The measure of a value. Containers, nulls and unknowns store theirs, so asking is never a walk.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,10 +18,10 @@ pub(crate) struct Extent {
 }
 
 pub(super) const UNKNOWN: u8 = 1;
-const SENSITIVE: u8 = 2;
+pub(super) const SENSITIVE: u8 = 2;
 pub(super) const SPELLING: u8 = 4;
-const SPELLED_BOOL: u8 = 8;
-const OVERSIZED_NUMBER: u8 = 16;
+pub(super) const SPELLED_BOOL: u8 = 8;
+pub(super) const OVERSIZED_NUMBER: u8 = 16;
 
 impl Extent {
     pub(super) const SCALAR: Self = Self { bytes: NODE_BYTES, nodes: 1, depth: 0, holds: 0 };
@@ -61,7 +59,7 @@ impl Extent {
     }
 
     #[inline]
-    fn of_scalar(text_bytes: usize) -> Self {
+    pub(super) fn of_scalar(text_bytes: usize) -> Self {
         Self { bytes: NODE_BYTES + text_bytes as u64, ..Self::SCALAR }
     }
 
@@ -94,54 +92,5 @@ impl Extent {
                 .add_member(names.next().map_or(0, |(name, _)| name.len()), Self::of_type(member));
         }
         extent
-    }
-}
-
-impl Value {
-    #[inline]
-    pub(crate) fn extent(&self) -> Extent {
-        match self {
-            Self::Bool(_) => Extent::SCALAR,
-            Self::Number(number) if number.spelling().is_none() => {
-                Extent::of_scalar(number.heap_digits())
-            }
-            Self::String(text) if text.spelling().is_none() => Extent::of_scalar(text.len()),
-            Self::Sequence(sequence) => sequence.0.extent,
-            Self::Mapping(mapping) => mapping.0.extent,
-            rare => rare.rare_extent(),
-        }
-    }
-
-    #[inline(never)]
-    fn rare_extent(&self) -> Extent {
-        match self {
-            Self::Null(null) => null.extent(),
-            Self::Unknown(unknown) => unknown.extent(),
-            Self::Sensitive(marked) => marked.exposed().extent().holding(SENSITIVE),
-            Self::String(text) => Extent::of_scalar(text.len()).holding(SPELLING),
-            Self::SpelledBool(_) => Extent::SCALAR.holding(SPELLING | SPELLED_BOOL),
-            Self::Number(number) => {
-                let digits = number.spelling().map_or(0, |spelling| spelling.text.len());
-                Extent::of_scalar(digits.max(number.heap_digits()))
-                    .holding(SPELLING | if number.value().is_err() { OVERSIZED_NUMBER } else { 0 })
-            }
-            common => common.extent(),
-        }
-    }
-
-    /// The bytes in the parts that no other value shares: what building this one allocated.
-    pub(crate) fn unshared_bytes(&self) -> u64 {
-        let is_shared = match self.exposed() {
-            Self::Sequence(sequence) => Arc::strong_count(&sequence.0) > 1,
-            Self::Mapping(mapping) => Arc::strong_count(&mapping.0) > 1,
-            Self::Unknown(unknown) => {
-                return unknown.extent().bytes.saturating_add(unknown.origin_bytes());
-            }
-            scalar => return scalar.extent().bytes,
-        };
-        if is_shared {
-            return NODE_BYTES;
-        }
-        self.exposed().members().map(Self::unshared_bytes).fold(NODE_BYTES, u64::saturating_add)
     }
 }

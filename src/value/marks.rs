@@ -5,11 +5,7 @@
 
 use std::sync::Arc;
 
-use super::Value;
-
-/// A value that must stay out of messages.
-#[derive(Clone)]
-pub struct Sensitive(Arc<Value>);
+use super::model::{Sensitive, Value};
 
 impl Sensitive {
     /// The value under the mark.

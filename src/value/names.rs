@@ -1,9 +1,9 @@
 //! Reading a dotted run such as `var.app.port` one name at a time, without splitting it first.
 
-use super::{Text, Value, scan};
-
-/// Up to this many keys, trying them one by one beats a search.
-pub(crate) const LINEAR_SEARCH_MAX: usize = 12;
+use super::model::Value;
+use super::scan;
+use super::sorted::LINEAR_SEARCH_MAX;
+use super::text::Text;
 
 /// The names of a dotted run that are still to be read.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_ratio::RBig;
 
-use super::Spelling;
+use super::text::Spelling;
 use crate::limits::Limit;
 
 /// An exact rational number, or an infinity. There is no NaN and no negative zero.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Extent, Mapping, MappingKind, Path, PathStep, Text, Value};
+use super::extent::Extent;
+use super::path::{Path, PathStep};
+use super::text::Text;
 
 /// A node of the graph. The default has no known cause.
 #[derive(Clone, Default)]
@@ -66,13 +68,6 @@ impl Origin {
         Self { node: Some(Arc::new(Node::ChosenBySecret(self.clone()))), is_input: false }
     }
 
-    /// The origin of a value computed from every unknown in `values`, at any depth.
-    pub fn of_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
-        let mut origins = Vec::new();
-        values.into_iter().for_each(|value| value.collect_origins(&mut origins));
-        Self::all(origins)
-    }
-
     /// The origin of a value computed from all of these.
     pub fn all(mut origins: Vec<Origin>) -> Self {
         origins.retain(|origin| !origin.is_empty());
@@ -133,38 +128,6 @@ impl Origin {
                 }
                 _ => return None,
             }
-        }
-    }
-}
-
-impl Value {
-    /// Adds the origin of each unknown, at any depth.
-    pub(crate) fn collect_origins(&self, origins: &mut Vec<Origin>) {
-        match self.exposed() {
-            Value::Unknown(unknown) => {
-                origins.push(unknown.origin().clone());
-                let known = unknown.known_attributes().map_or(&[][..], |known| known);
-                known.iter().for_each(|(_, attribute)| attribute.collect_origins(origins));
-            }
-            known if known.is_wholly_known() => {}
-            container => container.members().for_each(|member| member.collect_origins(origins)),
-        }
-    }
-
-    /// The value with the origin of each unknown changed, at any depth.
-    pub(crate) fn with_each_origin(&self, change: &impl Fn(&Origin) -> Origin) -> Self {
-        match self {
-            known if known.is_wholly_known() => known.clone(),
-            Self::Sensitive(secret) => secret.exposed().with_each_origin(change).sensitive(),
-            Self::Unknown(unknown) => {
-                let changed = unknown.clone().with_origin(change(unknown.origin()));
-                let Some(known) = unknown.known_attributes() else { return changed.into() };
-                let known = known
-                    .iter()
-                    .map(|(name, value)| (name.clone(), value.with_each_origin(change)));
-                changed.with_attributes(Mapping::new(MappingKind::Object, known.collect())).into()
-            }
-            container => container.map_members(|_, member| member.with_each_origin(change)),
         }
     }
 }

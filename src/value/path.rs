@@ -6,7 +6,10 @@ use std::str::FromStr;
 
 use logos::Logos;
 
-use super::{Extent, SENSITIVE_TEXT, Text, append_json_string};
+use super::display::SENSITIVE_TEXT;
+use super::extent::Extent;
+use super::quoted::append_json_string;
+use super::text::Text;
 
 /// A place in a tree: `disks[0].id`, `tags["a.b/c"]`.
 ///

@@ -1,6 +1,9 @@
 //! Reading and changing the parts of a value that a path selects.
 
-use super::{ConversionError, MappingKind, PathStep, SequenceKind, Type, Value};
+use super::convert::ConversionError;
+use super::model::{MappingKind, SequenceKind, Value};
+use super::path::PathStep;
+use super::types::Type;
 
 /// Something to be done at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

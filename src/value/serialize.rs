@@ -9,7 +9,8 @@ use std::cell::Cell;
 
 use serde::ser::{Error, Serialize, Serializer};
 
-use super::{Number, Value};
+use super::model::Value;
+use super::number::Number;
 
 pub(super) const VALUE_NEWTYPE: &str = "$hil_eval::Value";
 

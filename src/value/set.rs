@@ -6,7 +6,8 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::{Quoted, Value};
+use super::model::Value;
+use super::quoted::Quoted;
 
 /// Sorts elements of one type and drops repeats. Those that hold an unknown never merge.
 pub(super) fn canonical(mut items: Vec<Value>) -> Vec<Value> {

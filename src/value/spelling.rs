@@ -5,33 +5,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Mapping, Number, Text, Value};
+use super::model::{Mapping, SpelledBool, Value};
+use super::number::Number;
+use super::text::{Role, Spelling};
 use crate::format::Format;
 use crate::limits::Limit;
 
 /// Git's short commit ids have this many digits.
 const COMMIT_ID_DIGITS_MIN: usize = 7;
-
-/// The text that a file has for a scalar, where that is not its usual form: `0400`, `1.10`, `'a'`.
-#[derive(Clone)]
-pub(crate) struct Spelling {
-    pub text: Text,
-    pub format: Format,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    Value,
-    /// A bare `80` is text as a key, and would be a number as a value.
-    Key,
-    /// A value that a later stage turns into text, so that it must be spelt alike in any format.
-    Pinned,
-}
-
-/// A bool that its file spells as `True` or `FALSE`. None leaves the library.
-#[derive(Clone)]
-pub struct SpelledBool(pub(super) Arc<(bool, Spelling)>);
 
 impl SpelledBool {
     pub(super) fn plain(&self) -> &'static Value {

@@ -1,268 +1,41 @@
-//! Immutable text that is cheap to clone.
+//! `Text` and `Spelling`, which hold each other. Their methods are in `text_ops` and `spelling`.
 
-use std::borrow::Borrow;
-use std::cell::RefCell;
-use std::cmp::Ordering;
-use std::fmt::{self, Write};
-use std::hash::{Hash, Hasher};
-use std::ops::Deref;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::Spelling;
-
-const KEPT_BUFFER_BYTES: usize = 4096;
-
-/// A template may call a function that builds text of its own, and so on.
-const KEPT_BUFFERS: usize = 4;
-
-thread_local! {
-    static BUFFERS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-}
+use crate::format::Format;
 
 /// An immutable string. Up to 23 bytes are stored inline, and longer ones are shared.
 #[derive(Clone)]
-pub struct Text(Repr);
+pub struct Text(pub(super) Repr);
 
 #[derive(Clone)]
-enum Repr {
+pub(super) enum Repr {
     Plain(SmolStr),
     Noted(Arc<(SmolStr, Note)>),
 }
 
 /// What text remembers of where it came from. It plays no part in comparisons.
-enum Note {
+pub(super) enum Note {
     Spelling(Spelling),
     /// The name of an attribute of a sensitive object, in a type.
     SecretName,
 }
 
-impl Text {
-    /// Text up to this long takes no memory of its own.
-    pub(crate) const INLINE_BYTES: usize = 23;
-
-    /// The text that `write` appends to an empty buffer. The buffer is the thread's own, so the
-    /// result is the only allocation, and a short one needs none.
-    #[inline]
-    pub(crate) fn build<E>(write: impl FnOnce(&mut String) -> Result<(), E>) -> Result<Self, E> {
-        let mut buffer =
-            BUFFERS.try_with(|kept| kept.borrow_mut().pop()).ok().flatten().unwrap_or_default();
-        let text = write(&mut buffer).map(|()| buffer.as_str().into());
-        buffer.clear();
-        _ = BUFFERS.try_with(|kept| {
-            let mut kept = kept.borrow_mut();
-            if buffer.capacity() <= KEPT_BUFFER_BYTES && kept.len() < KEPT_BUFFERS {
-                kept.push(buffer);
-            }
-        });
-        text
-    }
-
-    /// Compares a short name without a call to `memcmp`, as two words that may overlap.
-    #[inline(always)]
-    pub(crate) fn has_bytes(&self, other: &[u8]) -> bool {
-        fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
-        }
-        let own = self.as_bytes();
-        if own.len() != other.len() {
-            return false;
-        }
-        match other.len() {
-            2..4 => ends_match::<2>(own, other),
-            4..8 => ends_match::<4>(own, other),
-            8..=16 => ends_match::<8>(own, other),
-            _ => own == other,
-        }
-    }
-
-    /// The text as a string slice.
-    #[inline]
-    pub fn as_str(&self) -> &str {
-        self.characters().as_str()
-    }
-
-    #[inline(always)]
-    fn characters(&self) -> &SmolStr {
-        match &self.0 {
-            Repr::Plain(text) => text,
-            Repr::Noted(noted) => &noted.0,
-        }
-    }
-
-    #[inline]
-    fn note(&self) -> Option<&Note> {
-        if let Repr::Noted(noted) = &self.0 { Some(&noted.1) } else { None }
-    }
-
-    fn noted(&self, note: Note) -> Self {
-        Self(Repr::Noted(Arc::new((self.characters().clone(), note))))
-    }
-
-    /// The characters alone.
-    pub(crate) fn plain(&self) -> Self {
-        Self(Repr::Plain(self.characters().clone()))
-    }
-
-    pub(crate) fn spelled(&self, spelling: Spelling) -> Self {
-        self.noted(Note::Spelling(spelling))
-    }
-
-    #[inline]
-    pub(crate) fn spelling(&self) -> Option<&Spelling> {
-        if let Note::Spelling(spelling) = self.note()? { Some(spelling) } else { None }
-    }
-
-    pub(super) fn as_secret_name(&self) -> Self {
-        self.noted(Note::SecretName)
-    }
-
-    pub(super) fn is_secret_name(&self) -> bool {
-        matches!(self.note(), Some(Note::SecretName))
-    }
+/// The text that a file has for a scalar, where that is not its usual form: `0400`, `1.10`, `'a'`.
+#[derive(Clone)]
+pub(crate) struct Spelling {
+    pub text: Text,
+    pub format: Format,
+    pub role: Role,
 }
 
-impl Default for Text {
-    fn default() -> Self {
-        Self(Repr::Plain(SmolStr::default()))
-    }
-}
-
-impl PartialEq for Text {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.characters() == other.characters()
-    }
-}
-
-impl Eq for Text {}
-
-impl Ord for Text {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other)
-    }
-}
-
-impl PartialOrd for Text {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Hash for Text {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
-    }
-}
-
-impl Deref for Text {
-    type Target = str;
-
-    #[inline]
-    fn deref(&self) -> &str {
-        self.as_str()
-    }
-}
-
-impl Borrow<str> for Text {
-    fn borrow(&self) -> &str {
-        self
-    }
-}
-
-impl AsRef<str> for Text {
-    fn as_ref(&self) -> &str {
-        self
-    }
-}
-
-impl From<&str> for Text {
-    #[inline]
-    fn from(text: &str) -> Self {
-        // Built where it is needed, a short text is not copied again on its way out of a call.
-        if text.len() <= Self::INLINE_BYTES {
-            Self(Repr::Plain(SmolStr::new_inline(text)))
-        } else {
-            Self(Repr::Plain(SmolStr::new(text)))
-        }
-    }
-}
-
-impl From<String> for Text {
-    fn from(text: String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl PartialEq<str> for Text {
-    fn eq(&self, other: &str) -> bool {
-        self.as_str() == other
-    }
-}
-
-impl PartialEq<&str> for Text {
-    fn eq(&self, other: &&str) -> bool {
-        self.as_str() == *other
-    }
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_str().fmt(f)
-    }
-}
-
-impl fmt::Debug for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_str().fmt(f)
-    }
-}
-
-/// Appends `text` as a JSON string, which the language reads too.
-#[inline]
-pub(crate) fn append_json_string(out: &mut String, text: &str) {
-    out.push('"');
-    match super::scan::first_json_special(text.as_bytes()) {
-        None => out.push_str(text),
-        Some(_) => append_escaped(out, text),
-    }
-    out.push('"');
-}
-
-#[inline(never)]
-fn append_escaped(out: &mut String, text: &str) {
-    let mut rest = text;
-    while let Some(at) = super::scan::first_json_special(rest.as_bytes()) {
-        let (plain, tail) = rest.split_at(at);
-        out.push_str(plain);
-        let mut tail = tail.chars();
-        match tail.next() {
-            Some(named @ ('"' | '\\' | '\n' | '\r' | '\t')) => out.extend(named.escape_default()),
-            control => _ = write!(out, "\\u{:04x}", control.map_or(0, u32::from)),
-        }
-        rest = tail.as_str();
-    }
-    out.push_str(rest);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn comparing_by_words_sees_each_byte_and_the_length() {
-        for length in 0..30 {
-            let text = Text::from("a".repeat(length));
-            assert!(text.has_bytes(text.as_bytes()) && !text.has_bytes(&vec![b'a'; length + 1]));
-            for position in 0..length {
-                let mut other = vec![b'a'; length];
-                other[position] = b'b';
-                assert!(!text.has_bytes(&other), "{length} {position}");
-            }
-        }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Value,
+    /// A bare `80` is text as a key, and would be a number as a value.
+    Key,
+    /// A value that a later stage turns into text, so that it must be spelt alike in any format.
+    Pinned,
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::console::new_line;
-use super::extent::SPELLING;
-use super::{Extent, Spelling, Text, Value};
+use super::display::new_line;
+use super::sorted::{find, sort_by_key_keeping_last};
+use super::text::Text;
 
 /// The type of a value. `Display` gives the form of Terraform's `type(…)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +56,7 @@ impl Type {
     /// `object({attributes…})`. The last of equal names wins.
     pub fn object(attributes: impl IntoIterator<Item = (impl Into<Text>, Type)>) -> Self {
         let mut attributes = attributes.into_iter().map(|(name, ty)| (name.into(), ty)).collect();
-        super::collection::sort_by_key_keeping_last(&mut attributes);
+        sort_by_key_keeping_last(&mut attributes);
         Self::Object(attributes.into())
     }
 
@@ -74,7 +74,7 @@ impl Type {
     }
 
     pub(crate) fn attribute(&self, name: &str) -> Option<&Type> {
-        super::collection::find(self.attributes()?, name)
+        find(self.attributes()?, name)
     }
 
     pub(crate) fn is_primitive(&self) -> bool {
@@ -210,44 +210,5 @@ impl Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(f, 0)
-    }
-}
-
-/// A null and its type, as in `tostring(null)`.
-#[derive(Clone)]
-pub struct Null(Option<Arc<(Type, Extent, Option<Spelling>)>>);
-
-impl fmt::Debug for Null {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Null").field(self.ty()).finish()
-    }
-}
-
-impl Null {
-    pub(super) const UNTYPED: Self = Self(None);
-
-    /// The type that a value in this place would have.
-    pub fn ty(&self) -> &Type {
-        self.0.as_deref().map_or(&Type::Dynamic, |(ty, ..)| ty)
-    }
-
-    pub(super) fn spelled(self, spelling: Spelling) -> Self {
-        Self(Some(Arc::new((self.ty().clone(), self.extent().holding(SPELLING), Some(spelling)))))
-    }
-
-    pub(super) fn spelling(&self) -> Option<&Spelling> {
-        self.0.as_deref()?.2.as_ref()
-    }
-
-    pub(super) fn extent(&self) -> Extent {
-        self.0.as_deref().map_or(Extent::SCALAR, |(_, extent, _)| *extent)
-    }
-}
-
-impl Value {
-    /// A null of the given type.
-    pub fn null_of(ty: Type) -> Self {
-        let extent = Extent::of_type(&ty);
-        Self::Null(Null((ty != Type::Dynamic).then(|| Arc::new((ty, extent, None)))))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Type;
+use super::types::Type;
 
 /// Of types that differ in kind, this many are tried as the common one. It keeps the work linear.
 const CANDIDATES_MAX: usize = 64;

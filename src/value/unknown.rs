@@ -3,50 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::extent::UNKNOWN;
-use super::{Extent, Mapping, MappingKind, Number, Origin, SequenceKind, Text, Type, Value};
+use super::extent::{Extent, UNKNOWN};
+use super::model::{Facts, Mapping, MappingKind, Refinement, SequenceKind, Unknown, Value};
+use super::number::Number;
+use super::origin::Origin;
+use super::text::Text;
+use super::types::Type;
 use crate::format::Format;
 
 /// A string in a [`Scope`](crate::Scope) that equals this, at any depth, is unknown.
 pub const UNKNOWN_SENTINEL: &str = "74D93920-ED26-11E3-AC10-0800200C9A66";
-
-/// A placeholder for a value that will be known later.
-///
-/// ```
-/// use hil_eval::{Expression, Scope, Type, Unknown, Value};
-///
-/// let mut scope = Scope::new();
-/// scope.insert("arn", Value::from(Unknown::string_with_prefix("arn:")))?;
-/// scope.insert("port", Value::from(Unknown::new(Type::Number).not_null()))?;
-/// let decided = Expression::parse(r#"arn != "" && port != null"#)?.evaluate(&scope)?;
-/// assert_eq!(decided, Value::from(true));
-/// # Ok::<(), hil_eval::Error>(())
-/// ```
-#[derive(Clone)]
-pub struct Unknown(Arc<Facts>);
-
-#[derive(Clone)]
-struct Facts {
-    ty: Type,
-    type_extent: Extent,
-    is_not_null: bool,
-    refinement: Refinement,
-    origin: Origin,
-}
-
-/// What is known beyond the type. It holds provided that the value is not null.
-#[derive(Clone)]
-pub(crate) enum Refinement {
-    None,
-    /// A string starts with this.
-    Prefix(Text),
-    /// A number lies between these, ends included.
-    Range(Number, Number),
-    /// A collection has between this many elements, ends included.
-    Length(usize, usize),
-    /// An object has these attributes, and maybe others.
-    Attributes(Mapping),
-}
 
 impl Unknown {
     /// An unknown that will have the type `ty`, or be null.

@@ -1,0 +1,55 @@
+//! Finding the extent of a value.
+
+use std::sync::Arc;
+
+use super::extent::{Extent, NODE_BYTES, OVERSIZED_NUMBER, SENSITIVE, SPELLED_BOOL, SPELLING};
+use super::model::Value;
+
+impl Value {
+    #[inline]
+    pub(crate) fn extent(&self) -> Extent {
+        match self {
+            Self::Bool(_) => Extent::SCALAR,
+            Self::Number(number) if number.spelling().is_none() => {
+                Extent::of_scalar(number.heap_digits())
+            }
+            Self::String(text) if text.spelling().is_none() => Extent::of_scalar(text.len()),
+            Self::Sequence(sequence) => sequence.0.extent,
+            Self::Mapping(mapping) => mapping.0.extent,
+            rare => rare.rare_extent(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_extent(&self) -> Extent {
+        match self {
+            Self::Null(null) => null.extent(),
+            Self::Unknown(unknown) => unknown.extent(),
+            Self::Sensitive(marked) => marked.exposed().extent().holding(SENSITIVE),
+            Self::String(text) => Extent::of_scalar(text.len()).holding(SPELLING),
+            Self::SpelledBool(_) => Extent::SCALAR.holding(SPELLING | SPELLED_BOOL),
+            Self::Number(number) => {
+                let digits = number.spelling().map_or(0, |spelling| spelling.text.len());
+                Extent::of_scalar(digits.max(number.heap_digits()))
+                    .holding(SPELLING | if number.value().is_err() { OVERSIZED_NUMBER } else { 0 })
+            }
+            common => common.extent(),
+        }
+    }
+
+    /// The bytes in the parts that no other value shares: what building this one allocated.
+    pub(crate) fn unshared_bytes(&self) -> u64 {
+        let is_shared = match self.exposed() {
+            Self::Sequence(sequence) => Arc::strong_count(&sequence.0) > 1,
+            Self::Mapping(mapping) => Arc::strong_count(&mapping.0) > 1,
+            Self::Unknown(unknown) => {
+                return unknown.extent().bytes.saturating_add(unknown.origin_bytes());
+            }
+            scalar => return scalar.extent().bytes,
+        };
+        if is_shared {
+            return NODE_BYTES;
+        }
+        self.exposed().members().map(Self::unshared_bytes).fold(NODE_BYTES, u64::saturating_add)
+    }
+}
