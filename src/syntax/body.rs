@@ -1,32 +1,16 @@
 //! HCL's native syntax: a body of attributes and blocks.
 
-use super::ast::{Expr, ExprKind};
+use super::ast::ExprKind;
 use super::builder::Builder;
+use super::delimiters::Delimiters;
+use super::errors;
 use super::lexer::{Lexer, Mode};
-use super::{Delimiters, check_closers, errors, language};
+pub(crate) use super::member::{Member, MemberKind, Name};
+use super::parser::{check_closers, language};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::value::{Text, Value};
-
-/// One attribute or block.
-pub(crate) struct Member {
-    pub name: Name,
-    /// The value with its quotes, or the body with its braces.
-    pub span: Span,
-    pub kind: MemberKind,
-}
-
-pub(crate) enum MemberKind {
-    Attribute(Expr),
-    Block { labels: Vec<Name>, body: Vec<Member> },
-}
-
-#[derive(Clone)]
-pub(crate) struct Name {
-    pub text: Text,
-    pub span: Span,
-}
+use crate::value::Value;
 
 /// Parses a file, which a reader has already held to the size limit. Spans count from its start.
 pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Result<Vec<Member>> {

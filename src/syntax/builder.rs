@@ -10,7 +10,7 @@ use super::ast::{
     Access, Call, Expr, ExprKind, For, ForOutput, ObjectItem, Operator, Step, StepKind,
     UnaryOperator, names_in,
 };
-use super::template::Piece;
+use super::piece::{LoopNames, Piece};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
@@ -38,12 +38,6 @@ impl Operand {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct LoopNames {
-    pub key: Option<Span>,
-    pub value: Span,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ForShape {
     Tuple,
@@ -58,7 +52,7 @@ pub(crate) struct Builder<'s> {
     pub(super) operands: SmallVec<[Operand; 10]>,
     pub(super) pieces: SmallVec<[Piece<'s>; 10]>,
     #[cfg(feature = "hcl")]
-    pub(super) members: Vec<super::body::Member>,
+    pub(super) members: Vec<super::member::Member>,
     /// Whether a heredoc's `\r\n` is read as `\n`, so that a file means the same on every system.
     pub(super) unifies_line_ends: bool,
 }

@@ -4,8 +4,7 @@ use lalrpop_util::ParseError;
 
 use super::lexer::{Lexer, Mode};
 use super::token::Token;
-use crate::error::Error;
-use crate::error::{Advice, Hint};
+use crate::error::{Advice, Error, Hint};
 use crate::source::Span;
 use crate::value::{Quoted, is_identifier};
 

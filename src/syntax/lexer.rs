@@ -7,11 +7,20 @@ use logos::Logos;
 use smallvec::{SmallVec, smallvec};
 
 use super::ast::Operator;
+use super::delimiters::Delimiters;
 use super::token::{Escape, TextPiece, Token};
-use super::{Delimiters, Entry};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
+
+/// What a text is read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// Text with markers in it.
+    Template,
+    /// Code.
+    Expression,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {

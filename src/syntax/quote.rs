@@ -4,9 +4,9 @@
 
 use std::sync::Arc;
 
-use super::lexer::Lexer;
+use super::delimiters::Delimiters;
+use super::lexer::{Entry, Lexer};
 use super::token::Token;
-use super::{Delimiters, Entry};
 use crate::error::{Error, FailingCode};
 use crate::limits::Limits;
 use crate::source::{Location, Span};

@@ -6,7 +6,8 @@
 use std::borrow::Cow;
 
 use super::ast::{Expr, ExprKind};
-use super::builder::{Builder, ForShape, LoopNames, Operand};
+use super::builder::{Builder, ForShape, Operand};
+use super::piece::{Piece, PieceKind};
 use super::token::Escape;
 use crate::error::Result;
 use crate::source::Span;
@@ -21,25 +22,6 @@ pub(crate) enum Layout {
     Lines,
     /// Like `Lines`, and the common indentation goes: `<<-EOT`.
     Unindented,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum PieceKind {
-    Text,
-    Value,
-    If,
-    Else,
-    For(LoopNames),
-    End,
-}
-
-pub(super) struct Piece<'s> {
-    kind: PieceKind,
-    span: Span,
-    /// Empty for a marker.
-    text: Cow<'s, str>,
-    strips_before: bool,
-    strips_after: bool,
 }
 
 /// A directive whose end is still to come.

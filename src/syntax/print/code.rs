@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Printer;
+use super::printer::Printer;
 use super::text::Quoting;
 use crate::syntax::ast::{
     Access, Call, Expr, ExprKind, For, ForOutput, ObjectItem, Operator, StepKind, UnaryOperator,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Printer;
+use super::printer::Printer;
 use crate::syntax::ast::{Expr, ExprKind, For, ForOutput};
 use crate::value::Value;
 

@@ -1,9 +1,27 @@
-//! What a text leaves open, so that a prompt knows when to ask for another line.
+//! A line typed at a prompt: how it is meant, and whether it needs another to finish it.
 
-use super::lexer::Lexer;
-use super::{Delimiters, entry_for_prompt};
+use super::delimiters::Delimiters;
+use super::lexer::{Entry, Lexer, Mode};
 use crate::limits::Limits;
 use crate::source::Span;
+
+/// How a line typed at a prompt is meant: as a template if it has a marker outside quotes.
+pub(crate) fn entry_for_prompt(text: &str, delimiters: Delimiters) -> Entry {
+    let first_marker = (0..text.len())
+        .find(|at| text.get(*at..at + 2).is_some_and(|pair| delimiters.occur_in(pair)));
+    let before_marker = first_marker.map(|at| Span::new(0, at).of(text));
+    match before_marker {
+        Some(before) if !is_inside_text(before, delimiters) => Entry::Template,
+        _ => Entry::Expression,
+    }
+}
+
+/// Whether the code `before` ends inside a quoted string or a heredoc.
+fn is_inside_text(before: &str, delimiters: Delimiters) -> bool {
+    let mut lexer = Lexer::new(before, Entry::Expression, delimiters, &Limits::DEFAULT);
+    lexer.by_ref().for_each(drop);
+    matches!(lexer.unclosed(), Some((Mode::Quoted | Mode::Heredoc(_), _)))
+}
 
 /// The tokens that open each bracket, marker, heredoc and comment still open after the line `text`.
 pub(crate) fn openers(text: &str, delimiters: Delimiters, limits: &Limits) -> String {
