@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Visitor};
 
-use super::deserializer::Reading;
 use super::failure::Failure;
 use super::part::Part;
-use super::pass::Pass;
+use super::pass::{Pass, Reading};
 use crate::value::Value;
 
 type Outcome<T> = Result<T, Failure>;

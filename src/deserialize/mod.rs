@@ -10,6 +10,7 @@ mod dropped;
 mod failure;
 mod part;
 mod pass;
+mod scalar;
 mod value;
 
 use serde::Deserialize;

@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Unexpected, Visitor};
 
 use super::buffered::{self, Clue, Refusal, StandIn};
-use super::deserializer::{Reading, Scalar};
 use super::failure::Failure;
 use super::part::{Data, Part, PartId};
+use super::scalar::Scalar;
 use crate::value::{Number, Value};
 
 /// What to put into serde's buffers in place of the plain data.
@@ -39,6 +39,13 @@ pub(super) struct Pass<'p> {
     unknown_read: Cell<Option<PartId>>,
     unknown_buffered: Cell<Option<PartId>>,
     buffered: RefCell<HashMap<PartId, Clue>>,
+}
+
+/// One part, as a pass reads it.
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'r, 'de> {
+    pub part: &'r Part<'de>,
+    pub pass: &'r Pass<'r>,
 }
 
 impl Plan {
