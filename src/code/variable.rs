@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Reference;
+use super::reference::Reference;
 use crate::source::{Location, Span};
 use crate::value::{Path, PathStep};
 
