@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Part;
+use super::part::Part;
 use crate::code::{Reference, literal_step, step_for_key};
 use crate::error::Result;
 use crate::limits::Limits;

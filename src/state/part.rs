@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use crate::document::{Document, Shape, View};
 use crate::error::{Error, Result};
-use crate::source::SourceMap;
-use crate::source::{Location, Span};
+use crate::source::{Location, SourceMap, Span};
 use crate::value::{Text, Value};
 
 /// A part of a document whose layout is fixed by a format.

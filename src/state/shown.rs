@@ -1,7 +1,9 @@
 //! The state as `terraform show -json` prints it.
 
-use super::address::module_in;
-use super::{Address, Instance, InstanceKey, Mask, Part, marked_attributes};
+use super::address::{Address, InstanceKey, module_in};
+use super::instance::{Instance, marked_attributes};
+use super::mask::Mask;
+use super::part::Part;
 use crate::document::View;
 use crate::error::Result;
 use crate::value::{Path, Value};

@@ -1,7 +1,9 @@
 //! The state file itself, in version 4.
 
-use super::address::module_in;
-use super::{Address, Instance, InstanceKey, Mask, Part, marked_attributes};
+use super::address::{Address, InstanceKey, module_in};
+use super::instance::{Instance, marked_attributes};
+use super::mask::Mask;
+use super::part::Part;
 use crate::code::step_for_key;
 use crate::document::Shape;
 use crate::error::Result;
