@@ -3,8 +3,7 @@
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::eval::Budget;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::syntax::ast::Expr;
 use crate::value::{Extent, Path, PathStep, Text, Value};
 

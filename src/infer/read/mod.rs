@@ -1,14 +1,14 @@
 //! From a document in any of the formats to an inventory.
 
+mod build;
 mod plain;
 mod pulumi;
 mod terraform;
 
 use super::inventory::Inventory;
-use crate::document::{Document, Node, Tree};
+use crate::document::Document;
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::source::SourceMap;
 use crate::state::{self, Part};
 
 pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
@@ -30,11 +30,4 @@ pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inve
             ))
     };
     inventory?.sorted(document.sources())
-}
-
-/// The document of the node that `build` makes.
-fn built(build: impl FnOnce(&mut Tree) -> Result<Node>) -> Result<Document> {
-    let mut tree = Tree::default();
-    let root = build(&mut tree)?;
-    Ok(Document::new(tree, root, SourceMap::default()))
 }

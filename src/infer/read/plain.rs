@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::built;
+use super::build::built;
 use crate::document::Node;
 use crate::error::{Result, suggest};
 use crate::infer::inventory::{ID, Inventory, Resource, Rule};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::built;
+use super::build::built;
 use crate::document::{Document, Node, Shape, Tree, View};
 use crate::error::{Error, Result};
 use crate::formats::json;

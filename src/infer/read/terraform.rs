@@ -1,7 +1,6 @@
 //! Terraform's state, where the attributes are both inputs and outputs.
 
-use super::built;
-
+use super::build::built;
 use crate::document::Document;
 use crate::error::Result;
 use crate::eval::Budget;
