@@ -1,6 +1,6 @@
 //! Comparing lists: equal elements are aligned, and those between them are paired by likeness.
 
-use super::Comparer;
+use super::comparer::Comparer;
 use crate::plan::align::{Gap, Match, align, gaps, heaviest_pairs};
 use crate::plan::canonical::canonical;
 use crate::plan::diff::Diff;

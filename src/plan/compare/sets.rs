@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use super::Comparer;
+use super::comparer::Comparer;
 use crate::plan::canonical::{canonical, sorted};
 use crate::plan::diff::{Diff, SetDiff, Side};
 use crate::plan::digest::{Digest, DigestMap, Ignored};
