@@ -1,9 +1,7 @@
 //! A value in the form that `-o` asks for, for `-e` and the REPL.
 
 use clap::ValueEnum;
-use hil_eval::{Document, Error, ErrorKind, Expression, Format, Result, Type, Value};
-
-use hil_eval::Project;
+use hil_eval::{Document, Error, ErrorKind, Expression, Format, Project, Result, Type, Value};
 
 use crate::flags::ScopeFlags;
 use crate::messages;

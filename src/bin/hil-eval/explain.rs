@@ -7,12 +7,11 @@ use std::slice;
 use clap::ValueEnum;
 use hil_eval::staged::{self, Explanation};
 use hil_eval::terraform::Module;
-use hil_eval::{Document, Expression, Format, Path, PathStep, RawConfig, Result, Value};
+use hil_eval::{Document, Expression, Format, Path, PathStep, Project, RawConfig, Result, Value};
 
 use crate::flags::ScopeFlags;
 use crate::output;
 use crate::project::{self, all};
-use hil_eval::Project;
 
 #[derive(clap::Args)]
 pub struct Args {

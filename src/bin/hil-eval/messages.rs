@@ -18,6 +18,11 @@ pub fn usage(message: impl Into<Cow<'static, str>>) -> Error {
     ErrorKind::Usage(message.into()).into()
 }
 
+/// A failure to read the entries of the REPL.
+pub fn unreadable(error: impl std::fmt::Display) -> Error {
+    ErrorKind::Io(format!("cannot read the input: {error}").into()).into()
+}
+
 pub fn note(text: &str) {
     _ = writeln!(io::stderr(), "{text}");
 }

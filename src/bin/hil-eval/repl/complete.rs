@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hil_eval::{Expression, Path, Result, Value};
+use hil_eval::{Expression, Path, Project, Result, Value};
 
 use super::entry::{COMMANDS, is_name, is_name_character};
-use hil_eval::Project;
 
 /// The unfinished word at the end of `before`, and the words that can take its place.
 pub fn words<'a>(project: &Project, before: &'a str) -> (&'a str, Vec<String>) {

@@ -1,12 +1,11 @@
 //! What `:help`, `:vars` and `:refs` print.
 
-use hil_eval::{ErrorKind, Expression, Function, Result, Value};
+use hil_eval::{ErrorKind, Expression, Function, Project, Result, Value};
 
 use super::complete::{keys, root_names, value_of};
 use super::entry::COMMANDS;
 use crate::messages::usage;
 use crate::refs;
-use hil_eval::Project;
 
 const SUMMARY_CHARACTERS_MAX: usize = 60;
 

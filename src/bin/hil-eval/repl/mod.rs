@@ -11,7 +11,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use hil_eval::{Error, ErrorKind, Result};
+use hil_eval::Result;
 
 use crate::answer::Form;
 use crate::flags::ScopeFlags;
@@ -27,8 +27,4 @@ pub fn run(flags: &ScopeFlags, files: &[PathBuf], form: Form) -> Result<ExitCode
     }
     let session = Session::open(flags, files, form)?;
     if io::stdin().is_terminal() { terminal::run(session) } else { piped::run(session) }
-}
-
-fn unreadable(error: impl std::fmt::Display) -> Error {
-    ErrorKind::Io(format!("cannot read the input: {error}").into()).into()
 }

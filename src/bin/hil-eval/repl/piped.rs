@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use hil_eval::{Expression, Limit, Result};
 
 use super::session::Session;
-use super::unreadable;
-use crate::messages;
+use crate::messages::{self, unreadable};
 
 /// What is open is scanned again with each line, if it is no longer than this.
 const RESCANNED_BYTES_MAX: usize = 1024;

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use hil_eval::{Expression, Path, PathStep, Result, Scope, Value};
+use hil_eval::{Expression, Path, PathStep, Project, Result, Scope, Value};
 
 use super::entry::Entry;
 use super::listings;
 use crate::answer::{Form, answer};
 use crate::flags::ScopeFlags;
 use crate::{explain, messages, output, project};
-use hil_eval::Project;
 
 pub struct Session<'a> {
     pub flags: &'a ScopeFlags,

@@ -14,9 +14,9 @@ use rustyline::history::DefaultHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Behavior, CompletionType, Config, Context};
 
+use super::complete;
 use super::session::Session;
-use super::{complete, unreadable};
-use crate::messages;
+use crate::messages::{self, unreadable};
 
 const HISTORY_ENTRIES_MAX: usize = 1000;
 
