@@ -7,13 +7,11 @@ use std::sync::Arc;
 
 use super::{decode, json};
 use crate::document::{Document, Kind, NodeId, Tree};
-use crate::error::Hint;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::format::Format;
 use crate::limits::Limit;
 use crate::options::Options;
-use crate::source::SourceMap;
-use crate::source::{Source, Span};
+use crate::source::{Source, SourceMap, Span};
 use crate::syntax::{CodeText, Delimiters, Entry, may_mark_secrets};
 use crate::value::Value;
 

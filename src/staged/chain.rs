@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Cause;
+use super::causes::Cause;
 use super::path_index::PathIndex;
 use crate::code::{Use, Variable};
 use crate::source::Location;

@@ -11,8 +11,7 @@ use crate::document::{Kind, Node, Tree};
 use crate::error::{Error, Result};
 use crate::eval::Scope;
 use crate::limits::Limits;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::syntax::Delimiters;
 use crate::syntax::body::{self, Member, MemberKind, Name};
 

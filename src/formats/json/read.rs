@@ -11,8 +11,7 @@ use crate::format::Format;
 use crate::formats::hint::with_likely_cause;
 use crate::formats::scalar;
 use crate::limits::Limits;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::value::{Number, Quoted, Text, Value, scan};
 
 /// Reads a file. One with nothing in it is a blank document.

@@ -6,8 +6,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, ErrorKind};
 use crate::formats::hint::with_likely_cause;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 
 pub(super) fn span_of(bytes: Range<usize>) -> Span {
     Span::new(bytes.start, bytes.end)

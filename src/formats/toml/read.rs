@@ -9,8 +9,7 @@ use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::formats::{number, scalar};
 use crate::limits::Limits;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::value::{Number, Spelling, Value};
 
 /// Reads a file. One without keys is a blank document.

@@ -10,8 +10,7 @@ use crate::format::Format;
 use crate::formats::hint::NO_BREAK_SPACE;
 use crate::formats::{number, scalar};
 use crate::limits::Limits;
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::syntax::{Delimiters, Entry};
 use crate::value::{Number, Role, Spelling, Text, Value};
 

@@ -5,8 +5,7 @@ use crate::document::{Document, Kind, Members, Node, Tree};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::Arguments;
 use crate::formats::yaml::{Dialect, Pair, Scalar, compose, core_scalar};
-use crate::source::SourceMap;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::value::Value;
 
 pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
