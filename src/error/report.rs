@@ -293,6 +293,7 @@ impl Error {
         Self(Box::new(Report { diagnostics, upstream: Vec::new(), ..*self.0 }))
     }
 
+    #[cfg(feature = "terraform")]
     pub(crate) fn first_alone(mut self) -> Self {
         self.0.diagnostics.truncate(1);
         self

@@ -13,7 +13,6 @@ use crate::config::Interpolated;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::eval::Scope;
-
 use crate::options::Options;
 use crate::syntax::Delimiters;
 
@@ -81,6 +80,8 @@ impl Loader {
     }
 
     /// Adds a document with its positions, such as one that a [`Reader`] took from a stream.
+    ///
+    /// [`Reader`]: crate::Reader
     pub fn document(self, document: Document) -> Self {
         self.with_layer(document.into())
     }
