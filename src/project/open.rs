@@ -27,7 +27,7 @@ use crate::value::{Mark, Path, Value};
 /// let done = &project.interpolate()?[0];
 /// assert_eq!(done.outcome(&"url".parse()?).unwrap()?, "//db".into());
 /// let error = done.outcome(&"port".parse()?).unwrap().unwrap_err();
-/// assert_eq!(error.diagnostics()[0].location().unwrap().to_string(), "app.json:1:40");
+/// assert_eq!(error.diagnostics()[0].location().unwrap().to_string(), "app.json:1:41");
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 #[derive(Clone)]
