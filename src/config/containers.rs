@@ -34,8 +34,8 @@ impl Session<'_> {
             (Kind::Mapping(members), _) => self.mapping(id, *members, needs)?,
             (Kind::Sequence(items), _) => {
                 self.budget.spend_steps(items.count() as u64)?;
-                let item =
-                    |(index, item)| self.needed(item, needs, |step| step.index() == Some(index));
+                let wanted = if let [Need::Member(step), ..] = needs { step.index() } else { None };
+                let item = |(index, item)| self.needed(item, needs, |_| wanted == Some(index));
                 Value::tuple(Error::gather(items.ids().enumerate().map(item))?)
             }
         };

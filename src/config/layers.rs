@@ -6,7 +6,7 @@ use super::marks::mark_at;
 use crate::document::{Document, Kind, Loose, Members, Node, NodeId, Notes, Tree};
 use crate::error::{Error, Result};
 use crate::source::{SourceMap, Span};
-use crate::value::{Mark, Path, PathStep, Text};
+use crate::value::{Mark, Path, Text};
 
 /// Where a key with no value replaces a map.
 pub(super) type Blanks = Vec<(Path, Span)>;
@@ -95,7 +95,7 @@ impl<'t> Merger<'t> {
         let is_secret = maps.iter().any(|map| self.tree[*map].is_secret());
         let mut members = Vec::new();
         for (key, values) in self.entries_by_key(maps) {
-            self.path.push(if is_secret { PathStep::Sensitive } else { self.tree.key(key).into() });
+            self.path.push(self.tree.step_of(key, is_secret));
             members.extend([self.tree.loose(key), self.stack(&values)]);
             self.path.pop();
         }

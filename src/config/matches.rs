@@ -58,6 +58,7 @@ impl Session<'_> {
         let in_computed = |id, pattern: &[PathStep]| {
             self.compute(id).ok().is_none_or(|value| view_matches(View::of_value(&value), pattern))
         };
-        self.program.matches_under(self.program.document.root, pattern, &in_computed)
+        let root = self.program.document.root;
+        self.budget.effects.untaken(|| self.program.matches_under(root, pattern, &in_computed))
     }
 }

@@ -1,6 +1,6 @@
 //! Raw configs: trees whose strings are parsed once and interpolated any number of times.
 
-// From documents to a program. Each file uses only those above it.
+// From documents to a program. Each file imports only those above it.
 mod scan;
 
 mod marks;
@@ -22,7 +22,7 @@ mod prune;
 mod interpolated;
 mod session;
 
-// Each of these adds one job to the session.
+// Each of these adds methods to the session, and they call each other.
 mod computed_keys;
 mod containers;
 mod matches;
@@ -41,5 +41,6 @@ pub(crate) use matches::view_matches;
 pub(crate) use navigate::Reached;
 pub(crate) use program::Program;
 pub use raw::{Interpolation, RawConfig};
+pub(crate) use roots::reads_key;
 pub(crate) use session::Session;
 pub(crate) use slots::{Beneath, SlotId};

@@ -8,7 +8,8 @@ use crate::document::{Document, Kind, NodeId, Tree};
 use crate::error::{Advice, Error, ErrorKind, Help, Result};
 use crate::formats::hint::help_for_cut_marker;
 use crate::limits::{Limit, Limits};
-use crate::value::{Extent, Path, PathStep};
+use crate::syntax::ast::Expr;
+use crate::value::{Extent, Mark, Path, PathStep};
 
 pub(crate) struct Program {
     pub document: Document,
@@ -125,10 +126,7 @@ impl Program {
                     items.ids().enumerate().for_each(|(index, item)| inside(index.into(), &[item]))
                 }
                 Kind::Mapping(members) => members.entries().for_each(|(key, value)| {
-                    inside(
-                        if is_secret { PathStep::Sensitive } else { tree.key(key).into() },
-                        &[key, value],
-                    );
+                    inside(tree.step_of(key, is_secret), &[key, value]);
                 }),
                 _ => {}
             }
@@ -162,7 +160,16 @@ impl Program {
         });
         let is_near_secret = scope_has_secrets || self.holds_secrets();
         let locate = |inner| sources.locate_in_string(span, code.text(), inner);
-        code.as_text().place(error, is_near_secret, locate).in_secret(slot.context.is_secret)
+        let error =
+            code.as_text().place(error, is_near_secret, locate).in_secret(slot.context.is_secret);
+        // A literal in the code may be the very part of its value that is to be marked.
+        let awaits_mark =
+            self.tree().notes(slot.node).marks.iter().any(|(mark, _)| *mark == Mark::Sensitive);
+        if awaits_mark && slot.ast().is_none_or(Expr::has_literal) {
+            error.without_excerpts()
+        } else {
+            error
+        }
     }
 
     pub fn place_at_node(&self, id: NodeId, error: Error, scope_has_secrets: bool) -> Error {

@@ -94,7 +94,7 @@ impl<'t> Pruner<'t> {
     fn entries(&mut self, members: Members, is_secret: bool) -> Option<Members> {
         let mut changes = Vec::new();
         for (key, value) in members.entries() {
-            self.path.push(if is_secret { PathStep::Sensitive } else { self.tree.key(key).into() });
+            self.path.push(self.tree.step_of(key, is_secret));
             let left = match self.node(key, is_secret) {
                 Left::All => self.node(value, is_secret),
                 lost => lost,

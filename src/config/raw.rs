@@ -12,8 +12,8 @@ use super::navigate::{Navigator, Reached};
 use super::program::Program;
 use super::scan::scanned;
 use super::session::Session;
-use super::slots::{Slot, SlotId};
-use crate::code::{Reference, Variable, Variables, for_each_reference};
+use super::slots::SlotId;
+use crate::code::{Variable, Variables, for_each_reference};
 use crate::document::{Document, Kind};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::eval::Scope;
@@ -154,20 +154,25 @@ impl RawConfig {
 
     /// What the templates refer to, once each, sorted by full key. A loop's variables never count.
     pub fn variables(&self) -> Vec<Variable> {
-        self.variables_where(|_, _| true)
+        self.variables_where(|_| true)
     }
 
-    pub(crate) fn variables_where(
-        &self,
-        is_wanted: impl Fn(&Slot, Reference<'_>) -> bool,
-    ) -> Vec<Variable> {
+    /// `shows_root` is asked about each reference that may be stray text in a secret.
+    pub(crate) fn variables_where(&self, shows_root: impl Fn(&str) -> bool) -> Vec<Variable> {
         let program = &*self.program;
         let (tree, navigator, mut variables) =
             (program.tree(), Navigator::new(program), Variables::default());
         for ((slot, key), id) in program.slots().iter().zip(program.keys()).zip(0 as SlotId..) {
             let Some((ast, code)) = slot.ast().zip(tree.code_at(slot.node)) else { continue };
+            let secrets = code.as_text().secrets();
             for_each_reference(ast, &mut |reference| {
-                if !is_wanted(slot, reference) {
+                let (root, at) = (reference.root(), reference.run_span.start);
+                let is_marked = secrets
+                    .get(secrets.partition_point(|it| it.end <= at))
+                    .is_some_and(|it| it.start <= at);
+                let is_stray_word =
+                    is_marked && root == reference.run && !program.roots.contains(root);
+                if (slot.context.is_secret || is_stray_word) && !shows_root(root) {
                     return;
                 }
                 let sources = program.document.sources();
@@ -220,7 +225,7 @@ impl RawConfig {
     }
 
     /// Whether `pattern` matches anything in the document. A template on the way is computed; if
-    /// it fails or is unknown, it counts as a match.
+    /// it fails, is unknown, or needs a lazy source or an impure call, it counts as a match.
     pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
         self.in_session(scope, 0, |session| Ok(session.matches(pattern))).unwrap_or(true)
     }

@@ -72,8 +72,13 @@ impl<'a> Session<'a> {
                 Some(Reached::Node { node, .. }) => {
                     visit(node, &Need::after_literal_path(reference))
                 }
-                Some(Reached::Missing { container, .. }) => {
-                    let computed = self.navigator.computed_entries(container);
+                Some(Reached::Missing { container, matched, .. }) => {
+                    let computed = match matched == 0 && self.scope.is_root(reference.root()) {
+                        true => Vec::new(),
+                        false => self.navigator.computed_entries(container),
+                    };
+                    // A budget that runs out here stops the next job.
+                    _ = self.budget.spend_steps(computed.len() as u64);
                     computed
                         .into_iter()
                         .chain(self.marker_under(container))
@@ -82,6 +87,16 @@ impl<'a> Session<'a> {
                 None => {}
             }
         });
+    }
+
+    /// Whether each of the two nodes may lead to the other.
+    fn lie_on_cycle(&self, first: NodeId, second: NodeId) -> bool {
+        self.cycles.join(first, second, |id| {
+            let mut reads = Vec::new();
+            let is_computed = |id: NodeId| !matches!(self.program.tree()[id].kind, Kind::Value(_));
+            self.likely_reads(id, &mut |read, _| reads.extend(is_computed(read).then_some(read)));
+            reads
+        })
     }
 
     /// The marker that the node `id` inherits from.
@@ -102,16 +117,9 @@ impl Reader<'_, '_> {
     fn check_cycle(&self, node: NodeId) -> Result<()> {
         let Self { session, from } = *self;
         let (true, Some(slot)) = (session.budget.effects.is_untaken(), from) else { return Ok(()) };
-        let edges = |id| {
-            let mut reads = Vec::new();
-            let is_computed =
-                |id: NodeId| !matches!(session.program.tree()[id].kind, Kind::Value(_));
-            session
-                .likely_reads(id, &mut |read, _| reads.extend(is_computed(read).then_some(read)));
-            reads
-        };
+
         let own = session.program.slots().get(slot as usize);
-        match own.is_some_and(|own| session.cycles.join(own.node, node, edges)) {
+        match own.is_some_and(|own| session.lie_on_cycle(own.node, node)) {
             true => Err(Error::blocked()),
             false => Ok(()),
         }
@@ -133,11 +141,16 @@ impl Reader<'_, '_> {
         })
     }
 
-    /// A key that is being computed, or is unknown or failed, names nothing yet.
+    /// A key names nothing while it is being computed, is unknown or has failed. Nor does it for
+    /// another key that it may lead to, or the first of the two to be computed would differ.
     fn is_key(&self, slot: SlotId, wanted: &str) -> Result<bool> {
-        let Session { worklist, budget, .. } = self.session;
+        let Session { worklist, budget, program, .. } = self.session;
         budget.spend_steps(1)?;
-        let is_ready = self.from != Some(slot) && !worklist.is_active(slot as JobId);
+        let [own, other] = [self.from, Some(slot)].map(|id| program.slots().get(id? as usize));
+        let is_mutual = own.zip(other).is_some_and(|(own, other)| {
+            own.context.is_key && self.session.lie_on_cycle(own.node, other.node)
+        });
+        let is_ready = self.from != Some(slot) && !is_mutual && !worklist.is_active(slot as JobId);
         match is_ready.then(|| worklist.read(self.session, slot as JobId)) {
             Some(Ok(key)) => Ok(key.exposed().as_str() == Some(wanted)),
             Some(Err(error)) if error.propagation() >= Propagation::Fatal => Err(error),

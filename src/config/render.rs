@@ -1,5 +1,6 @@
 //! Filling in a whole program.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::containers::Member;
@@ -68,8 +69,13 @@ impl Session<'_> {
             return Ok(Interpolated::wholly_known(raw.with_fills(fills), raw));
         }
         let (tree, root, sources) = raw.clone().into_parts();
-        let mut filler =
-            Filler { session: &self, tree, failures: Failures::default(), warnings: Vec::new() };
+        let mut filler = Filler {
+            session: &self,
+            tree,
+            failures: Failures::default(),
+            warnings: Vec::new(),
+            causes: HashMap::new(),
+        };
         for job in program.broken_slots() {
             filler.value(slots[job].node)?;
         }
@@ -95,6 +101,7 @@ struct Filler<'s, 'a> {
     tree: Tree,
     failures: Failures,
     warnings: Vec<Diagnostic>,
+    causes: HashMap<JobId, JobId>,
 }
 
 impl Filler<'_, '_> {
@@ -151,6 +158,7 @@ impl Filler<'_, '_> {
                 Value::Unknown(_) => Kind::UnknownKey(Arc::new(UnknownKey {
                     text: self.tree.key(key),
                     value: computed.exposed().clone(),
+                    is_secret: self.tree.spells_secret(key),
                 })),
                 text => Kind::Value(text.clone()),
             };
@@ -183,11 +191,12 @@ impl Filler<'_, '_> {
     fn warn_of_failure_under(&mut self, id: NodeId) -> Result<()> {
         let (session, program) = (self.session, self.session.program);
         let Some(Beneath::Layer { node, .. }) = program.beneath(id) else { return Ok(()) };
-        let Err(error) = session.compute(*node) else { return Ok(()) };
-        let Some(cause) =
-            error.diagnostics().first().filter(|_| error.propagation() < Propagation::Cyclic)
-        else {
-            return Err(error);
+        let Err(error) = session.worklist.drive(session, || session.read(*node)) else {
+            return Ok(());
+        };
+        let cause = session.worklist.first_cause(&error, &mut self.causes);
+        let Some(cause) = cause.filter(|_| error.propagation() < Propagation::Cyclic) else {
+            return Err(session.worklist.explained(error));
         };
         let key = program.slot_of(*node).and_then(|slot| program.keys().get(slot as usize));
         let warning = Error::new(ErrorKind::MapOverFailure)

@@ -5,10 +5,16 @@ use std::collections::HashSet;
 use crate::code::Reference;
 use crate::document::{Kind, NodeId, Tree};
 
-use crate::value::Text;
+use crate::value::{Path, Text};
 
 /// The name of the document's root in a reference.
 pub(super) const SELF: &str = "self";
+
+/// Whether `reference` reads something at, around or inside the document's key `path`.
+pub(crate) fn reads_key(reference: Reference<'_>, path: &Path) -> bool {
+    let read = reference.literal_path();
+    path.overlaps(&read) || path.overlaps(read.strip_prefix(&[SELF.into()]).unwrap_or(&read))
+}
 
 pub(crate) struct Roots {
     /// `None` where they are computed, so that any name may be one.

@@ -8,7 +8,7 @@ use super::navigate::Navigator;
 use super::program::Program;
 use super::slots::{Slot, SlotId, Work};
 use crate::document::{Kind, NodeId, Tag};
-use crate::error::{Error, Result};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::{Budget, Cycles, Evaluation, Evaluator, JobId, Jobs, Need, Scope, Worklist};
 use crate::functions::BUILTINS;
 use crate::source::Location;
@@ -126,7 +126,9 @@ impl<'a> Session<'a> {
                     None => value,
                 }
             }
-            Work::Broken(error) => return Err(error.clone()),
+            Work::Broken(error) => {
+                return Err(error.clone().with_propagation(Propagation::Uncatchable));
+            }
             Work::Written if tree[slot.node].members().is_set => {
                 self.marked(self.assemble(slot.node, &[])?, &[], Mark::Set)?
             }

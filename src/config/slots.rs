@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::roots::{Roots, SELF};
+use super::roots::{Roots, reads_key};
 use crate::code::for_each_reference;
 use crate::document::{Code, CodeId, Kind, Members, NodeId, Tree};
 use crate::error::{Error, Result};
@@ -91,16 +91,6 @@ impl Slot {
     }
 }
 
-impl Code {
-    pub(crate) fn as_text(&self) -> CodeText<'_> {
-        CodeText {
-            text: self.text(),
-            entry: self.entry,
-            delimiters: self.delimiters.unwrap_or_default(),
-        }
-    }
-}
-
 pub(super) fn number(tree: &Tree, root: NodeId, roots: &Roots, limits: &Limits) -> Tables {
     let count = tree.codes().len();
     let tables = Tables {
@@ -170,11 +160,7 @@ impl Walk<'_> {
         let slot = self.tables.slots.get(slot as usize).filter(|slot| slot.node == id);
         let mut does = false;
         if let Some(ast) = slot.and_then(Slot::ast) {
-            for_each_reference(ast, &mut |reference| {
-                let read = reference.literal_path();
-                does |= self.path.overlaps(&read)
-                    || self.path.overlaps(read.strip_prefix(&[SELF.into()]).unwrap_or(&read));
-            });
+            for_each_reference(ast, &mut |reference| does |= reads_key(reference, &self.path));
         }
         does
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::source::Span;
-use crate::syntax::{Delimiters, Entry};
+use crate::syntax::{CodeText, Delimiters, Entry};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,6 +68,8 @@ pub(crate) enum Tag {
 pub(crate) struct UnknownKey {
     pub text: Text,
     pub value: Value,
+    /// Whether the text spells a secret.
+    pub is_secret: bool,
 }
 
 impl NodeId {
@@ -111,6 +113,11 @@ impl Code {
     #[inline]
     pub fn text(&self) -> &str {
         self.written.as_str().unwrap_or_default()
+    }
+
+    pub fn as_text(&self) -> CodeText<'_> {
+        let delimiters = self.delimiters.unwrap_or_default();
+        CodeText { text: self.text(), entry: self.entry, delimiters }
     }
 }
 

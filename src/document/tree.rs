@@ -7,7 +7,7 @@ use super::node::{Code, CodeId, Kind, Members, Node, NodeId};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::source::{SourceMap, Span};
-use crate::value::{Builder, Mark, Path, Text, Value};
+use crate::value::{Builder, Mark, Path, PathStep, Text, Value};
 
 /// Nodes are only added, so a tree may hold some that its root no longer reaches.
 #[derive(Clone, Default)]
@@ -155,6 +155,24 @@ impl Tree {
         match &self[key].kind {
             Kind::Value(Value::String(text)) => text.clone(),
             _ => self.key_text(&self[key]).into(),
+        }
+    }
+
+    /// The step to the entry with this `key`, fit for a message. `is_secret` is said of the map.
+    pub fn step_of(&self, key: NodeId, is_secret: bool) -> PathStep {
+        if is_secret || self.spells_secret(key) {
+            PathStep::Sensitive
+        } else {
+            self.key(key).into()
+        }
+    }
+
+    /// Whether a key goes by code that calls `sensitive`.
+    pub fn spells_secret(&self, key: NodeId) -> bool {
+        match &self[key].kind {
+            Kind::Code { id, .. } => self[*id].as_text().calls_sensitive(),
+            Kind::UnknownKey(unknown) => unknown.is_secret,
+            _ => false,
         }
     }
 

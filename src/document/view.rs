@@ -89,7 +89,9 @@ impl<'a> Key<'a> {
 
     /// The step to this entry, fit for a message.
     pub fn step(&self) -> PathStep {
-        if self.is_sensitive { PathStep::Sensitive } else { self.text.into() }
+        let spells_secret =
+            matches!(self.written, WrittenKey::Other(Kind::UnknownKey(key)) if key.is_secret);
+        if self.is_sensitive || spells_secret { PathStep::Sensitive } else { self.text.into() }
     }
 
     #[cfg_attr(not(feature = "yaml"), expect(dead_code))]

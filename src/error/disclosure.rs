@@ -1,7 +1,8 @@
 //! The rule about secrets: what a diagnostic may show.
 //!
-//! Other code only notes facts in an [`Exposure`]. Every word that leaves a diagnostic has passed
-//! through [`Exposure::disclosure`].
+//! Other code only notes facts in an [`Exposure`]. The message, notes, help and excerpt of a
+//! diagnostic all pass through [`Exposure::disclosure`]. Its key is a path, in which a secret step
+//! is redacted from the start.
 
 use std::sync::Arc;
 
@@ -75,8 +76,10 @@ impl Exposure {
             (_, Some(_)) if !is_near_secret => Excerpt::Line,
             _ => Excerpt::None,
         };
+        // In `sensitive("pa${ss}word")`, the name is likely a part of the secret.
+        let is_stray_word = matches!(kind, ErrorKind::Undefined(name) if !name.contains('.'));
         Disclosure {
-            hides_kind: self.is_in_secret && quotes_code,
+            hides_kind: quotes_code && (self.is_in_secret || is_being_marked && is_stray_word),
             shows_data: !(self.involves_secret || self.is_in_secret || is_being_marked),
             excerpt,
         }

@@ -44,7 +44,7 @@ impl fmt::Display for Hint {
             Self::GiveVariable => "give it with `Scope::insert`, as an unknown if it comes later",
             Self::AngleDelimiters => "`Delimiters::Angle` leaves every `${…}` as text",
             Self::Explain => "`staged::explain` shows what it waits for",
-            Self::CheckSensitivePath => "if it may be absent, use `sensitive_if_present`",
+            Self::CheckSensitivePath => "if it may be absent, use `Loader::sensitive_if_present` or `ProjectBuilder::optional_mark`",
             Self::CheckSetPath => "check the path given to `Options::set`",
         })
     }

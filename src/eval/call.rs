@@ -89,7 +89,8 @@ impl Evaluator<'_> {
         mut values: Values<'_>,
         exprs: &[Expr],
     ) -> Result<Value> {
-        let last = values.pop().map_or(Value::NULL, Cow::into_owned);
+        let last = values.pop().ok_or_else(|| Error::internal("no argument is expanded"))?;
+        let last = last.into_owned();
         match last.exposed() {
             Value::Sequence(items) if !items.is_unsettled() => {
                 self.budget.spend_steps(items.len() as u64)?;

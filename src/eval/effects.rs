@@ -53,7 +53,7 @@ impl Effects {
     }
 
     #[inline]
-    pub(super) fn untaken<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn untaken<T>(&self, work: impl FnOnce() -> T) -> T {
         let outer = self.purpose.replace(Purpose::Untaken);
         let outcome = work();
         self.purpose.set(outer);

@@ -92,7 +92,19 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn run(&self) -> Result<Value> {
-        self.eval(self.root, None).map(Cow::into_owned)
+        self.eval(self.root, None).map(Cow::into_owned).or_else(|error| self.run_again(error))
+    }
+
+    #[cold]
+    fn run_again(&self, error: Error) -> Result<Value> {
+        match self.module.and_then(|module| module.second_reading) {
+            Some((has_doubts, module))
+                if has_doubts.get() && error.propagation() == Propagation::Ordinary =>
+            {
+                Evaluator { module: Some(module), root_depth: OnceCell::new(), ..*self }.run()
+            }
+            _ => Err(error),
+        }
     }
 
     /// The most levels that can be on the stack while a function of this expression runs.

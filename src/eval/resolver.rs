@@ -1,5 +1,6 @@
 //! What answers a reference.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::code::{Reference, literal_step};
@@ -95,4 +96,6 @@ pub(crate) struct ModuleNames<'a> {
     pub declared: &'a dyn Resolver,
     /// `path` and `terraform`, which are common keys in a config too.
     pub built_in: &'a dyn Resolver,
+    /// For code that fails once the flag is set: it may count on a block that a provider adds.
+    pub second_reading: Option<(&'a Cell<bool>, &'a ModuleNames<'a>)>,
 }

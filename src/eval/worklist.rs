@@ -5,11 +5,11 @@
 //! asked for runs, and it starts over. A cycle is a job asking for one that waits for it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::budget::Budget;
 use super::effects::{Calls, Purpose};
-use crate::error::{Error, ErrorKind, Propagation, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result};
 use crate::source::Location;
 use crate::value::{Extent, Value};
 
@@ -308,8 +308,31 @@ impl<'a> Worklist<'a> {
         }
         match error.after_upstream(error_of) {
             all if all.is_blocked() || !all.diagnostics().is_empty() => all,
-            _ => ErrorKind::Interrupted.into(),
+            _ if self.budget.is_spent() => ErrorKind::Interrupted.into(),
+            _ => Error::internal("a failure has no cause"),
         }
+    }
+
+    /// The diagnostic at the start of the chain of failures that ends in `error`. `known` keeps the
+    /// start for each job on the way, since many errors may share one long chain.
+    pub fn first_cause(
+        &self,
+        error: &Error,
+        known: &mut HashMap<JobId, JobId>,
+    ) -> Option<Diagnostic> {
+        let (states, mut error, mut chain) = (self.states.borrow(), error, Vec::new());
+        while let (None, Some(job)) = (error.diagnostics().first(), error.upstream().first()) {
+            let job = *known.get(job).unwrap_or(job);
+            let State::Failed(earlier, _) =
+                states.get(job).filter(|_| chain.len() < states.len())?
+            else {
+                return None;
+            };
+            chain.push(job);
+            error = earlier;
+        }
+        known.extend(chain.iter().filter_map(|job| Some((*job, *chain.last()?))));
+        error.diagnostics().first().cloned()
     }
 
     /// The error of each job that failed.

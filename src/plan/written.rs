@@ -45,7 +45,7 @@ impl Written {
 }
 
 fn is_endless(number: &Number) -> bool {
-    number.to_i64().is_none() && number.is_finite() && !number.has_finite_decimal()
+    number.to_i64().is_none() && number.ratio().is_some() && !number.has_finite_decimal()
 }
 
 /// `value` with each endless fraction as it prints. Earlier data that was rendered from `1 / 3`

@@ -32,6 +32,8 @@ pub struct ProjectBuilder {
     #[cfg(feature = "terraform")]
     module: Option<(std::path::PathBuf, Option<Input>)>,
     keeps_going: bool,
+    /// Whether the layers always make one config, even if they are none.
+    pub(super) wants_one_config: bool,
 }
 
 impl Project {
@@ -93,11 +95,7 @@ impl ProjectBuilder {
 
     /// Reads and merges the files, and evaluates nothing. All errors come at once.
     pub fn open(&self) -> Result<Project> {
-        self.open_with(self.configs())
-    }
-
-    pub(super) fn open_with(&self, configs: Result<Vec<RawConfig>>) -> Result<Project> {
-        let (mut project, configs) = Error::both(self.with_values(), configs)?;
+        let (mut project, configs) = Error::both(self.with_values(), self.configs())?;
         project.configs = configs;
         // A set takes over the marks of its elements, so those come last.
         for wanted in [Mark::Set, Mark::Sensitive] {
@@ -124,6 +122,7 @@ impl ProjectBuilder {
     fn configs(&self) -> Result<Vec<RawConfig>> {
         let mut files = self.files()?;
         match files.as_mut_slice() {
+            _ if self.wants_one_config => Ok(vec![self.merged(files)?]),
             [] if self.layers.is_empty() => Ok(Vec::new()),
             [documents] => {
                 Error::gather(documents.drain(..).map(|document| self.config(vec![document])))
@@ -132,7 +131,7 @@ impl ProjectBuilder {
         }
     }
 
-    pub(super) fn files(&self) -> Result<Vec<Vec<Document>>> {
+    fn files(&self) -> Result<Vec<Vec<Document>>> {
         Error::gather(
             self.layers
                 .iter()
@@ -141,7 +140,7 @@ impl ProjectBuilder {
         )
     }
 
-    pub(super) fn merged(&self, files: Vec<Vec<Document>>) -> Result<RawConfig> {
+    fn merged(&self, files: Vec<Vec<Document>>) -> Result<RawConfig> {
         self.config(Error::gather(files.into_iter().map(Document::only))?)
     }
 

@@ -38,12 +38,18 @@ use crate::syntax::Delimiters;
 /// assert_eq!((settings.url.as_str(), settings.port), ("http://localhost:8080", 8080));
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 #[must_use]
 pub struct Loader {
     project: ProjectBuilder,
     /// What went wrong in the builder's methods.
     mistakes: Option<Error>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self::with_scope(Scope::new())
+    }
 }
 
 impl Loader {
@@ -55,7 +61,9 @@ impl Loader {
     /// A loader that starts from the values, functions, permissions and limits of `scope`.
     pub fn with_scope(scope: Scope) -> Self {
         let options = Options::new().limits(*scope.limits());
-        Self { project: Project::builder(scope, options), mistakes: None }
+        let mut project = Project::builder(scope, options);
+        project.wants_one_config = true;
+        Self { project, mistakes: None }
     }
 
     /// Adds a file, in the format of its extension.
@@ -141,13 +149,12 @@ impl Loader {
 
     /// Reads, merges and interpolates the layers. The result has any [warnings](Interpolated::warnings).
     pub fn interpolate(&self) -> Result<Interpolated> {
-        let files = self.project.files();
+        let project = self.project.open();
         if let Some(mistakes) = self.mistakes.clone() {
             // A mistake may be a pattern that was meant to mark something.
-            return Err(files.err().into_iter().fold(mistakes, Error::and).without_excerpts());
+            return Err(project.err().into_iter().fold(mistakes, Error::and).without_excerpts());
         }
-        let config = self.project.merged(files?)?;
-        let mut results = self.project.open_with(Ok(vec![config]))?.interpolate()?;
+        let mut results = project?.interpolate()?;
         results.pop().ok_or_else(|| Error::internal("a config has no result"))
     }
 

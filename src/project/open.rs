@@ -8,6 +8,8 @@ use crate::error::{Diagnostic, Error, ErrorKind, Hint, Result};
 use crate::eval::Scope;
 use crate::expression::Expression;
 use crate::options::Options;
+#[cfg(feature = "plan")]
+use crate::plan::Planner;
 #[cfg(feature = "terraform")]
 use crate::terraform::Module;
 use crate::value::{Mark, Path, Value};
@@ -63,9 +65,13 @@ impl Project {
         &self.configs
     }
 
-    /// The configs, to put others in their place, such as those that a planner prepares.
-    pub fn configs_mut(&mut self) -> &mut [RawConfig] {
-        &mut self.configs
+    /// Makes the project fit for `planner`: it defers impure functions, and does
+    /// [`Planner::prepare`] to each config and [`Planner::prepare_scope`] to the scope.
+    #[cfg(feature = "plan")]
+    pub fn prepare_for(&mut self, planner: &Planner) -> Result<()> {
+        self.scope.defer_impure_functions();
+        self.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
+        planner.prepare_scope(&mut self.scope)
     }
 
     /// The Terraform module, with its variables set.
@@ -152,17 +158,14 @@ impl Project {
     /// What each config in turn refers to, or the module if there is none.
     ///
     /// The text of a sensitive key may only look like a reference, so of those in one, only the
-    /// ones that start with a name of the scope are listed.
+    /// ones that start with a name of the scope are listed. The same goes for a lone undefined
+    /// name inside a call of `sensitive`.
     pub fn variables(&self) -> Vec<Variable> {
         #[cfg(feature = "terraform")]
         if let (Some(module), []) = (&self.module, self.configs.as_slice()) {
             return module.variables();
         }
-        let shown = |config: &RawConfig| {
-            config.variables_where(|slot, it| {
-                !slot.context.is_secret || self.scope.is_root(it.root())
-            })
-        };
+        let shown = |config: &RawConfig| config.variables_where(|root| self.scope.is_root(root));
         self.configs.iter().flat_map(shown).collect()
     }
 }

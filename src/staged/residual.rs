@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::partial::{Stage, in_stage, is_settled};
 use crate::code::for_each_reference;
 use crate::config::{Member, Program, RawConfig};
+use crate::config::{Reached, reads_key};
 use crate::document::{Document, Kind, Members, Node, NodeId, Tree};
 use crate::error::{Error, Result};
 use crate::eval::Scope;
@@ -127,7 +128,7 @@ impl Writer<'_, '_> {
             }
             Form::Entries(members, base) => {
                 for (key, value) in members.entries() {
-                    self.path.push(tree.key(key));
+                    self.path.push(tree.step_of(key, false));
                     self.stage_unknowns(key).and_then(|()| self.stage_unknowns(value))?;
                     self.path.pop();
                 }
@@ -169,10 +170,13 @@ impl Writer<'_, '_> {
     fn check_inner_references(&self, id: NodeId, code: &Expr) -> Result<()> {
         let session = self.stage.session;
         let mut reads_itself = false;
-        if matches!(session.program.tree()[id].kind, Kind::Mapping(_)) && !self.path.is_empty() {
+        if matches!(session.program.tree()[id].kind, Kind::Mapping(_)) {
             for_each_reference(code, &mut |it| {
+                let is_in_document = session.navigator.follow_written(&it.literal_path(), None);
+                let is_written =
+                    !matches!(is_in_document, Some(Reached::Missing { matched: 0, .. }));
                 reads_itself |=
-                    self.path.overlaps(&it.literal_path()) && !session.scope.is_root(it.root())
+                    is_written && reads_key(it, &self.path) && !session.scope.is_root(it.root())
             });
         }
         match reads_itself {
@@ -232,7 +236,7 @@ impl Writer<'_, '_> {
             match member {
                 Member::Written(position) => {
                     let (key, value) = ids[position];
-                    self.path.push(program.tree().key(key));
+                    self.path.push(program.tree().step_of(key, false));
                     written.push([self.node(key, false)?, self.node(value, is_read)?]);
                     self.path.pop();
                 }

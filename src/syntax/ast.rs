@@ -238,6 +238,13 @@ impl Expr {
         }
     }
 
+    /// Whether a literal stands anywhere in it.
+    pub(crate) fn has_literal(&self) -> bool {
+        let mut has = matches!(self.kind, ExprKind::Literal(_));
+        self.for_each_child(|child| has = has || child.has_literal());
+        has
+    }
+
     /// The levels that evaluating this takes, as the nesting limit counts them.
     pub(crate) fn depth(&self) -> usize {
         let mut deepest = 0;

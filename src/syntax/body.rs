@@ -31,9 +31,10 @@ pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Resu
 }
 
 impl Builder<'_> {
-    pub fn attribute(&mut self, name: Span) {
-        let value = self.pop();
+    pub fn attribute(&mut self, name: Span) -> Result<()> {
+        let value = self.pop()?;
         self.member(name, value.outer, MemberKind::Attribute(value.expr));
+        Ok(())
     }
 
     pub fn bare_label(&mut self, span: Span) {

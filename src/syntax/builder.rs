@@ -72,10 +72,10 @@ impl<'s> Builder<'s> {
 
     /// The grammar puts an operand on the stack for each that an action takes.
     #[inline]
-    pub(super) fn pop(&mut self) -> Operand {
+    pub(super) fn pop(&mut self) -> Result<Operand> {
         self.operands
             .pop()
-            .unwrap_or_else(|| Operand::new(ExprKind::Literal(Value::NULL), Span::default(), 0))
+            .ok_or_else(|| Error::internal("an action of the grammar lacks an operand"))
     }
 
     /// The last `count` expressions, and the depth of the deepest.
@@ -138,7 +138,7 @@ impl<'s> Builder<'s> {
     }
 
     pub fn unary(&mut self, operator: UnaryOperator, sign: Span) -> Result<()> {
-        let operand = self.pop();
+        let operand = self.pop()?;
         self.branch(
             ExprKind::Unary(operator, Box::new(operand.expr)),
             sign.to(operand.outer),
@@ -154,7 +154,7 @@ impl<'s> Builder<'s> {
 
     pub fn chain(&mut self, count: usize) -> Result<()> {
         if count == 2 {
-            let (right, left) = (self.pop(), self.pop());
+            let (right, left) = (self.pop()?, self.pop()?);
             let (span, below) = (left.outer.to(right.outer), left.depth.max(right.depth));
             let rest = Box::new([(right.operator, right.expr)]);
             return self.branch(ExprKind::Chain(Box::new(left.expr), rest), span, below);
@@ -168,7 +168,7 @@ impl<'s> Builder<'s> {
     }
 
     pub fn conditional(&mut self) -> Result<()> {
-        let (no, yes, condition) = (self.pop(), self.pop(), self.pop());
+        let (no, yes, condition) = (self.pop()?, self.pop()?, self.pop()?);
         let (span, below) =
             (condition.outer.to(no.outer), condition.depth.max(yes.depth).max(no.depth));
         self.branch(
@@ -233,19 +233,19 @@ impl<'s> Builder<'s> {
     ) -> Result<()> {
         let mut below = 0;
         let mut next = |builder: &mut Self| {
-            let operand = builder.pop();
+            let operand = builder.pop()?;
             below = below.max(operand.depth);
-            operand.expr
+            Ok::<_, Error>(operand.expr)
         };
-        let condition = has_filter.then(|| next(self));
-        let value = next(self);
+        let condition = has_filter.then(|| next(self)).transpose()?;
+        let value = next(self)?;
         let output = match shape {
             ForShape::Tuple => ForOutput::Tuple,
             ForShape::Text => ForOutput::Text,
-            ForShape::Object => ForOutput::Object(next(self)),
-            ForShape::Groups => ForOutput::Groups(next(self)),
+            ForShape::Object => ForOutput::Object(next(self)?),
+            ForShape::Groups => ForOutput::Groups(next(self)?),
         };
-        let collection = next(self);
+        let collection = next(self)?;
         let name = |span: Span| Text::from(span.of(self.text));
         let for_ = For {
             key_name: names.key.map(name),
@@ -272,7 +272,7 @@ impl<'s> Builder<'s> {
     }
 
     pub fn index(&mut self, span: Span) -> Result<()> {
-        let key = self.pop();
+        let key = self.pop()?;
         self.step(StepKind::Index(key.expr), span, key.depth)
     }
 
@@ -296,7 +296,7 @@ impl<'s> Builder<'s> {
     /// Evaluation recurses at each splat, so what follows one lies a level deeper.
     fn step(&mut self, kind: StepKind, span: Span, below: u16) -> Result<()> {
         let is_splat = matches!(kind, StepKind::Splat | StepKind::DottedSplat);
-        let (step, base) = (Step { kind, span }, self.pop());
+        let (step, base) = (Step { kind, span }, self.pop()?);
         let (is_grouped, whole) = (base.is_grouped(), base.outer.to(span));
         let (access, base_depth, splats) = match base.expr.kind {
             ExprKind::Access(mut access) if !is_grouped => {

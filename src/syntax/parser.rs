@@ -53,7 +53,8 @@ fn short_template(text: &str, delimiters: Delimiters, limits: &Limits) -> Option
     let mut builder = Builder::new(text, limits);
     let tokens = lexer.by_ref().take(SHORT_TEMPLATE_TOKENS);
     ascent::TemplateParser::new().parse(&mut builder, tokens).ok()?;
-    (lexer.is_done() && lexer.doubtful_closers.is_empty()).then(|| builder.pop().expr)
+    (lexer.is_done() && lexer.doubtful_closers.is_empty())
+        .then(|| Some(builder.pop().ok()?.expr))?
 }
 
 /// Fails if a `>` that closed a marker makes sense as an operator too.
@@ -84,7 +85,8 @@ fn run(lexer: &mut Lexer<'_>, text: &str, entry: Entry, limits: &Limits) -> Resu
         Entry::Template => language::TemplateParser::new().parse(&mut builder, &mut *lexer),
         Entry::Expression => language::ExpressionParser::new().parse(&mut builder, &mut *lexer),
     };
-    outcome.map(|()| builder.pop().expr).map_err(|failure| errors::explain(failure, lexer, text))
+    outcome.map_err(|failure| errors::explain(failure, lexer, text))?;
+    Ok(builder.pop()?.expr)
 }
 
 #[cfg(test)]

@@ -33,7 +33,12 @@ struct Outline {
 impl CodeText<'_> {
     /// Whether it calls `sensitive`, or may do so past a point where it cannot be read.
     pub fn calls_sensitive(self) -> bool {
-        self.text.contains(MARKING_FUNCTION) && !self.outline().secrets.is_empty()
+        !self.secrets().is_empty()
+    }
+
+    /// The arguments of its calls of `sensitive`.
+    pub fn secrets(self) -> Vec<Span> {
+        if self.text.contains(MARKING_FUNCTION) { self.outline().secrets } else { Vec::new() }
     }
 
     /// Places the diagnostics that come from this code. `locate` finds a part of it in its file.

@@ -27,12 +27,19 @@ impl<'a> Session<'a> {
         let names =
             Names { session: self, frame, sees_inside_calls: false, doubts_empty_blocks: false };
         let scope = self.sandbox.scope_in(&frame.folder.path);
-        let outcome = self.with_doubts(|doubts_empty_blocks| {
+        self.budget.spend_steps(SETUP_STEPS)?;
+        let run = |doubts_empty_blocks| {
             let names = Names { doubts_empty_blocks, ..names };
             let evaluator = Evaluator::new(&code.ast, scope, &BUILTINS, self.budget)
                 .in_document(&names)
                 .in_folder(Some(&self.folders.root.path));
             evaluator.eval(&code.ast, locals).map(Cow::into_owned)
+        };
+        // Code that fails may count on a block that its provider adds.
+        let outcome = run(false).or_else(|error| {
+            let has_doubts =
+                self.has_met_empty_blocks.get() && error.propagation() == Propagation::Ordinary;
+            if has_doubts { run(true) } else { Err(error) }
         });
         if outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Suspended) {
             // Starting over for each reference in turn would take quadratic time.
@@ -41,14 +48,6 @@ impl<'a> Session<'a> {
             });
         }
         outcome.map_err(|error| self.sandbox.place(error, code))
-    }
-
-    /// Runs code again if it fails, in case it counts on a block that its provider adds.
-    pub fn with_doubts(&self, run: impl Fn(bool) -> Result<Value>) -> Result<Value> {
-        self.budget.spend_steps(SETUP_STEPS)?;
-        run(false).or_else(|error| {
-            if error.propagation() == Propagation::Ordinary { run(true) } else { Err(error) }
-        })
     }
 
     /// Evaluates what can refer to nothing, such as a variable's default.

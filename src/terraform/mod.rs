@@ -21,6 +21,7 @@ mod session;
 // Each of these adds one job to the session.
 mod blocks;
 mod code;
+mod graph;
 mod instances;
 mod names;
 mod outside;

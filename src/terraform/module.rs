@@ -224,7 +224,8 @@ impl Module {
         scope
     }
 
-    /// Whether `pattern` matches anything in the module. What fails or is unknown counts as a match.
+    /// Whether `pattern` matches anything in the module. What fails, is unknown or needs an
+    /// impure call counts as a match.
     pub fn matches(&self, pattern: &Path, scope: &Scope) -> bool {
         let found = self.in_session(scope, &scope.budget(self.inputs.bytes), None, |session| {
             let mut items = session.folders.root.declarations.items_under(&[]);
@@ -233,7 +234,8 @@ impl Module {
                 let inside = pattern.get(item.address.len()..).unwrap_or_default();
                 !matches!(value.marked_at(inside, Mark::Sensitive), Ok(None))
             };
-            Ok(items.iter().zip(session.values_of(&items)?).any(holds))
+            let values = session.budget.effects.untaken(|| session.values_of(&items))?;
+            Ok(items.iter().zip(values).any(holds))
         });
         found.unwrap_or(true)
     }
@@ -271,7 +273,7 @@ impl LazyModule for Module {
         work: &mut dyn FnMut(&ModuleNames<'_>),
     ) -> Result<()> {
         self.in_session(scope, budget, None, |session| {
-            session.with_names(Caller::Config, false, work);
+            session.with_names(Caller::Config, work);
             Ok(())
         })
     }

@@ -6,7 +6,7 @@ use super::content::{Content, Form};
 use super::declarations::ItemKind;
 use super::overrides::awaited;
 use super::session::{Declared, Frame, Instance, Job, Session};
-use crate::code::for_each_reference;
+
 use crate::error::{Error, Result};
 use crate::eval::{Lookup, Need, Resolver};
 use crate::value::{Path, PathStep, Value};
@@ -42,7 +42,7 @@ impl Resolver for Names<'_, '_> {
             let (start, rest) = path.split_at(used);
             if let Some(item) = declarations.item(start) {
                 let declared = Declared { frame: self.frame.clone(), item };
-                self.check_cycle(start)?;
+                self.check_cycle(path)?;
                 return self.inside(declared, rest, needs).map(|lookup| after(used, lookup));
             }
             match declarations.names_under(start) {
@@ -80,38 +80,13 @@ fn after(steps: usize, lookup: Lookup) -> Lookup {
 impl<'a> Names<'_, 'a> {
     /// Blocks a branch that is not taken from reading an item that leads back to it. Whether that
     /// has a value yet would depend on which of the two was read first.
-    fn check_cycle(&self, address: &[PathStep]) -> Result<()> {
-        if !self.session.budget.effects.is_untaken() || self.sees_inside_calls {
-            return Ok(());
-        }
-        let declarations = &*self.frame.folder.declarations;
-        let vertex = |path: &[PathStep]| {
-            Some((std::ptr::from_ref(declarations).addr(), declarations.position_on(path)?))
-        };
-        let edges = |(_, position): (usize, usize)| {
-            let mut reads = Vec::new();
-            // The outputs of a call need not depend on each of its arguments.
-            if let Some(item) =
-                declarations.items.get(position).filter(|it| !matches!(it.kind, ItemKind::Call(_)))
-            {
-                item.for_each_code(|code| {
-                    for_each_reference(&code.ast, &mut |it| {
-                        reads.extend(vertex(&it.literal_path()))
-                    })
-                });
-            }
-            reads
-        };
-        let reader = self
-            .session
-            .reader
-            .get()
-            .filter(|it| matches!(it.kind, ItemKind::Local | ItemKind::Resource));
-        match reader.and_then(|reader| vertex(&reader.address)).zip(vertex(address)) {
-            Some((reader, read)) if self.session.cycles.join(reader, read, edges) => {
-                Err(Error::blocked())
-            }
-            _ => Ok(()),
+    fn check_cycle(&self, path: &[PathStep]) -> Result<()> {
+        let Session { budget, graph, reader, .. } = self.session;
+        let reader =
+            reader.get().filter(|_| budget.effects.is_untaken() && !self.sees_inside_calls);
+        match reader.is_some_and(|reader| graph.leads_back(self.frame.site, path, reader)) {
+            true => Err(Error::blocked()),
+            false => Ok(()),
         }
     }
 
@@ -128,6 +103,9 @@ impl<'a> Names<'_, 'a> {
             // A splat takes the map that `for_each` gives for one element.
             return match (needs, has("count"), has("for_each")) {
                 ([Need::Shape], true, _) | ([Need::Shape], _, true) => found(Job::Column(of, None)),
+                ([Need::Shape], ..) if let Some(names) = self.output_names(&of)? => {
+                    Ok(Lookup::Found { value: names, used: 0 })
+                }
                 ([Need::Splat, Need::Member(name), ..], _, false)
                 | ([Need::AnyMember, Need::Member(name), ..], true, _)
                 | ([Need::AnyMember, Need::Member(name), ..], _, true)
@@ -162,6 +140,25 @@ impl<'a> Names<'_, 'a> {
         }
     }
 
+    /// For a lone call of a local module, an object with the names of its outputs.
+    fn output_names(&self, of: &Declared<'a>) -> Result<Option<Value>> {
+        let expansion = self.session.read(Job::Expansion(of.clone()))?;
+        match expansion.is_null() {
+            true => self.shape_of_call(&Instance { of: of.clone(), expansion, position: 0 }),
+            false => Ok(None),
+        }
+    }
+
+    fn shape_of_call(&self, instance: &Instance<'a>) -> Result<Option<Value>> {
+        Ok(self.session.called_frame(instance)?.map(|frame| {
+            let names = frame.folder.declarations.names_under(&["output".into()]);
+            Value::object(
+                names.into_iter().flat_map(|it| it.iter()).map(|name| (name.clone(), true)),
+            )
+            .sensitive_if(self.session.overrides.hides_all(&frame.address))
+        }))
+    }
+
     fn in_instance(
         &self,
         instance: Instance<'a>,
@@ -170,11 +167,18 @@ impl<'a> Names<'_, 'a> {
     ) -> Result<Lookup> {
         let session = self.session;
         let Some(PathStep::Key(name)) = path.first() else {
-            return Ok(Lookup::Found { value: session.read(Job::Instance(instance))?, used: 0 });
+            let shape = if path.is_empty() && needs == [Need::Shape] {
+                self.shape_of_call(&instance)?
+            } else {
+                None
+            };
+            let value = shape.map_or_else(|| session.read(Job::Instance(instance)), Ok)?;
+            return Ok(Lookup::Found { value, used: 0 });
         };
         let Some(frame) = session.called_frame(&instance)? else {
             let value = session.attribute(&instance, name)?;
             let absent = path_to_empty_blocks(&instance.of.item.content, &value, path);
+            session.has_met_empty_blocks.update(|has| has || absent.is_some());
             return Ok(
                 match absent.filter(|used| self.doubts_empty_blocks || *used < path.len()) {
                     Some(used) => {

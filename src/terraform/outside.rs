@@ -16,24 +16,23 @@ pub(super) enum Caller {
     Config,
 }
 
-struct Declared<'s, 'a>(Names<'s, 'a>, Caller);
+struct Outside<'s, 'a>(Names<'s, 'a>, Caller);
 
 struct BuiltIn<'s, 'a>(Names<'s, 'a>);
 
 impl Session<'_> {
-    pub fn with_names<T>(
-        &self,
-        caller: Caller,
-        doubts_empty_blocks: bool,
-        work: impl FnOnce(&ModuleNames<'_>) -> T,
-    ) -> T {
+    pub fn with_names<T>(&self, caller: Caller, work: impl FnOnce(&ModuleNames<'_>) -> T) -> T {
         let names = Names {
             session: self,
             frame: &self.root,
             sees_inside_calls: true,
-            doubts_empty_blocks,
+            doubts_empty_blocks: false,
         };
-        work(&ModuleNames { declared: &Declared(names, caller), built_in: &BuiltIn(names) })
+        let (built_in, doubting) = (&BuiltIn(names), Names { doubts_empty_blocks: true, ..names });
+        let second =
+            ModuleNames { declared: &Outside(doubting, caller), built_in, second_reading: None };
+        let second_reading = Some((&self.has_met_empty_blocks, &second));
+        work(&ModuleNames { declared: &Outside(names, caller), built_in, second_reading })
     }
 
     /// Evaluates `query` with the values of `scope`, and the functions and permissions of the module.
@@ -45,12 +44,11 @@ impl Session<'_> {
                 .in_folder(Some(&self.folders.root.path))
                 .run()
         };
-        self.with_doubts(|doubts| self.with_names(Caller::Expression, doubts, run))
-            .map_err(|error| query.place(error))
+        self.with_names(Caller::Expression, run).map_err(|error| query.place(error))
     }
 }
 
-impl Resolver for Declared<'_, '_> {
+impl Resolver for Outside<'_, '_> {
     fn has_root(&self, root: &str) -> bool {
         root == "resource" || self.0.frame.folder.declarations.names_under(&[root.into()]).is_some()
     }

@@ -7,12 +7,13 @@ use std::rc::Rc;
 use super::constraint::Constraint;
 use super::content::Argument;
 use super::declarations::{Item, ItemKind};
+use super::graph::{Graph, SiteId};
 use super::sandbox::Sandbox;
 
 use super::load::{Folder, Folders};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
 use crate::error::{Error, Result};
-use crate::eval::{Budget, Cycles, JobId, Jobs, Worklist};
+use crate::eval::{Budget, JobId, Jobs, Worklist};
 use crate::source::Location;
 
 use crate::value::{Path, PathStep, Text, Value};
@@ -31,9 +32,10 @@ pub(super) struct Session<'a> {
     /// The types of variables, by the address in memory of each declaration.
     pub constraints: RefCell<foldhash::HashMap<usize, Rc<Constraint>>>,
     /// The item whose value is being computed.
-    pub reader: Cell<Option<&'a Item>>,
-    /// Among the items of a folder, by its address in memory and their positions.
-    pub cycles: Cycles<(usize, usize)>,
+    pub reader: Cell<Option<(SiteId, &'a Item)>>,
+    pub graph: Graph<'a>,
+    /// Whether any code has read a list that `dynamic` blocks left empty.
+    pub has_met_empty_blocks: Cell<bool>,
     pub worklist: Worklist<'a>,
     jobs: RefCell<Vec<Job<'a>>>,
     numbers: RefCell<foldhash::HashMap<Identity, JobId>>,
@@ -49,6 +51,7 @@ pub(super) struct Frame<'a> {
     pub relative_path: PathBuf,
     pub caller: Option<Instance<'a>>,
     pub depth: usize,
+    pub site: SiteId,
 }
 
 /// An item in one instance of its module.
@@ -167,10 +170,18 @@ impl<'a> Session<'a> {
             overrides,
             sandbox,
             budget,
-            root: Rc::new(Frame { folder, address, relative_path, caller: None, depth: 0 }),
+            root: Rc::new(Frame {
+                folder,
+                address,
+                relative_path,
+                caller: None,
+                depth: 0,
+                site: SiteId::default(),
+            }),
             constraints: RefCell::default(),
             reader: Cell::default(),
-            cycles: Cycles::default(),
+            graph: Graph::new(folders, budget),
+            has_met_empty_blocks: Cell::default(),
             worklist: Worklist::new(budget, 0),
             jobs: RefCell::default(),
             numbers: RefCell::default(),
@@ -241,8 +252,9 @@ impl<'a> Session<'a> {
         let relative_path = super::load::joined(&outer.relative_path, source);
         self.budget.spend_bytes(JOB_BYTES + relative_path.as_os_str().len() as u64)?;
         self.budget.spend_members(address.len())?;
-        let frame =
-            Rc::new(Frame { folder, address, relative_path, caller: Some(call.clone()), depth });
+        let (caller, site) =
+            (Some(call.clone()), self.graph.called(outer.site, call.of.item, folder));
+        let frame = Rc::new(Frame { folder, address, relative_path, caller, depth, site });
         self.frames.borrow_mut().insert(identity, frame.clone());
         Ok(frame)
     }
@@ -303,7 +315,7 @@ impl Jobs for Session<'_> {
     fn run(&self, number: JobId) -> Result<Value> {
         let job = self.job(number).ok_or_else(|| Error::internal("a job has no item"))?;
         let (of, address, location) = job.site();
-        self.reader.set(Some(of.item));
+        self.reader.set(Some((of.frame.site, of.item)));
         self.compute(&job, &address).map_err(|error| {
             let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
             let cost = DIAGNOSTIC_BYTES.saturating_mul(error.diagnostics().len() as u64);

@@ -8,6 +8,7 @@ use logos::Logos;
 
 use super::display::SENSITIVE_TEXT;
 use super::extent::Extent;
+use super::number::Number;
 use super::quoted::append_json_string;
 use super::text::Text;
 
@@ -71,7 +72,7 @@ impl PathStep {
     pub(crate) fn index(&self) -> Option<usize> {
         match self {
             Self::Index(index) => Some(*index),
-            Self::Key(key) => key.parse().ok(),
+            Self::Key(key) => key.parse::<Number>().ok()?.to_i64()?.try_into().ok(),
             _ => None,
         }
     }

@@ -74,9 +74,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         .fold(project::builder(&for_engine, &args.files)?, ProjectBuilder::optional_mark)
         .open()?;
     project::require_input(flags, &args.files)?;
-    project.scope_mut().defer_impure_functions();
-    project.configs_mut().iter_mut().for_each(|config| *config = planner.prepare(config));
-    planner.prepare_scope(project.scope_mut())?;
+    project.prepare_for(&planner)?;
     let mut outside_scope = Vec::new();
     for pattern in own {
         outside_scope.extend((!project.scope_mut().mark_set(pattern)?).then_some(pattern));

@@ -149,13 +149,18 @@ fn stage(project: &Project, flags: &ScopeFlags, format: Format) -> Result<()> {
         return Err(messages::usage("`--residual` needs at least one FILE"));
     }
     project.check_marks()?;
+    // Some warnings show only once values are computed. Staging can put off what would fail here.
+    let warnings = match project.interpolate() {
+        Ok(results) => results.iter().flat_map(|done| done.warnings().to_vec()).collect(),
+        Err(_) => project.warnings(),
+    };
     let staged = all(project
         .configs()
         .iter()
         .map(|config| staged::residual(config, project.scope(), project.options())))?;
     let texts = all(staged.iter().map(|document| document.to_text(format)))?;
     let in_format = staged.iter().flat_map(|document| document.warnings_for(format));
-    messages::warn(flags, project.warnings().into_iter().chain(in_format).collect())?;
+    messages::warn(flags, warnings.into_iter().chain(in_format).collect())?;
     deliver(flags, &texts, format, Secrecy::Plain)
 }
 

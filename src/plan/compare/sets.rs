@@ -27,7 +27,8 @@ struct Leftover {
 #[derive(Default)]
 struct Matching {
     unchanged: Vec<Value>,
-    changed: Vec<(EditStep, Diff)>,
+    /// Each goes by its new element, or else by its earlier one.
+    changed: Vec<(Value, (EditStep, Diff))>,
     /// Of one identity, and still to be compared.
     pairs: Vec<(Leftover, Leftover)>,
 }
@@ -46,7 +47,9 @@ impl Comparer {
         for (old, new) in std::mem::take(&mut matching.pairs) {
             match self.compare(&old.value, &new.value, &guide) {
                 Diff::Same(value) => matching.unchanged.push(value),
-                diff => matching.changed.push((new.step, diff)),
+                diff => matching
+                    .changed
+                    .push((diff.side(Side::After).unwrap_or(new.value), (new.step, diff))),
             }
         }
         in_canonical_order(matching)
@@ -84,14 +87,15 @@ impl Comparer {
                 }
                 Some(old) => matching.pairs.push((old, new)),
                 None => {
-                    matching.changed.push((new.step, Diff::Added(canonical(&new.value, guide))))
+                    let added = canonical(&new.value, guide);
+                    matching.changed.push((added.clone(), (new.step, Diff::Added(added))))
                 }
             }
         }
         for old in unmatched.into_iter().chain(waiting.into_values().flatten()) {
             let shown = self.earlier(&old.value, guide);
             let step = EditStep::to_element(&shown, identity, guide).unwrap_or(old.step);
-            matching.changed.push((step, Diff::Removed(shown)));
+            matching.changed.push((shown.clone(), (step, Diff::Removed(shown))));
         }
         matching
     }
@@ -155,13 +159,8 @@ impl Comparer {
     }
 }
 
-/// Each change goes by its new element, or else by its earlier one.
 fn in_canonical_order(Matching { unchanged, changed, .. }: Matching) -> Diff {
-    let keyed = changed.into_iter().map(|(step, diff)| {
-        let element = diff.side(Side::After).or_else(|| diff.side(Side::Before));
-        (element.unwrap_or(Value::NULL), (step, diff))
-    });
-    let changed = sorted(keyed.collect(), |(element, _)| element);
+    let changed = sorted(changed, |(element, _)| element);
     let changed = changed.into_iter().map(|(_, change)| change).collect();
     Diff::Set(Box::new(SetDiff { unchanged, changed }))
 }

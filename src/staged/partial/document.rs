@@ -85,7 +85,12 @@ impl<'a> Stage<'_, 'a> {
         let tree = self.session.program.tree();
         let conversion = match tree.code_at(id).and_then(|code| code.tag) {
             Some(Tag::Str) => Some("tostring"),
-            Some(Tag::Int) => Some("tonumber"),
+            // Of the built-ins, only `parseint` refuses a fraction.
+            Some(Tag::Int) => {
+                let digits = self.call("tostring", vec![self.call("tonumber", vec![code])]);
+                code = self.call("parseint", vec![digits, Expr::literal(10)]);
+                None
+            }
             Some(Tag::Bool) => Some("tobool"),
             Some(Tag::Float) => {
                 return Err(Error::invalid(

@@ -3,7 +3,7 @@
 use super::stage::Stage;
 use crate::error::{Error, Result};
 use crate::functions::BUILTINS;
-use crate::syntax::ast::{Call, Expr, ExprKind, ForOutput, StepKind};
+use crate::syntax::ast::{Call, Expr, ExprKind, ForOutput, Operator, StepKind};
 use crate::value::{Type, Value};
 
 /// The built-ins that only pick among their arguments, or put them together.
@@ -28,8 +28,17 @@ pub(super) enum Fate {
     /// It may reach the result as it is.
     Moved,
     Text,
-    /// It is computed with.
+    /// It becomes a number, or is not looked at.
+    Number,
+    /// It is compared or encoded, with the type that it has.
     Value,
+}
+
+impl Fate {
+    /// That of a value which may first be converted to the type of another, and so to text.
+    fn after_unifying(self) -> Self {
+        if self == Self::Value { Self::Moved } else { self }
+    }
 }
 
 /// Whether a program that reads the result could tell the scalar from one without its spelling.
@@ -59,15 +68,20 @@ impl Stage<'_, '_> {
                     }
                 }
             }
-            ExprKind::Unary(_, operand) => self.respell(operand, Fate::Value)?,
+            ExprKind::Unary(_, operand) => self.respell(operand, Fate::Number)?,
             ExprKind::Chain(first, rest) => {
-                let mut operands =
-                    [&mut **first].into_iter().chain(rest.iter_mut().map(|(_, it)| it));
-                operands.try_for_each(|operand| self.respell(operand, Fate::Value))?;
+                let fate_before = |operator| match operator {
+                    Operator::Equal | Operator::NotEqual => Fate::Value,
+                    _ => Fate::Number,
+                };
+                self.respell(first, rest.first().map_or(fate, |(it, _)| fate_before(*it)))?;
+                for (operator, operand) in rest {
+                    self.respell(operand, fate_before(*operator))?;
+                }
             }
             ExprKind::Conditional(parts) => parts
                 .iter_mut()
-                .zip([Fate::Value, fate, fate])
+                .zip([Fate::Value, fate.after_unifying(), fate.after_unifying()])
                 .try_for_each(|(part, fate)| self.respell(part, fate))?,
             ExprKind::Call(call) => self.respell_arguments(call, fate)?,
             ExprKind::Tuple(items) => {
@@ -104,18 +118,14 @@ impl Stage<'_, '_> {
         let function = builtin.or_else(|| self.session.scope.functions.get(name));
         for (position, argument) in call.arguments.iter_mut().enumerate() {
             let param = function.and_then(|function| function.param_at(position));
-            let fate = match (param, builtin.map(|builtin| &builtin.returns)) {
-                (Some(param), _) if param.is_by_value => Fate::Value,
-                (Some(param), _) if *param.ty.element().unwrap_or(&param.ty) == Type::String => {
-                    Fate::Text
-                }
-                (_, Some(_)) if MOVING_FUNCTIONS.contains(&name) => fate,
-                (_, Some(Type::Number | Type::Bool)) => Fate::Value,
-                (_, Some(Type::String)) => Fate::Text,
-                _ if builtin.is_some() && matches!(name, "tostring" | "formatlist") => Fate::Text,
-                _ if builtin.is_some() && matches!(name, "tonumber" | "toset" | "keys") => {
+            let element = param.map(|param| param.ty.element().unwrap_or(&param.ty));
+            let fate = match (element, builtin.map(|_| name)) {
+                (Some(Type::String), _) | (_, Some("tostring")) => Fate::Text,
+                (Some(Type::Number), _) | (_, Some("tonumber" | "keys")) => Fate::Number,
+                _ if param.is_some_and(|it| it.is_by_value && it.ty == Type::Dynamic) => {
                     Fate::Value
                 }
+                (_, Some(name)) if MOVING_FUNCTIONS.contains(&name) => fate.after_unifying(),
                 _ => Fate::Moved,
             };
             self.respell(argument, fate)?;
