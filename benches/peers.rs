@@ -1,4 +1,4 @@
-//! Parsing, evaluating and whole-tree interpolation, beside minijinja, cel and hcl-rs.
+//! Parsing, evaluating and whole-tree interpolation, beside the peers.
 
 mod support;
 
@@ -11,10 +11,12 @@ use support::{hcl_peer, tree, workloads};
 const TREE_RESOURCES: usize = 1000;
 
 fn expressions(criterion: &mut Criterion) {
-    for contender in workloads::contenders() {
-        for (phase, work) in [("parse", &contender.parse), ("evaluate", &contender.evaluate)] {
-            let name = format!("{phase}/{}/{}", contender.workload, contender.engine);
-            criterion.bench_function(&name, |bencher| bencher.iter(work));
+    for contest in workloads::five().into_iter().chain(workloads::everyday()) {
+        for contender in &contest.contenders {
+            for (phase, work) in [("parse", &contender.parse), ("evaluate", &contender.evaluate)] {
+                let name = format!("{phase}/{}/{}", contest.name, contender.engine);
+                criterion.bench_function(&name, |bencher| bencher.iter(work));
+            }
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::code::{Variable, Variables, for_each_reference};
+use crate::code::ast::Expr;
+use crate::code::{Code, Variable, Variables};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::options::Options;
 use crate::source::{Location, Source};
-use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{self, CodeText, Delimiters, Entry};
-use crate::value::{Path, Text, Value};
+use crate::value::{Path, Value};
 
 /// What errors call an expression that is not in a file.
 const SOURCE_NAME: &str = "<expression>";
@@ -28,8 +28,7 @@ const SOURCE_NAME: &str = "<expression>";
 /// ```
 #[derive(Clone)]
 pub struct Expression {
-    text: Text,
-    ast: Expr,
+    code: Code,
     entry: Entry,
     delimiters: Delimiters,
 }
@@ -82,24 +81,24 @@ impl Expression {
     #[inline]
     fn parse_as(text: &str, entry: Entry, options: &Options) -> Result<Self> {
         let delimiters = options.delimiters.unwrap_or_default();
-        match syntax::parse(text, entry, delimiters, &options.limits) {
-            Ok(ast) => Ok(Self { text: text.into(), ast, entry, delimiters }),
+        match syntax::compile(&text.into(), entry, delimiters, &options.limits) {
+            Ok(code) => Ok(Self { code, entry, delimiters }),
             Err(error) => Err(place(error, text, entry, delimiters)),
         }
     }
 
     /// The value, which may be or hold unknowns.
     pub fn evaluate(&self, scope: &Scope) -> Result<Value> {
-        let value = scope.evaluation(self.text.len() as u64, |it| {
-            Evaluator::within(&self.ast, it, &BUILTINS).run()
+        let value = scope.evaluation(self.text().len() as u64, |it| {
+            Evaluator::within(&self.code, it, &BUILTINS).run()
         });
         value.map(Value::for_host).map_err(|error| self.place(error))
     }
 
     /// What it refers to, once each, sorted by full key.
     pub fn variables(&self) -> Vec<Variable> {
-        let (source, mut variables) = (source_of(&self.text), Variables::default());
-        for_each_reference(&self.ast, &mut |reference| {
+        let (source, mut variables) = (source_of(self.text()), Variables::default());
+        self.code.for_each_reference(|reference| {
             variables.add(
                 reference,
                 &Path::default(),
@@ -112,30 +111,31 @@ impl Expression {
 
     /// The text that was parsed.
     pub fn text(&self) -> &str {
-        &self.text
+        self.code.text()
     }
 
     /// The syntax tree. Its spans count from the start of [`Expression::text`].
     pub fn ast(&self) -> &Expr {
-        &self.ast
+        self.code.ast()
+    }
+
+    pub(crate) fn code(&self) -> &Code {
+        &self.code
     }
 
     /// If this is `type(x)`, which only a console understands, the expression `x`.
     pub fn type_query(&self) -> Option<Self> {
-        let ExprKind::Call(call) = &self.ast.kind else { return None };
-        let [argument] = &*call.arguments else { return None };
-        (call.name == "type" && !call.expands_last)
-            .then(|| Self { ast: argument.clone(), ..self.clone() })
+        Some(Self { code: self.code.argument_of("type")?, ..*self })
     }
 
     pub(crate) fn calls_sensitive(&self) -> bool {
-        CodeText { text: &self.text, entry: self.entry, delimiters: self.delimiters }
+        CodeText { text: self.text(), entry: self.entry, delimiters: self.delimiters }
             .calls_sensitive()
     }
 
     /// Turns the spans of an evaluation error into locations.
     pub(crate) fn place(&self, error: Error) -> Error {
-        place(error, &self.text, self.entry, self.delimiters)
+        place(error, self.text(), self.entry, self.delimiters)
     }
 }
 

@@ -79,6 +79,7 @@ mod project;
 
 pub mod adapters;
 
+pub use code::ast;
 pub use code::{Use, Variable, VariableKind};
 pub use config::{Interpolated, Interpolation, RawConfig};
 pub use document::Document;
@@ -91,7 +92,7 @@ pub use limits::{Limit, Limits};
 pub use options::Options;
 pub use project::{Input, Loader, Project, ProjectBuilder};
 pub use source::{Location, Span};
-pub use syntax::{Delimiters, ast};
+pub use syntax::Delimiters;
 pub use value::{
     ConversionError, Mapping, MappingKind, Null, Number, NumberError, Path, PathError, PathStep,
     Sensitive, Sequence, SequenceKind, Text, Type, UNKNOWN_SENTINEL, Unknown, Value,

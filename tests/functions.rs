@@ -234,7 +234,7 @@ fn shared_parts_are_paid_for_each_time_they_are_walked() {
     scope.insert("lists", doubled(|v| Value::tuple([v.clone(), v.clone()]))).unwrap();
     scope.insert("maps", doubled(|v| Value::object([("a", v.clone()), ("b", v.clone())]))).unwrap();
     for call in ["flatten(lists)", "deepmerge(maps, maps)"] {
-        let error = evaluate(&format!("[for i in range(100) : length({call})]"), &scope);
+        let error = evaluate(&format!("[{}]", format!("length({call}),").repeat(100)), &scope);
         let error = error.unwrap_err();
         assert!(matches!(error.kind(), ErrorKind::Limit(Limit::Steps(_) | Limit::Bytes(_))));
     }

@@ -162,9 +162,9 @@ fn templates_that_include_themselves_fit_a_small_stack() {
 
 #[test]
 fn templates_that_multiply_meet_the_step_limit() {
-    let again = "${templatestring(t, {t = t, n = n - 1})}";
+    let again = "${templatestring(t, {t = t, n = n - one})}";
     let mut scope =
-        scope_of([("t", &*format!("%{{ for twice in n > 0 ? [1, 2] : [] }}{again}%{{ endfor }}"))]);
+        scope_of([("t", &*format!("%{{ for one in n > 0 ? [1, 1] : [] }}{again}%{{ endfor }}"))]);
     let mut limits = Limits::default();
     limits.steps = 50_000;
     scope.set_limits(limits);

@@ -1,6 +1,6 @@
 //! Work and memory that input can make large must be paid for. The cases are model-written.
 //!
-//! Each expression runs in a loop over two scopes that differ only in size. It must fit the budget
+//! Each expression runs 50 times in two scopes that differ only in size. It must fit the budget
 //! with the small one and exceed it with the large one, so no test needs a clock.
 
 use hil_eval::{
@@ -47,7 +47,7 @@ fn limits(steps: u64, bytes: u64) -> Limits {
 fn unpaid(limits: Limits, expected: Limit, bodies: impl Fn(usize) -> Vec<String>) -> Vec<String> {
     let [small, large] = [SMALL, LARGE].map(|size| scope(size, limits).unwrap());
     let run = |body: &str, scope| {
-        let repeated = format!("length([for i in range(50) : can({body})])");
+        let repeated = format!("length([{}])", format!("can({body}),").repeat(50));
         Expression::parse(&repeated).unwrap().evaluate(scope)
     };
     let pairs = bodies(SMALL).into_iter().zip(bodies(LARGE));
@@ -111,7 +111,7 @@ fn long_expressions_cost_steps_even_where_they_fail() {
             format!("later.{}", "a".repeat(16 * size)),
             format!("{}()", "f".repeat(size)),
             format!("absent{}", " + 1".repeat(20 * size)),
-            format!("\"{}\"{}", "${x}".repeat(size.isqrt()), " || false".repeat(size.isqrt())),
+            format!("\"{}\"{}", "${-true}".repeat(size.isqrt()), " || false".repeat(size.isqrt())),
         ]
     };
     assert_eq!(unpaid(limits(40_000, u64::MAX), Limit::Steps(40_000), bodies), [""; 0]);

@@ -93,8 +93,9 @@ fn control_c_clears_the_line_or_stops_the_evaluation() {
     terminal.until(EDITING_STARTS);
     assert_eq!(terminal.enter(&format!("n = [{}]", "1,".repeat(30))), "");
 
-    let loops =
-        (0..9).fold("[]".into(), |inner: String, _| format!("[for i in n : 0 if {inner} != []]"));
+    let loops = (0..9).fold("[]".into(), |inner: String, _| {
+        format!("[for n in [for each in n : n] : 0 if {inner} != []]")
+    });
     terminal.press(&format!("{loops}\r"));
     terminal.until(EDITING_ENDS);
     terminal.until("\n");

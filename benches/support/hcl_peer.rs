@@ -1,44 +1,42 @@
-//! hcl-rs with serde_json, doing what `hil-eval render` does.
+//! hcl-rs: one template, or with serde_json what `hil-eval render` does.
 
-use hcl::eval::{Context, Evaluate, FuncArgs, FuncDef, ParamType};
+use std::hint::black_box;
+
+use hcl::eval::{Context, Evaluate};
 use hcl::template::Element;
 use hcl::{Template, Value};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-/// hcl-rs ships no functions, so the three that the workloads call are given here.
+use super::hcl_functions;
+use super::work::{Prepared, work};
+
 pub fn context(scope: &Json) -> Context<'static> {
-    let upper = |args: FuncArgs| Ok(args[0].as_str().unwrap().to_uppercase().into());
-    let length = |args: FuncArgs| Ok(args[0].as_array().unwrap().len().into());
-    let join = |args: FuncArgs| {
-        let parts: Vec<&str> =
-            args[1].as_array().unwrap().iter().map(|part| part.as_str().unwrap()).collect();
-        Ok(parts.join(args[0].as_str().unwrap()).into())
-    };
-    let strings = || ParamType::array_of(ParamType::String);
     let mut context = Context::new();
-    context.declare_func("upper", FuncDef::builder().param(ParamType::String).build(upper));
-    context.declare_func(
-        "length",
-        FuncDef::builder().param(ParamType::array_of(ParamType::Any)).build(length),
-    );
-    context.declare_func(
-        "join",
-        FuncDef::builder().param(ParamType::String).param(strings()).build(join),
-    );
+    hcl_functions::declare(&mut context);
     for (name, value) in scope.as_object().unwrap() {
         context.declare_var(name.as_str(), hcl::to_value(value).unwrap());
     }
     context
 }
 
+fn evaluate(template: &Template, context: &Context<'_>) -> Value {
+    match template.elements() {
+        [Element::Interpolation(lone)] => lone.expr.evaluate(context).unwrap(),
+        _ => template.evaluate(context).unwrap().into(),
+    }
+}
+
+pub fn prepare(text: &'static str, scope: &Json) -> Prepared {
+    let parse = move || black_box(text).parse::<Template>().unwrap();
+    let (parsed, context) = (parse(), context(scope));
+    let evaluate = move || evaluate(black_box(&parsed), &context);
+    (json!(evaluate()), work(parse), work(evaluate))
+}
+
 pub fn render(node: &mut Json, context: &Context<'_>) {
     match node {
         Json::String(text) if text.contains("${") => {
-            let template: Template = text.parse().unwrap();
-            let value: Value = match template.elements() {
-                [Element::Interpolation(lone)] => lone.expr.evaluate(context).unwrap(),
-                _ => template.evaluate(context).unwrap().into(),
-            };
+            let value = evaluate(&text.parse().unwrap(), context);
             *node = serde_json::to_value(value).unwrap();
         }
         Json::Array(items) => items.iter_mut().for_each(|item| render(item, context)),

@@ -1,10 +1,18 @@
-//! The variable detector: which references an expression makes.
+//! Expressions as data: the flat form that runs, the syntax tree, and the references in them.
 
+mod assemble;
+pub mod ast;
+mod expand;
+mod loops;
+mod lower;
+mod op;
 mod reference;
 mod variable;
-mod walk;
+mod whole;
 
-pub(crate) use reference::{Reference, literal_step, step_for_key};
+pub(crate) use assemble::Assembler;
+pub(crate) use op::{Children, ForShape, Kind, LoopParts, Op, Ops, WrittenKey};
+pub(crate) use reference::{Reference, step_for_key};
 pub(crate) use variable::Variables;
 pub use variable::{Use, Variable, VariableKind};
-pub(crate) use walk::for_each_reference;
+pub(crate) use whole::Code;

@@ -1,73 +1,100 @@
 //! One reference, and the path that it spells.
 
+use super::ast::{Expr, ExprKind, Step, StepKind};
+use super::op::{Kind, Op, Ops};
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::value::{Path, PathStep, Value};
 
-/// A reference to something outside the expression, with the steps that are read from it.
+/// A name, with the steps that are read from it.
 #[derive(Clone, Copy)]
-pub(crate) struct Reference<'a> {
-    /// The leading names, joined by dots.
-    pub run: &'a str,
-    pub run_span: Span,
-    pub steps: &'a [Step],
+pub(crate) struct Reference<'c> {
+    pub code: Ops<'c>,
+    /// The first is the name.
+    pub steps: &'c [Op],
 }
 
-impl<'a> Reference<'a> {
-    /// The reference that `expr` is, if it is one. Loop variables count.
+impl<'c> Reference<'c> {
     #[inline]
-    pub fn of(expr: &'a Expr) -> Option<Self> {
-        let (base, steps) = match &expr.kind {
-            ExprKind::Access(access) => (&access.base, access.steps.as_slice()),
-            _ => (expr, &[][..]),
-        };
-        let ExprKind::Reference(run) = &base.kind else { return None };
-        Some(Self { run, run_span: base.span, steps })
+    pub fn root(&self) -> &'c str {
+        self.steps.first().map_or("", |root| self.code.name(root))
     }
 
+    /// The leading names that are joined by dots, and the steps after them.
     #[inline]
-    pub fn root(&self) -> &'a str {
-        self.names().next().unwrap_or_default()
+    pub fn split_run(&self) -> (&'c [Op], &'c [Op]) {
+        self.steps.split_at(self.steps.iter().take_while(|step| step.is_in_run()).count())
     }
 
-    fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        names_in(self.run, 0).map(|(name, _)| name)
+    pub fn names(&self) -> impl Iterator<Item = &'c str> + use<'c> {
+        let code = self.code;
+        self.split_run().0.iter().map(move |name| code.name(name))
     }
 
-    fn dotted_steps(&self) -> impl Iterator<Item = &'a Step> + use<'a> {
-        self.steps.iter().take_while(|step| step.kind.is_dotted())
+    fn dotted_steps(&self) -> impl Iterator<Item = &'c Op> + use<'c> {
+        self.steps.iter().take_while(|step| step.is_dotted())
     }
 
     /// The parts of the dotted run, up to the first bracket.
     pub fn dotted_path(&self) -> Path {
-        self.names()
-            .map(PathStep::from)
-            .chain(self.dotted_steps().filter_map(|step| literal_step(&step.kind)))
-            .collect()
+        self.dotted_steps().filter_map(|step| self.code.literal_step(step)).collect()
     }
 
     pub fn dotted_span(&self) -> Span {
-        self.run_span.to(self.dotted_steps().last().map_or(self.run_span, |step| step.span))
+        self.dotted_steps().map(|step| step.span).reduce(Span::to).unwrap_or_default()
     }
 
     /// As much of the path as is written out, up to the first splat or computed index.
     pub fn literal_path(&self) -> Path {
-        let steps = self
-            .steps
-            .iter()
-            .map_while(|step| literal_step(&step.kind).filter(|step| *step != PathStep::Wildcard));
-        self.names().map(PathStep::from).chain(steps).collect()
+        let steps = self.steps.iter().take_while(|step| !step.is_splat());
+        steps.map_while(|step| self.code.literal_step(step)).collect()
     }
 }
 
-/// The step of a path that `step` stands for, unless it has to be computed.
-pub(crate) fn literal_step(step: &StepKind) -> Option<PathStep> {
-    match step {
-        StepKind::Attribute(name) => Some(name.clone().into()),
-        StepKind::DottedIndex(index) => Some(PathStep::Index(*index)),
-        StepKind::DottedSplat | StepKind::Splat => Some(PathStep::Wildcard),
-        StepKind::Index(Expr { kind: ExprKind::Literal(key), .. }) => step_for_key(key),
-        StepKind::Index(_) => None,
+impl<'c> Ops<'c> {
+    /// The step of a path that `step` stands for, unless it has to be computed.
+    pub fn literal_step(&self, step: &Op) -> Option<PathStep> {
+        match step.kind {
+            Kind::Name { .. } => Some(self.name(step).into()),
+            Kind::DottedIndex(key) | Kind::Constant(key) => step_for_key(self.constant(key)),
+            Kind::Index { key, .. } => self.literal_step(self.first(key)),
+            _ => step.is_splat().then_some(PathStep::Wildcard),
+        }
+    }
+
+    pub(super) fn for_each_reference(&self, op: &'c Op, visit: &mut impl FnMut(Reference<'c>)) {
+        let children = self.all(op.children());
+        if let Kind::Reference(_) = op.kind {
+            visit(Reference { code: *self, steps: children });
+        }
+        for child in children {
+            if !matches!(child.kind, Kind::Name { .. } | Kind::Constant(_) | Kind::Verbatim) {
+                self.for_each_reference(child, visit);
+            }
+        }
+    }
+}
+
+impl Expr {
+    /// If this is a reference, its leading names and the steps after them. Loop variables count.
+    pub(crate) fn as_reference(&self) -> Option<(&str, &[Step])> {
+        let (base, steps) = match &self.kind {
+            ExprKind::Access(access) => (&access.base, access.steps.as_slice()),
+            _ => (self, &[][..]),
+        };
+        if let ExprKind::Reference(run) = &base.kind { Some((run, steps)) } else { None }
+    }
+}
+
+impl StepKind {
+    /// The step of a path that this stands for, unless it has to be computed.
+    pub(crate) fn literal(&self) -> Option<PathStep> {
+        match self {
+            Self::Attribute(name) => Some(name.clone().into()),
+            Self::DottedIndex(index) => Some(PathStep::Index(*index)),
+            Self::DottedSplat | Self::Splat => Some(PathStep::Wildcard),
+            Self::Index(Expr { kind: ExprKind::Literal(key), .. }) => step_for_key(key),
+            Self::Index(_) => None,
+        }
     }
 }
 

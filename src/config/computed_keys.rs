@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::layers::Merger;
-use super::marks::mark_at;
+use super::marks::Marker;
 use super::program::Program;
 use super::session::Session;
 use crate::document::{Document, Loose, Node, NodeId, Tree};
@@ -98,7 +98,9 @@ fn write_out_keys(
         for (mark, pattern) in marks {
             match pattern.split_first() {
                 Some((step, _)) if !step.matches(&tree.key(id).into()) => {}
-                split => mark_at(tree, value, split.map_or(&[], |(_, rest)| rest), mark),
+                split => {
+                    Marker::new(tree).mark_at(value, split.map_or(&[], |(_, rest)| rest), mark)
+                }
             }
         }
     }

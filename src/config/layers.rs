@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::marks::mark_at;
+use super::marks::Marker;
 use crate::document::{Document, Kind, Loose, Members, Node, NodeId, Notes, Tree};
 use crate::error::{Error, Result};
 use crate::source::{SourceMap, Span};
@@ -135,7 +135,7 @@ impl<'t> Merger<'t> {
             let members = self.members_of(*map);
             for (key, value) in members.entries() {
                 if members.is_secret {
-                    mark_at(self.tree, value, &[], Mark::Sensitive);
+                    Marker::new(self.tree).mark_at(value, &[], Mark::Sensitive);
                 }
                 let position = *positions.entry(self.tree.key(key)).or_insert(entries.len());
                 match entries.get_mut(position) {

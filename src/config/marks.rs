@@ -1,56 +1,88 @@
 //! Putting the marks of the options on a tree.
 
-use crate::document::{Kind, NodeId, Tree};
-use crate::value::{Mark, Path, PathStep};
+use std::collections::HashMap;
 
-/// Marks what `pattern` matches under the node `top`, and in the layers below it. What lies inside
-/// a computed value is marked once that is computed.
-pub(super) fn mark_at(tree: &mut Tree, top: NodeId, pattern: &[PathStep], mark: Mark) {
-    for id in Vec::from_iter(tree.layers(top)) {
-        mark_node(tree, id, pattern, mark);
-        tree.notes(id)
-            .unmerged
-            .clone()
-            .into_iter()
-            .for_each(|map| mark_node(tree, map, pattern, mark));
-    }
+use crate::document::{Kind, Members, NodeId, Tree};
+use crate::value::{Mark, Path, PathStep, Text};
+
+pub(super) struct Marker<'t> {
+    tree: &'t mut Tree,
+    /// The entries of each map that a pattern has named a key of, so that no other has to search
+    /// it. `None` for a map with computed keys.
+    entries: foldhash::HashMap<NodeId, Option<HashMap<Text, (NodeId, NodeId)>>>,
 }
 
-fn mark_node(tree: &mut Tree, id: NodeId, pattern: &[PathStep], mark: Mark) {
-    match (&mut tree[id].kind, pattern.split_first()) {
-        (_, None) if mark == Mark::Sensitive => tree[id] = tree[id].clone().secret_if(true),
-        (Kind::Sequence(items), None) => items.is_set = true,
-        (&mut Kind::Sequence(items), Some((step, rest))) => {
-            let matching =
-                items.ids().enumerate().filter(|(index, _)| step.matches(&(*index).into()));
-            matching.for_each(|(_, item)| mark_at(tree, item, rest, mark));
-        }
-        (&mut Kind::Mapping(members), Some((step, rest))) => {
-            for (key, value) in members.entries() {
-                if tree[key].is_code() && *step != PathStep::Wildcard {
-                    defer(tree, value, pattern, mark);
-                } else if step.matches(&tree.key(key).into()) {
-                    mark_entry(tree, key, value, rest, mark);
-                }
+impl<'t> Marker<'t> {
+    pub fn new(tree: &'t mut Tree) -> Self {
+        Self { tree, entries: Default::default() }
+    }
+
+    /// Marks what `pattern` matches under the node `top`, and in the layers below it. What lies
+    /// inside a computed value is marked once that is computed.
+    pub fn mark_at(&mut self, top: NodeId, pattern: &[PathStep], mark: Mark) {
+        for id in Vec::from_iter(self.tree.layers(top)) {
+            self.mark_node(id, pattern, mark);
+            for map in self.tree.notes(id).unmerged.clone() {
+                self.mark_node(map, pattern, mark);
             }
         }
-        (Kind::Value(value), Some(_)) if value.exposed().members().next().is_none() => {}
-        _ => defer(tree, id, pattern, mark),
     }
-}
 
-/// Marks inside the value of an entry whose key has matched.
-fn mark_entry(tree: &mut Tree, key: NodeId, value: NodeId, pattern: &[PathStep], mark: Mark) {
-    if !tree[key].is_code() || pattern.is_empty() && mark == Mark::Sensitive {
-        return mark_at(tree, value, pattern, mark);
+    fn mark_node(&mut self, id: NodeId, pattern: &[PathStep], mark: Mark) {
+        let tree = &mut *self.tree;
+        match (&mut tree[id].kind, pattern.split_first()) {
+            (_, None) if mark == Mark::Sensitive => tree[id] = tree[id].clone().secret_if(true),
+            (Kind::Sequence(items), None) => items.is_set = true,
+            (&mut Kind::Sequence(items), Some((step, rest))) => {
+                let matching =
+                    items.ids().enumerate().filter(|(index, _)| step.matches(&(*index).into()));
+                matching.for_each(|(_, item)| self.mark_at(item, rest, mark));
+            }
+            (&mut Kind::Mapping(members), Some((step, rest))) => {
+                for (key, value) in self.candidates(id, members, step) {
+                    if self.tree[key].is_code() && *step != PathStep::Wildcard {
+                        self.defer(value, pattern, mark);
+                    } else if step.matches(&self.tree.key(key).into()) {
+                        self.mark_entry(key, value, rest, mark);
+                    }
+                }
+            }
+            (Kind::Value(value), Some(_)) if value.exposed().members().next().is_none() => {}
+            _ => self.defer(id, pattern, mark),
+        }
     }
-    let with_key: Path = [&PathStep::Wildcard].into_iter().chain(pattern).cloned().collect();
-    defer(tree, value, &with_key, mark);
-}
 
-fn defer(tree: &mut Tree, id: NodeId, pattern: &[PathStep], mark: Mark) {
-    let (marks, new) = (&mut tree.notes_mut(id).marks, (mark, pattern.into()));
-    if !marks.contains(&new) {
-        marks.push(new);
+    /// The entries of the map `id` that `step` may name.
+    fn candidates(
+        &mut self,
+        id: NodeId,
+        members: Members,
+        step: &PathStep,
+    ) -> Vec<(NodeId, NodeId)> {
+        let tree = &*self.tree;
+        let by_key = || members.entries().map(|entry| (tree.key(entry.0), entry)).collect();
+        let index = || (!tree.has_computed_key(members)).then(by_key);
+        match step.key() {
+            Some(key) if let Some(entries) = self.entries.entry(id).or_insert_with(index) => {
+                Vec::from_iter(entries.get(&key).copied())
+            }
+            _ => members.entries().collect(),
+        }
+    }
+
+    /// Marks inside the value of an entry whose key has matched.
+    fn mark_entry(&mut self, key: NodeId, value: NodeId, pattern: &[PathStep], mark: Mark) {
+        if !self.tree[key].is_code() || pattern.is_empty() && mark == Mark::Sensitive {
+            return self.mark_at(value, pattern, mark);
+        }
+        let with_key: Path = [&PathStep::Wildcard].into_iter().chain(pattern).cloned().collect();
+        self.defer(value, &with_key, mark);
+    }
+
+    fn defer(&mut self, id: NodeId, pattern: &[PathStep], mark: Mark) {
+        let (marks, new) = (&mut self.tree.notes_mut(id).marks, (mark, pattern.into()));
+        if !marks.contains(&new) {
+            marks.push(new);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Whether a pattern matches anything, since one that does not is likely a misspelling.
 
+use super::navigate::Navigator;
 use super::program::Program;
 use super::session::Session;
 use crate::document::{Kind, NodeId, View};
@@ -23,6 +24,11 @@ impl Program {
         self.matches_under(self.document.root, pattern, &|_, _| true)
     }
 
+    /// Whether `pattern` matches what is written, whatever is computed.
+    pub fn surely_matches(&self, pattern: &[PathStep]) -> bool {
+        self.matches_under(self.document.root, pattern, &|_, _| false)
+    }
+
     fn matches_under(
         &self,
         id: NodeId,
@@ -33,6 +39,7 @@ impl Program {
         let matches = |at: PathStep, member| {
             step.matches(&at) && self.matches_under(member, rest, in_computed)
         };
+        let navigator = Navigator::new(self);
         match &tree[id].kind {
             Kind::Value(value) => view_matches(View::of_value(value), pattern),
             Kind::Sequence(members) | Kind::Mapping(members)
@@ -44,9 +51,16 @@ impl Program {
                 items.ids().enumerate().any(|(index, item)| matches(index.into(), item))
             }
             Kind::Mapping(members)
-                if !tree.has_computed_key(*members) && self.beneath(id).is_none() =>
+                if !navigator.has_computed_key(id) && self.beneath(id).is_none() =>
             {
-                members.entries().any(|(key, value)| matches(tree.key(key).into(), value))
+                match step.key() {
+                    Some(key) => {
+                        navigator.written(id, &key).is_some_and(|value| matches(key.into(), value))
+                    }
+                    None => {
+                        members.entries().any(|(key, value)| matches(tree.key(key).into(), value))
+                    }
+                }
             }
             _ => in_computed(id, pattern),
         }

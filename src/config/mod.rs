@@ -9,6 +9,10 @@ mod layers;
 
 mod roots;
 
+mod index;
+
+mod one_shot;
+
 mod slots;
 
 mod program;
@@ -39,6 +43,7 @@ pub(crate) use failures::Failures;
 pub use interpolated::Interpolated;
 pub(crate) use matches::view_matches;
 pub(crate) use navigate::Reached;
+pub(crate) use one_shot::OneShot;
 pub(crate) use program::Program;
 pub use raw::{Interpolation, RawConfig};
 pub(crate) use roots::reads_key;

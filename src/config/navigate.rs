@@ -1,16 +1,14 @@
 //! Following a path through the written part of a tree.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
+use super::index::Index;
 use super::program::Program;
 use super::roots::SELF;
 use super::slots::{Beneath, SlotId};
+use crate::code::Reference;
 use crate::document::{Kind, Members, NodeId};
 use crate::error::Result;
-use crate::syntax::ast::names_in;
 use crate::value::{PathStep, Text};
 
 /// Up to this many entries, a map is searched without an index.
@@ -18,14 +16,6 @@ const UNINDEXED_MAX: usize = 8;
 
 pub(crate) struct Navigator<'a> {
     program: &'a Program,
-    indexes: RefCell<foldhash::HashMap<NodeId, Rc<Index<'a>>>>,
-}
-
-struct Index<'a> {
-    written: HashMap<&'a str, NodeId>,
-    /// The slot of each computed key, with the entry's value.
-    computed: Vec<(SlotId, NodeId)>,
-    names: Arc<[Text]>,
 }
 
 pub(crate) enum Reached {
@@ -40,19 +30,19 @@ pub(crate) type KeyTest<'t> = &'t dyn Fn(SlotId, &str) -> Result<bool>;
 
 impl<'a> Navigator<'a> {
     pub fn new(program: &'a Program) -> Self {
-        Self { program, indexes: RefCell::default() }
+        Self { program }
     }
 
-    /// The scalar or template that a run of names leads to through written maps and keys alone.
+    /// The scalar or template that the first names of a reference lead to through written maps and keys alone.
     /// That is most references, and needs no path.
-    pub fn leaf_at(&self, run: &str) -> Option<NodeId> {
+    pub fn leaf_at(&self, reference: Reference<'_>) -> Option<NodeId> {
         let tree = self.program.tree();
         let is_plain = |id| {
             !tree.has_notes()
                 || self.program.beneath(id).is_none() && tree.notes(id).marks.is_empty()
         };
         let mut node = self.program.document.root;
-        for (name, _) in names_in(run, 0) {
+        for name in reference.names() {
             match tree[node].kind {
                 Kind::Mapping(members) if !members.is_secret && is_plain(node) => {
                     node = self.written(node, name)?
@@ -123,19 +113,19 @@ impl<'a> Navigator<'a> {
 
     /// The written keys of a container.
     pub fn names(&self, container: NodeId) -> Arc<[Text]> {
-        self.index(container).names.clone()
+        let (tree, entries) = (self.program.tree(), self.entries_of(container).entries());
+        let written =
+            entries.filter(|(key, _)| !tree[*key].is_code()).map(|(key, _)| tree.key(key));
+        self.index(container).names.get_or_init(|| written.collect()).clone()
     }
 
     /// The computed keys of a container, and their values.
     pub fn computed_entries(&self, container: NodeId) -> Vec<NodeId> {
-        let key_of = |slot: SlotId| self.program.slots().get(slot as usize).map(|slot| slot.node);
-        let index = self.index(container);
-        index
-            .computed
-            .iter()
-            .filter_map(|(slot, value)| Some([key_of(*slot)?, *value]))
-            .flatten()
-            .collect()
+        self.index(container).computed.iter().flat_map(|(key, value)| [*key, *value]).collect()
+    }
+
+    pub fn has_computed_key(&self, container: NodeId) -> bool {
+        !self.index(container).computed.is_empty()
     }
 
     fn entries_of(&self, node: NodeId) -> Members {
@@ -147,7 +137,7 @@ impl<'a> Navigator<'a> {
     }
 
     #[inline]
-    fn written(&self, map: NodeId, name: &str) -> Option<NodeId> {
+    pub(super) fn written(&self, map: NodeId, name: &str) -> Option<NodeId> {
         let (tree, mut entries) = (self.program.tree(), self.entries_of(map).entries());
         if entries.len() > UNINDEXED_MAX {
             return self.index(map).written.get(name).copied();
@@ -161,30 +151,17 @@ impl<'a> Navigator<'a> {
         if let Some(value) = self.written(map, key) {
             return Ok(Some(value));
         }
-        for (slot, value) in &self.index(map).computed {
-            if is_key(*slot, key)? {
+        for (computed, value) in &self.index(map).computed {
+            if let Some(slot) = self.program.slot_of(*computed)
+                && is_key(slot, key)?
+            {
                 return Ok(Some(*value));
             }
         }
         Ok(None)
     }
 
-    fn index(&self, map: NodeId) -> Rc<Index<'a>> {
-        let (tree, entries) = (self.program.tree(), self.entries_of(map).entries());
-        let build = || {
-            let written = entries.clone().filter(|(key, _)| !tree[*key].is_code());
-            Rc::new(Index {
-                written: written
-                    .clone()
-                    .map(|(key, value)| (tree.key_text(&tree[key]), value))
-                    .collect(),
-                computed: entries
-                    .clone()
-                    .filter_map(|(key, value)| Some((self.program.slot_of(key)?, value)))
-                    .collect(),
-                names: written.map(|(key, _)| tree.key(key)).collect(),
-            })
-        };
-        self.indexes.borrow_mut().entry(map).or_insert_with(build).clone()
+    fn index(&self, map: NodeId) -> Arc<Index> {
+        self.program.indexes.of(self.program.tree(), map, self.entries_of(map))
     }
 }

@@ -2,13 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::index::Indexes;
+use super::one_shot::HeadStart;
 use super::roots::Roots;
 use super::slots::{Beneath, Slot, SlotId, Tables, Work, number};
+use crate::eval::Spent;
+
 use crate::document::{Document, Kind, NodeId, Tree};
 use crate::error::{Advice, Error, ErrorKind, Help, Result};
 use crate::formats::hint::help_for_cut_marker;
 use crate::limits::{Limit, Limits};
-use crate::syntax::ast::Expr;
 use crate::value::{Extent, Mark, Path, PathStep};
 
 pub(crate) struct Program {
@@ -21,6 +24,9 @@ pub(crate) struct Program {
     pub roots: Roots,
     /// Those that it was parsed within.
     pub limits: Limits,
+    /// By the templates that were filled in before it was made.
+    pub(super) spent: Spent,
+    pub(super) indexes: Indexes,
     /// Only errors and reports need these, so they are worked out on demand.
     keys: OnceLock<Vec<Path>>,
     calls_sensitive: OnceLock<bool>,
@@ -28,9 +34,17 @@ pub(crate) struct Program {
 
 impl Program {
     /// Parses the code of `document`. Code with a syntax error fails when it is run.
-    pub fn new(mut document: Document, limits: Limits) -> Self {
+    pub fn new(document: Document, limits: Limits) -> Self {
+        Self::after(HeadStart::default(), document, limits)
+    }
+
+    pub(super) fn after(
+        HeadStart { parsed, spent }: HeadStart,
+        mut document: Document,
+        limits: Limits,
+    ) -> Self {
         let roots = Roots::of(document.tree(), document.root);
-        let mut tables = number(document.tree(), document.root, &roots, &limits);
+        let mut tables = number(document.tree(), document.root, &roots, &limits, parsed);
         document.sources_mut().holds_secrets |= tables.summary.has_secrets;
         Self {
             input_bytes: document.sources().end() + tables.summary.bytes_from_no_file,
@@ -39,6 +53,8 @@ impl Program {
             tables,
             roots,
             limits,
+            spent,
+            indexes: Indexes::default(),
             keys: OnceLock::new(),
             calls_sensitive: OnceLock::new(),
         }
@@ -165,7 +181,7 @@ impl Program {
         // A literal in the code may be the very part of its value that is to be marked.
         let awaits_mark =
             self.tree().notes(slot.node).marks.iter().any(|(mark, _)| *mark == Mark::Sensitive);
-        if awaits_mark && slot.ast().is_none_or(Expr::has_literal) {
+        if awaits_mark && slot.code().is_none_or(|code| code.ast().has_literal()) {
             error.without_excerpts()
         } else {
             error

@@ -7,13 +7,15 @@ use serde::Serialize;
 
 use super::interpolated::Interpolated;
 use super::layers::{merge_deeply, merge_top_level};
-use super::marks::mark_at;
+use super::marks::Marker;
 use super::navigate::{Navigator, Reached};
+use super::one_shot::{HeadStart, OneShot};
 use super::program::Program;
 use super::scan::scanned;
 use super::session::Session;
 use super::slots::SlotId;
-use crate::code::{Variable, Variables, for_each_reference};
+use crate::code::ast::Expr;
+use crate::code::{Variable, Variables};
 use crate::document::{Document, Kind};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::eval::Scope;
@@ -21,7 +23,6 @@ use crate::expression::Expression;
 use crate::limits::Limits;
 use crate::options::Options;
 use crate::source::Location;
-use crate::syntax::ast::Expr;
 use crate::value::{Mark, Path, PathStep, Text, Value};
 
 /// A configuration tree whose strings, keys included, may hold `$<…>` and `${…}`.
@@ -83,17 +84,25 @@ impl RawConfig {
         layers: impl IntoIterator<Item = Document>,
         options: &Options,
     ) -> Result<Self> {
-        let config = Self::with_syntax_errors(layers.into_iter().collect(), options)?;
+        let config = Self::with_syntax_errors(layers.into_iter().collect(), options, None)?;
         config.program.check_syntax().map(|()| config)
     }
 
     /// Like [`RawConfig::from_documents`], but a template that does not parse fails only when it is run.
-    pub(crate) fn with_syntax_errors(layers: Vec<Document>, options: &Options) -> Result<Self> {
+    pub(crate) fn with_syntax_errors(
+        layers: Vec<Document>,
+        options: &Options,
+        one_shot: Option<OneShot<'_>>,
+    ) -> Result<Self> {
         let (document, blanks) =
             merge_deeply(layers.into_iter().map(|layer| scanned(layer, options)).collect())?;
         let mut document = marked(document, &options.marks);
         document.sources_mut().holds_secrets |= options.secrets().next().is_some();
-        let program = Program::new(document, options.limits);
+        let (document, head_start) = match one_shot {
+            Some(one_shot) => one_shot.fill(document, &options.limits),
+            None => (document, HeadStart::default()),
+        };
+        let program = Program::after(head_start, document, options.limits);
         program.check_size()?;
         let warnings = blanks.into_iter().flat_map(|(key, span)| {
             let around =
@@ -127,6 +136,7 @@ impl RawConfig {
         work: impl FnOnce(Session<'_>) -> Result<T>,
     ) -> Result<T> {
         scope.evaluation(self.program.input_bytes + more_bytes as u64, |it| {
+            it.budget.take_over(self.program.spent)?;
             self.program.in_session(it, work)
         })
     }
@@ -163,22 +173,27 @@ impl RawConfig {
         let (tree, navigator, mut variables) =
             (program.tree(), Navigator::new(program), Variables::default());
         for ((slot, key), id) in program.slots().iter().zip(program.keys()).zip(0 as SlotId..) {
-            let Some((ast, code)) = slot.ast().zip(tree.code_at(slot.node)) else { continue };
-            let secrets = code.as_text().secrets();
-            for_each_reference(ast, &mut |reference| {
-                let (root, at) = (reference.root(), reference.run_span.start);
+            let Some((code, template)) = slot.code().zip(tree.code_at(slot.node)) else { continue };
+            let secrets = template.as_text().secrets();
+            code.for_each_reference(|reference| {
+                let (root, at) = (reference.root(), reference.dotted_span().start);
                 let is_marked = secrets
                     .get(secrets.partition_point(|it| it.end <= at))
                     .is_some_and(|it| it.start <= at);
-                let is_stray_word =
-                    is_marked && root == reference.run && !program.roots.contains(root);
+                let is_key = || {
+                    matches!(
+                        navigator.follow_written(&[root.into()], None),
+                        Some(Reached::Node { .. })
+                    )
+                };
+                let is_stray_word = is_marked && reference.names().count() == 1 && !is_key();
                 if (slot.context.is_secret || is_stray_word) && !shows_root(root) {
                     return;
                 }
                 let sources = program.document.sources();
                 let location = sources.locate_in_string(
                     tree[slot.node].span,
-                    code.text(),
+                    template.text(),
                     reference.dotted_span(),
                 );
                 let path: Path = reference
@@ -209,7 +224,7 @@ impl RawConfig {
     pub fn interpolations(&self) -> impl Iterator<Item = Interpolation<'_>> {
         let tree = self.program.tree();
         self.program.slots().iter().zip(self.program.keys()).filter_map(|(slot, key)| {
-            let (ast, text) = (slot.ast()?, tree.code_at(slot.node)?.text());
+            let (ast, text) = (slot.code()?.ast(), tree.code_at(slot.node)?.text());
             Some(Interpolation {
                 key,
                 text,
@@ -264,10 +279,11 @@ impl RawConfig {
 
 fn marked(document: Document, marks: &[(Mark, Path)]) -> Document {
     let (mut tree, root, sources) = document.into_parts();
+    let mut marker = Marker::new(&mut tree);
     // A set takes over the marks of its elements, so those come first.
     for wanted in [Mark::Sensitive, Mark::Set] {
         let patterns = marks.iter().filter(|(mark, _)| *mark == wanted);
-        patterns.for_each(|(mark, pattern)| mark_at(&mut tree, root, pattern, *mark));
+        patterns.for_each(|(mark, pattern)| marker.mark_at(root, pattern, *mark));
     }
     Document::at_root(tree, root, sources)
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::navigate::Reached;
 use super::session::Session;
 use super::slots::{Beneath, SlotId};
-use crate::code::for_each_reference;
+
+use crate::code::{Code, Reference};
 use crate::document::{Kind, NodeId};
 use crate::error::{Error, ErrorKind, Propagation, Result};
 use crate::eval::{JobId, Jobs, Lookup, Need, Resolver};
 use crate::expression::Expression;
-use crate::syntax::ast::Expr;
 use crate::value::{PathStep, Text, Value};
 
 /// The document as the template in the slot `from` sees it, or else as an expression from outside.
@@ -27,13 +27,13 @@ impl<'a> Session<'a> {
     /// Evaluates an expression from outside. Only what it reads is computed.
     pub(super) fn answer(&self, query: &Expression) -> Result<Value> {
         let mut inputs = Vec::new();
-        self.reads_of_code(query.ast(), None, &mut |node, needs| {
+        self.reads_of_code(query.code(), None, &mut |node, needs| {
             inputs.extend(self.job_of(node, needs))
         });
         self.worklist.prefetch(self, inputs);
         let reader = self.reader(None);
         self.drive(|| {
-            self.evaluator(query.ast(), None)
+            self.evaluator(query.code(), None)
                 .in_document(&reader)
                 .run()
                 .map_err(|error| query.place(error))
@@ -43,8 +43,8 @@ impl<'a> Session<'a> {
     /// Calls `visit` on each node that computing `id` may read, with what it needs of that one.
     pub(super) fn likely_reads(&self, id: NodeId, visit: &mut impl FnMut(NodeId, &[Need])) {
         let from = self.program.slot_of(id);
-        if let Some(ast) = from.and_then(|slot| self.program.slots().get(slot as usize)?.ast()) {
-            return self.reads_of_code(ast, from, visit);
+        if let Some(code) = from.and_then(|slot| self.program.slots().get(slot as usize)?.code()) {
+            return self.reads_of_code(code, from, visit);
         }
         let members = self.program.tree()[id].members().ids();
         members.chain(self.marker_under(id)).for_each(|node| visit(node, &[]));
@@ -52,15 +52,15 @@ impl<'a> Session<'a> {
 
     fn reads_of_code(
         &self,
-        ast: &Expr,
+        code: &Code,
         from: Option<SlotId>,
         visit: &mut impl FnMut(NodeId, &[Need]),
     ) {
-        for_each_reference(ast, &mut |reference| {
+        code.for_each_reference(|reference| {
             if !self.program.roots.may_answer(reference) {
                 return;
             }
-            if let Some(leaf) = self.navigator.leaf_at(reference.run) {
+            if let Some(leaf) = self.navigator.leaf_at(reference) {
                 return visit(leaf, &[]);
             }
             match self.navigator.follow_written(&reference.literal_path(), from) {
@@ -177,8 +177,8 @@ impl Resolver for Reader<'_, '_> {
             .then(|| navigator.names(program.document.root))
     }
 
-    fn peek(&self, run: &str) -> Option<Result<Value>> {
-        let node = self.session.navigator.leaf_at(run).filter(|node| !self.is_own(*node))?;
+    fn peek(&self, reference: Reference<'_>) -> Option<Result<Value>> {
+        let node = self.session.navigator.leaf_at(reference).filter(|node| !self.is_own(*node))?;
         Some(self.check_cycle(node).and_then(|()| self.session.read(node)))
     }
 

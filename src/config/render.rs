@@ -22,11 +22,10 @@ impl Session<'_> {
             self.program.slots().iter().enumerate().filter(|(_, slot)| !slot.context.is_covered)
         {
             self.worklist.complete(self, job);
-            let spent = self.worklist.extent_of(job).map(|extent| {
-                self.budget.spend_bytes(
-                    extent.bytes + u64::from(extent.nodes) * 2 * u64::from(slot.context.depth),
-                )
-            });
+            let spent = self
+                .worklist
+                .extent_of(job)
+                .map(|extent| self.budget.spend_output(extent, slot.context.depth));
             match spent {
                 Some(Ok(())) => {}
                 Some(Err(limit)) => {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::code::Reference;
+use crate::code::{Code, Reference};
 use crate::document::{Kind, NodeId, Tree};
 
 use crate::value::{Path, Text};
@@ -46,7 +46,13 @@ impl Roots {
     /// Whether `reference` may read the document.
     #[inline]
     pub(super) fn may_answer(&self, reference: Reference<'_>) -> bool {
-        self.initials & initial(reference.run) != 0 && self.contains(reference.root())
+        self.contains(reference.root())
+    }
+
+    pub(super) fn are_read_by(&self, code: &Code) -> bool {
+        let mut are = false;
+        code.for_each_reference(|reference| are |= self.may_answer(reference));
+        are
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finding the strings of a document that are templates.
 
-use crate::document::{Code, Document, Kind};
+use crate::document::{Document, Kind, Template};
 use crate::format::Format;
 use crate::options::Options;
 use crate::syntax::Entry;
@@ -21,7 +21,7 @@ pub(super) fn scanned(document: Document, options: &Options) -> Document {
             && !is_read(text)
         {
             let (code, span) =
-                (Code::new(text.plain(), Entry::Template, Some(delimiters)), node.span);
+                (Template::new(text.plain(), Entry::Template, Some(delimiters)), node.span);
             let is_secret = value.is_sensitive();
             tree[id] = tree.code(code, span).secret_if(is_secret);
         }

@@ -7,12 +7,12 @@ use std::rc::Rc;
 use super::navigate::Navigator;
 use super::program::Program;
 use super::slots::{Slot, SlotId, Work};
+use crate::code::Code;
 use crate::document::{Kind, NodeId, Tag};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::{Budget, Cycles, Evaluation, Evaluator, JobId, Jobs, Need, Scope, Worklist};
 use crate::functions::BUILTINS;
-use crate::source::Location;
-use crate::syntax::ast::Expr;
+use crate::source::{Location, Span};
 use crate::value::{Mark, PathStep, Type, Value};
 
 /// Job numbers: the slots, and then the written containers that are read.
@@ -39,8 +39,7 @@ struct Containers {
 impl<'a> Session<'a> {
     pub(super) fn new(program: &'a Program, evaluation: Evaluation<'a>) -> Self {
         let Evaluation { scope, budget, .. } = evaluation;
-        let (worklist, navigator) =
-            (Worklist::new(budget, program.slots().len()), Navigator::new(program));
+        let (worklist, navigator) = (Worklist::new(budget), Navigator::new(program));
         Self {
             program,
             evaluation,
@@ -104,25 +103,25 @@ impl<'a> Session<'a> {
     }
 
     /// An evaluator for code that stands at `node`, if anywhere. It does not see the document yet.
-    pub fn evaluator<'e>(&'e self, ast: &'e Expr, node: Option<NodeId>) -> Evaluator<'e> {
+    pub fn evaluator<'e>(&'e self, code: &'e Code, node: Option<NodeId>) -> Evaluator<'e> {
         let folder = node.and_then(|node| {
             self.program.document.sources().folder_at(self.program.tree()[node].span)
         });
-        Evaluator::within(ast, self.evaluation, &BUILTINS).in_folder(folder)
+        Evaluator::within(code, self.evaluation, &BUILTINS).in_folder(folder)
     }
 
     fn run_slot(&self, id: SlotId, slot: &Slot) -> Result<Value> {
         let tree = self.program.tree();
         let value = match &slot.work {
-            Work::Code(ast) => {
+            Work::Code(code) => {
                 let reader = self.reader(Some(id));
-                let evaluator = self.evaluator(ast, Some(slot.node)).in_document(&reader);
+                let evaluator = self.evaluator(code, Some(slot.node)).in_document(&reader);
                 let value = evaluator.run()?;
                 match tree.code_at(slot.node).and_then(|code| code.tag) {
                     _ if slot.context.is_key => evaluator
-                        .require(Cow::Owned(value), &Type::String, "a key", ast.span)?
+                        .require(Cow::Owned(value), &Type::String, "a key", code.root().span)?
                         .into_owned(),
-                    Some(tag) => tagged(&evaluator, value, tag, ast)?,
+                    Some(tag) => tagged(&evaluator, value, tag, code.root().span)?,
                     None => value,
                 }
             }
@@ -168,15 +167,15 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The `value` of `ast`, as its tag converts it.
+/// The `value` of the code at `span`, as its tag converts it.
 #[cold]
-fn tagged(evaluator: &Evaluator<'_>, value: Value, tag: Tag, ast: &Expr) -> Result<Value> {
+fn tagged(evaluator: &Evaluator<'_>, value: Value, tag: Tag, span: Span) -> Result<Value> {
     let ty = match tag {
         Tag::Str => Type::String,
         Tag::Int | Tag::Float => Type::Number,
         Tag::Bool => Type::Bool,
     };
-    let value = evaluator.require(Cow::Owned(value), &ty, "a value with this tag", ast.span)?;
+    let value = evaluator.require(Cow::Owned(value), &ty, "a value with this tag", span)?;
     let plain = value.exposed();
     plain.check_numbers()?;
     let converted = match (tag, plain.as_number()) {
@@ -215,7 +214,7 @@ impl Jobs for Session<'_> {
     }
 
     fn describe(&self, job: JobId) -> Option<(String, Option<Location>)> {
-        let slot = self.program.slots().get(job).filter(|slot| slot.ast().is_some())?;
+        let slot = self.program.slots().get(job).filter(|slot| slot.code().is_some())?;
         let key = self.program.keys().get(job)?;
         let name = if key.is_empty() { "the document".into() } else { key.to_string() };
         Some((name, self.program.document.sources().locate(self.program.tree()[slot.node].span)))

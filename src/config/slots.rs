@@ -8,14 +8,14 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::roots::{Roots, reads_key};
-use crate::code::for_each_reference;
-use crate::document::{Code, CodeId, Kind, Members, NodeId, Tree};
-use crate::error::{Error, Result};
+
+use crate::code::{self, Code};
+use crate::document::{CodeId, Kind, Members, NodeId, Tree};
+use crate::error::Error;
 use crate::formats::json;
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind};
-use crate::syntax::{self, CodeText};
+
 use crate::value::{Mark, Path, Value};
 
 /// The number of a part that interpolation computes, in the order of the document.
@@ -30,7 +30,7 @@ pub(crate) struct Slot {
 }
 
 pub(crate) enum Work {
-    Code(Expr),
+    Code(Code),
     /// Code with this syntax error.
     Broken(Error),
     /// A written value that marks are still to change.
@@ -86,19 +86,25 @@ pub(crate) struct Tables {
 }
 
 impl Slot {
-    pub fn ast(&self) -> Option<&Expr> {
-        if let Work::Code(ast) = &self.work { Some(ast) } else { None }
+    pub fn code(&self) -> Option<&Code> {
+        if let Work::Code(code) = &self.work { Some(code) } else { None }
     }
 }
 
-pub(super) fn number(tree: &Tree, root: NodeId, roots: &Roots, limits: &Limits) -> Tables {
+pub(super) fn number(
+    tree: &Tree,
+    root: NodeId,
+    roots: &Roots,
+    limits: &Limits,
+    parsed: HashMap<NodeId, Code>,
+) -> Tables {
     let count = tree.codes().len();
     let tables = Tables {
         slots: Vec::with_capacity(count),
         slot_of_code: vec![SlotId::MAX; count],
         ..Tables::default()
     };
-    let mut walk = Walk { tree, roots, limits, path: Path::default(), tables };
+    let mut walk = Walk { tree, roots, limits, parsed, path: Path::default(), tables };
     walk.layers(root, SlotContext::default(), None);
     walk.tables
 }
@@ -107,6 +113,8 @@ struct Walk<'a> {
     tree: &'a Tree,
     roots: &'a Roots,
     limits: &'a Limits,
+    /// Code that needs no parsing.
+    parsed: HashMap<NodeId, Code>,
     /// Kept only for a tree with notes.
     path: Path,
     tables: Tables,
@@ -148,19 +156,20 @@ impl Walk<'_> {
 
     /// Whether the node is a lone marker, or an expression of an HCL file, that is no string.
     fn may_give_map(&self, id: NodeId) -> bool {
-        let ast = self
-            .tree
-            .code_at(id)
-            .filter(|code| code.tag.is_none())
-            .and_then(|code| self.parse(code).ok());
-        ast.is_some_and(|ast| !matches!(ast.kind, ExprKind::Template(_) | ExprKind::Literal(_)))
+        let template = self.tree.code_at(id).filter(|template| template.tag.is_none());
+        template.and_then(|it| it.compile(self.limits).ok()).is_some_and(|code| {
+            !matches!(
+                code.root().kind,
+                code::Kind::Template(_) | code::Kind::Constant(_) | code::Kind::Verbatim
+            )
+        })
     }
 
     fn reads_own_key(&self, id: NodeId, slot: SlotId) -> bool {
         let slot = self.tables.slots.get(slot as usize).filter(|slot| slot.node == id);
         let mut does = false;
-        if let Some(ast) = slot.and_then(Slot::ast) {
-            for_each_reference(ast, &mut |reference| does |= reads_key(reference, &self.path));
+        if let Some(code) = slot.and_then(Slot::code) {
+            code.for_each_reference(|reference| does |= reads_key(reference, &self.path));
         }
         does
     }
@@ -244,27 +253,22 @@ impl Walk<'_> {
         }
     }
 
-    fn parse(&self, code: &Code) -> Result<Expr> {
-        let CodeText { text, entry, delimiters } = code.as_text();
-        syntax::parse(text, entry, delimiters, self.limits)
-    }
-
     #[inline(never)]
     fn code(&mut self, node: NodeId, id: CodeId, context: SlotContext) {
-        let (code, mut reads_document) = (&self.tree[id], false);
-        let work = match self.parse(code) {
+        let (template, mut reads_document) = (&self.tree[id], false);
+        let work = match self.parsed.remove(&node).map_or_else(|| template.compile(self.limits), Ok)
+        {
             Ok(_) if context.is_dropped => return,
-            Ok(ast) => {
-                for_each_reference(&ast, &mut |reference| {
-                    reads_document |= self.roots.may_answer(reference)
-                });
-                Work::Code(ast)
+            Ok(mut code) => {
+                reads_document = self.roots.are_read_by(&code);
+                code.shrink();
+                Work::Code(code)
             }
             Err(error) => Work::Broken(error),
         };
         let Tables { slots, slot_of_code, summary, .. } = &mut self.tables;
         if self.tree[node].span == Span::default() {
-            summary.bytes_from_no_file += code.text().len() as u64;
+            summary.bytes_from_no_file += template.text().len() as u64;
         }
         summary.has_computed_keys |= context.is_key;
         summary.has_syntax_errors |= matches!(work, Work::Broken(_));

@@ -12,7 +12,7 @@ use super::layers::Merger;
 use super::program::Program;
 use super::raw::RawConfig;
 use super::slots::Beneath;
-use crate::document::{Code, Document, Kind, Loose, Node, NodeId, Tag, Tree};
+use crate::document::{Document, Kind, Loose, Node, NodeId, Tag, Template, Tree};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::limits::{Limit, Limits};
@@ -335,7 +335,7 @@ impl Reader<'_> {
     #[inline(never)]
     fn leaf(&mut self, token: &Token) -> Result<Node> {
         let mut code = |text: &str, entry, delimiters| {
-            Ok(self.tree.code(Code::new(text, entry, Some(delimiters)), Span::default()))
+            Ok(self.tree.code(Template::new(text, entry, Some(delimiters)), Span::default()))
         };
         let value: Value = match token {
             Token::Template(text, delimiters) => return code(text, Entry::Template, *delimiters),

@@ -7,7 +7,7 @@ mod view;
 mod copy;
 mod public;
 
-pub(crate) use node::{Code, CodeId, Kind, Members, Node, NodeId, Tag, UnknownKey};
+pub(crate) use node::{CodeId, Kind, Members, Node, NodeId, Tag, Template, UnknownKey};
 pub use public::Document;
 pub(crate) use tree::{Loose, Notes, Tree};
 pub(crate) use view::{Fills, Key, Shape, View};

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::code::Code;
+use crate::error::Result;
+use crate::limits::Limits;
 use crate::source::Span;
-use crate::syntax::{CodeText, Delimiters, Entry};
+use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Text, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,7 +48,7 @@ pub(crate) struct Members {
 
 /// Text that is to be evaluated.
 #[derive(Clone)]
-pub(crate) struct Code {
+pub(crate) struct Template {
     /// A string, which is what the raw document shows.
     pub(super) written: Value,
     pub entry: Entry,
@@ -105,7 +108,7 @@ impl Members {
     }
 }
 
-impl Code {
+impl Template {
     pub fn new(text: impl Into<Text>, entry: Entry, delimiters: Option<Delimiters>) -> Self {
         Self { written: text.into().into(), entry, delimiters, tag: None }
     }
@@ -113,6 +116,16 @@ impl Code {
     #[inline]
     pub fn text(&self) -> &str {
         self.written.as_str().unwrap_or_default()
+    }
+
+    /// Moves it out, and leaves one without text.
+    pub fn take(&mut self) -> Self {
+        Self { written: std::mem::replace(&mut self.written, Value::NULL), ..*self }
+    }
+
+    pub fn compile(&self, limits: &Limits) -> Result<Code> {
+        let text = if let Value::String(text) = &self.written { text } else { &Text::default() };
+        syntax::compile(text, self.entry, self.delimiters.unwrap_or_default(), limits)
     }
 
     pub fn as_text(&self) -> CodeText<'_> {

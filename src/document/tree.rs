@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
-use super::node::{Code, CodeId, Kind, Members, Node, NodeId};
+use super::node::{CodeId, Kind, Members, Node, NodeId, Template};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::source::{SourceMap, Span};
@@ -13,7 +13,7 @@ use crate::value::{Builder, Mark, Path, PathStep, Text, Value};
 #[derive(Clone, Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
-    codes: Vec<Code>,
+    codes: Vec<Template>,
     notes: foldhash::HashMap<NodeId, Notes>,
     /// Whether one node stands in several places, as with YAML's aliases, or several
     /// documents share the tree.
@@ -83,20 +83,20 @@ impl Tree {
         Node::new(Kind::Mapping(self.members(entries.into_iter().flatten())), span)
     }
 
-    pub fn code(&mut self, code: Code, span: Span) -> Node {
+    pub fn code(&mut self, code: Template, span: Span) -> Node {
         self.codes.push(code);
         Node::new(Kind::Code { id: CodeId(self.codes.len() as u32 - 1), is_secret: false }, span)
     }
 
-    pub fn codes(&self) -> &[Code] {
+    pub fn codes(&self) -> &[Template] {
         &self.codes
     }
 
-    pub fn codes_mut(&mut self) -> &mut [Code] {
+    pub fn codes_mut(&mut self) -> &mut [Template] {
         &mut self.codes
     }
 
-    pub fn code_at(&self, id: NodeId) -> Option<&Code> {
+    pub fn code_at(&self, id: NodeId) -> Option<&Template> {
         if let Kind::Code { id, .. } = self[id].kind { Some(&self[id]) } else { None }
     }
 
@@ -310,10 +310,10 @@ impl IndexMut<NodeId> for Tree {
 }
 
 impl Index<CodeId> for Tree {
-    type Output = Code;
+    type Output = Template;
 
     #[inline]
-    fn index(&self, id: CodeId) -> &Code {
+    fn index(&self, id: CodeId) -> &Template {
         &self.codes[id.index()]
     }
 }

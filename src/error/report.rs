@@ -87,6 +87,17 @@ impl Error {
         }))
     }
 
+    /// A missing member, for code whose failure nobody will read.
+    pub(crate) fn unworded() -> Self {
+        Self::blocked().with_propagation(Propagation::Ordinary)
+    }
+
+    pub(crate) fn is_missing_member(&self) -> bool {
+        self.diagnostics()
+            .first()
+            .is_none_or(|it| matches!(it.kind(), ErrorKind::NoSuchMember { .. }))
+    }
+
     pub(crate) fn is_blocked(&self) -> bool {
         self.propagation() == Propagation::Blocked
     }
@@ -178,8 +189,17 @@ impl Error {
 
     /// Points at a part of the template, unless a smaller part is already to blame.
     #[cold]
-    pub(crate) fn at(self, span: Span) -> Self {
-        self.edit(|diagnostic| _ = diagnostic.span.get_or_insert(span))
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        self.point_at(span);
+        self
+    }
+
+    #[cold]
+    pub(crate) fn point_at(&mut self, span: Span) {
+        self.0
+            .diagnostics
+            .iter_mut()
+            .for_each(|diagnostic| _ = diagnostic.span.get_or_insert(span));
     }
 
     /// Points into a file, unless the error already does.

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::evaluator::{Evaluated, Evaluator, Locals};
-use crate::code::{Reference, step_for_key};
+use super::evaluator::{Evaluated, Evaluator, Rounds};
+use crate::code::{Kind, Op, WrittenKey, step_for_key};
 use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
-use crate::syntax::ast::{Access, Expr, Step, StepKind};
+use crate::source::Span;
+
 use crate::value::{
-    Mapping, Number, Origin, PathStep, Quoted, Refinement, SequenceKind, Type, Unknown, Value,
+    LastPosition, Mapping, Number, Origin, PathStep, Quoted, Refinement, SequenceKind, Type,
+    Unknown, Value,
 };
 
 /// Reads into a value, and goes on borrowing if that was borrowed.
@@ -20,6 +22,12 @@ pub(super) fn within<'v>(
         Cow::Borrowed(value) => read(value),
         Cow::Owned(value) => read(&value).map(|member| Cow::Owned(member.into_owned())),
     }
+}
+
+/// What it costs to take the steps that are written at `span`: names are compared by their bytes.
+#[inline(always)]
+pub(super) fn steps_for(span: Span) -> u64 {
+    1 + u64::from(span.end.saturating_sub(span.start) / 16)
 }
 
 /// The outcome of reading something sensitive, or with a sensitive key.
@@ -41,43 +49,76 @@ fn no_such_key(entries: &Mapping, name: &str) -> Error {
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn access<'v>(
-        &'v self,
-        expr: &'v Expr,
-        access: &'v Access,
-        locals: Locals<'v>,
-    ) -> Evaluated<'v> {
-        match Reference::of(expr) {
-            Some(reference) => self.reference(reference, None, locals),
-            None => self.steps(self.eval(&access.base, locals)?, &access.steps, locals),
+    pub(super) fn access<'v>(&'v self, parts: &'v [Op], rounds: Rounds<'v>) -> Evaluated<'v> {
+        self.steps(self.eval(&parts[0], rounds)?, &parts[1..], rounds)
+    }
+
+    /// Takes as many of `steps` as name a member that is there, and gives the others.
+    #[inline(always)]
+    pub(super) fn members<'v>(
+        &self,
+        mut value: &'v Value,
+        mut steps: &'v [Op],
+    ) -> (&'v Value, &'v [Op]) {
+        while let Some((step, rest)) = steps.split_first()
+            && let Some(member) = self.member(value, step)
+        {
+            (value, steps) = (member, rest);
         }
+        (value, steps)
+    }
+
+    #[inline(always)]
+    fn member<'v>(&self, value: &'v Value, step: &Op) -> Option<&'v Value> {
+        match (value, self.ops.written_key(step)?) {
+            (Value::Mapping(entries), WrittenKey::Name(name, last)) => entries.get_near(name, last),
+            (Value::Sequence(items), WrittenKey::Position(at)) if !items.is_set() => items.get(at),
+            _ => None,
+        }
+    }
+
+    /// Whether `step`, which [`Evaluator::members`] has stopped at, fails whatever becomes known.
+    #[inline]
+    pub(super) fn is_missing(&self, value: &Value, step: &Op) -> bool {
+        matches!(
+            (value, self.ops.written_key(step)),
+            (Value::Mapping(_), Some(WrittenKey::Name(..)))
+                | (Value::Sequence(_), Some(WrittenKey::Position(_)))
+                | (Value::Null(_), Some(_))
+        )
     }
 
     pub(super) fn steps<'v>(
         &'v self,
         mut value: Cow<'v, Value>,
-        mut steps: &'v [Step],
-        locals: Locals<'v>,
+        mut steps: &'v [Op],
+        rounds: Rounds<'v>,
     ) -> Evaluated<'v> {
         self.budget.spend_steps(steps.len() as u64)?;
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
             let next = match &step.kind {
-                StepKind::Attribute(name) => within(value, |value| self.attribute(value, name)),
-                StepKind::DottedIndex(index) => {
-                    within(value, |value| self.index(value, &Value::from(*index)))
+                Kind::Name { position, .. } => {
+                    within(value, |value| self.attribute(value, self.ops.name(step), position))
                 }
-                StepKind::Index(key) => {
-                    let key = self.eval(key, locals)?;
-                    within(value, |value| self.index(value, &key))
+                Kind::DottedIndex(key) => {
+                    within(value, |value| self.index(value, self.ops.constant(*key)))
                 }
-                splat @ (StepKind::Splat | StepKind::DottedSplat) => {
+                Kind::Index { key, position } => {
+                    match (&*value, &*self.eval(self.ops.first(*key), rounds)?) {
+                        (Value::Mapping(_), Value::String(key)) => {
+                            within(value, |value| self.attribute(value, key, position))
+                        }
+                        (_, key) => within(value, |value| self.index(value, key)),
+                    }
+                }
+                splat => {
                     let reach = rest
                         .iter()
-                        .take_while(|step| *splat == StepKind::Splat || step.kind.is_dotted());
+                        .take_while(|step| matches!(splat, Kind::Splat) || step.is_dotted());
                     let each;
                     (each, steps) = rest.split_at(reach.count());
-                    self.splat(&value, each, locals).map(Cow::Owned)
+                    self.splat(&value, each, rounds).map(Cow::Owned)
                 }
             };
             value = next.map_err(|error| error.at(step.span))?;
@@ -86,13 +127,37 @@ impl Evaluator<'_> {
     }
 
     #[inline]
-    pub(super) fn attribute<'v>(&self, value: &'v Value, name: &str) -> Evaluated<'v> {
+    pub(super) fn attribute<'v>(
+        &self,
+        value: &'v Value,
+        name: &str,
+        last: &LastPosition,
+    ) -> Evaluated<'v> {
         self.budget.spend_text(name)?;
         match value {
-            Value::Mapping(entries) => {
-                entries.get(name).map(Cow::Borrowed).ok_or_else(|| no_such_key(entries, name))
-            }
-            Value::Sensitive(secret) => marked(self.attribute(secret.exposed(), name)),
+            Value::Mapping(entries) => entries
+                .get_near(name.as_bytes(), last)
+                .map(Cow::Borrowed)
+                .ok_or_else(|| self.miss(|| no_such_key(entries, name))),
+            _ => self.attribute_of_other(value, name, last),
+        }
+    }
+
+    /// The error that `word` gives, unless nobody will read it.
+    #[cold]
+    pub(super) fn miss(&self, word: impl FnOnce() -> Error) -> Error {
+        if self.is_quiet.get() { Error::unworded() } else { word() }
+    }
+
+    #[inline(never)]
+    fn attribute_of_other<'v>(
+        &self,
+        value: &'v Value,
+        name: &str,
+        last: &LastPosition,
+    ) -> Evaluated<'v> {
+        match value {
+            Value::Sensitive(secret) => marked(self.attribute(secret.exposed(), name, last)),
             Value::Unknown(unknown)
                 if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic =>
             {
@@ -134,11 +199,13 @@ impl Evaluator<'_> {
 
     pub(super) fn index<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
         match (container, key) {
-            (Value::Mapping(_), Value::String(key)) => self.attribute(container, key),
+            (Value::Mapping(_), Value::String(key)) => {
+                self.attribute(container, key, &LastPosition::default())
+            }
             (Value::Sequence(items), Value::Number(index)) if !items.is_set() => {
                 element(items, index)
                     .map(Cow::Borrowed)
-                    .ok_or_else(|| no_such_index(container, index))
+                    .ok_or_else(|| self.miss(|| no_such_index(container, index)))
             }
             (_, Value::Sensitive(secret)) if !container.is_wholly_known() => {
                 self.index_by_secret(container, secret.exposed()).map(Cow::Owned)
@@ -203,13 +270,13 @@ impl Evaluator<'_> {
     }
 
     /// Applies `each` to every element. What is not a sequence counts as one of one element.
-    pub(super) fn splat(&self, source: &Value, each: &[Step], locals: Locals<'_>) -> Result<Value> {
+    pub(super) fn splat(&self, source: &Value, each: &[Op], rounds: Rounds<'_>) -> Result<Value> {
         let apply =
-            |item: &Value| self.steps(Cow::Borrowed(item), each, locals).map(Cow::into_owned);
+            |item: &Value| self.steps(Cow::Borrowed(item), each, rounds).map(Cow::into_owned);
         let applied_type = |ty: &Type| apply(&Unknown::new(ty.clone()).into());
         let splatted = match source {
             Value::Sensitive(secret) => {
-                return marked(self.splat(secret.exposed(), each, locals).map(Cow::Owned))
+                return marked(self.splat(secret.exposed(), each, rounds).map(Cow::Owned))
                     .map(Cow::into_owned);
             }
             Value::Null(null) if null.ty().is_sequence() => {
@@ -223,8 +290,18 @@ impl Evaluator<'_> {
             Value::Sequence(items) => {
                 self.budget.spend_members(items.len())?;
                 let mut results = Vec::with_capacity(items.len());
+                let text_steps = each
+                    .first()
+                    .zip(each.last())
+                    .map_or(0, |(a, b)| steps_for(a.span.around(b.span)));
+                self.budget.spend_steps(text_steps.saturating_mul(items.len() as u64))?;
                 for item in items.iter() {
-                    results.push(apply(item)?);
+                    results.push(match self.members(item, each) {
+                        (member, []) => member.clone(),
+                        (member, rest) => {
+                            self.steps(Cow::Borrowed(member), rest, rounds)?.into_owned()
+                        }
+                    });
                 }
                 match items.element_type() {
                     None => Value::sequence(SequenceKind::Tuple, results),

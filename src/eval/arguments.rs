@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::function::{Arguments, Function};
+use crate::code::Op;
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::Span;
-use crate::syntax::ast::Expr;
 use crate::value::{Number, Text, Type, Unknown, Value};
 
 impl Arguments<'_> {
@@ -100,7 +100,7 @@ impl Arguments<'_> {
     /// Converts `value`, which is or comes from the argument at `position`.
     pub(crate) fn convert(&self, position: usize, value: &Value, ty: &Type) -> Result<Value> {
         let converted = match ty {
-            Type::Dynamic => Ok(Cow::Borrowed(value)),
+            _ if value.is_plainly_of(ty) => Ok(Cow::Borrowed(value)),
             _ => self.budget.convert_and_keep(Cow::Borrowed(value), ty),
         };
         converted.map(Cow::into_owned).map_err(|error| {
@@ -135,7 +135,7 @@ impl fmt::Debug for Arguments<'_> {
 }
 
 /// Arguments beyond the written ones come from expanding the last.
-pub(super) fn span_of_argument(exprs: &[Expr], position: usize) -> Span {
+pub(super) fn span_of_argument(exprs: &[Op], position: usize) -> Span {
     exprs.get(position).or(exprs.last()).map(|expr| expr.span).unwrap_or_default()
 }
 

@@ -1,10 +1,14 @@
 //! The tree of a scope's values, which stays cheap to insert into however wide it grows.
 
-use std::collections::HashMap;
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
+
+use crate::code::{Op, Ops, WrittenKey};
 use crate::value::{
-    Dotted, LINEAR_SEARCH_MAX, Mapping, MappingKind, PathStep, Text, Type, Unknown, Value,
+    ConversionError, Mapping, MappingKind, Mark, PathStep, Text, Type, Unknown, Value,
 };
 
 #[derive(Clone)]
@@ -18,14 +22,30 @@ pub(super) enum Binding {
 pub(super) struct Branch {
     /// In the order of insertion.
     children: Vec<(Text, Binding)>,
-    /// Of each child, once there are too many to try one by one.
-    positions: HashMap<Text, usize>,
+    /// Of each child.
+    positions: HashMap<Name, usize>,
     /// The unknown that the children were inserted under. It answers for every other key.
     rest: Option<Unknown>,
     is_sensitive: bool,
     /// Whether the children are the elements of a tuple, each named by its index.
     is_tuple: bool,
     whole: OnceLock<Value>,
+}
+
+/// A key that is looked up by its bytes, as code holds names.
+#[derive(Clone, PartialEq, Eq)]
+struct Name(Text);
+
+impl Borrow<[u8]> for Name {
+    fn borrow(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.as_bytes().hash(state);
+    }
 }
 
 impl Binding {
@@ -43,6 +63,17 @@ impl Binding {
         match self {
             Self::Branch(branch) if !branch.is_sensitive && !branch.is_tuple => branch.child(name),
             _ => None,
+        }
+    }
+
+    /// Marks what `pattern` matches in it, and tells whether it matched anything.
+    pub fn mark_at(&mut self, pattern: &[PathStep], mark: Mark) -> Result<bool, ConversionError> {
+        match self {
+            Self::Value(value) => value.mark_at(pattern, mark),
+            Self::Branch(branch) => {
+                let marked = branch.value().marked_at(pattern, mark)?;
+                Ok(marked.map(|marked| *self = Self::Value(marked)).is_some())
+            }
         }
     }
 
@@ -123,39 +154,58 @@ impl Branch {
         self.children.iter_mut().map(|(name, child)| (&*name, child))
     }
 
-    /// The first value that `names` lead to, and the names that are left.
-    #[inline]
-    pub fn descend<'n>(&self, mut names: Dotted<'n>) -> Option<(&Value, Dotted<'n>)> {
-        let mut branch = self;
+    /// The children that `step` names.
+    pub fn matching_mut(&mut self, step: &PathStep) -> impl Iterator<Item = &mut Binding> {
+        self.whole.take();
+        let range = match step.key().and_then(|key| self.position(&key)) {
+            _ if *step == PathStep::Wildcard => 0..self.children.len(),
+            Some(at) => at..at + 1,
+            None => 0..0,
+        };
+        self.children[range].iter_mut().map(|(_, child)| child)
+    }
+
+    /// The first value that `steps` lead to, and the steps that are left. `None` if there is no
+    /// child for the first.
+    #[inline(always)]
+    pub fn descend<'v>(
+        &'v self,
+        code: &Ops<'v>,
+        mut steps: &'v [Op],
+    ) -> Option<(&'v Value, &'v [Op])> {
+        let (mut branch, mut is_root) = (self, true);
         loop {
-            let child;
-            (child, names) = if branch.positions.is_empty() {
-                names.find(&branch.children)?
-            } else {
-                let (name, rest) = names.split_first();
-                (branch.child(name)?, rest)
-            };
+            let child = steps.first().and_then(|step| match code.written_key(step)? {
+                WrittenKey::Name(name, last) => {
+                    last.find(&branch.children, name, || branch.position_of_bytes(name))
+                }
+                WrittenKey::Position(_) => None,
+            });
             match child {
-                Binding::Branch(inner) if !inner.is_sensitive && !names.is_done() => branch = inner,
-                _ => return Some((child.value(), names)),
+                Some(Binding::Value(value)) => return Some((value, &steps[1..])),
+                Some(Binding::Branch(inner)) if inner.is_sensitive || inner.is_tuple => {
+                    return Some((inner.value(), &steps[1..]));
+                }
+                Some(Binding::Branch(inner)) => {
+                    (branch, steps, is_root) = (inner, &steps[1..], false)
+                }
+                None => return (!is_root).then(|| (branch.value(), steps)),
             }
         }
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        if self.positions.is_empty() {
-            self.names().position(|key| key == name)
-        } else {
-            self.positions.get(name).copied()
-        }
+        self.position_of_bytes(name.as_bytes())
+    }
+
+    #[inline(never)]
+    fn position_of_bytes(&self, name: &[u8]) -> Option<usize> {
+        self.positions.get(name).copied()
     }
 
     fn push(&mut self, name: Text, value: Value) -> usize {
+        self.positions.insert(Name(name.clone()), self.children.len());
         self.children.push((name, Binding::Value(value)));
-        if self.children.len() > LINEAR_SEARCH_MAX || !self.positions.is_empty() {
-            let unindexed = self.children.iter().enumerate().skip(self.positions.len());
-            self.positions.extend(unindexed.map(|(position, (name, _))| (name.clone(), position)));
-        }
         self.children.len() - 1
     }
 
@@ -191,7 +241,7 @@ impl Branch {
             return false;
         }
         let (name, _) = self.children.remove(position);
-        self.positions.remove(&name);
+        self.positions.remove(name.as_bytes());
         self.positions
             .values_mut()
             .filter(|later| **later > position)

@@ -1,13 +1,14 @@
 //! The steps and bytes that one evaluation may still spend.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::effects::Effects;
+use super::host::Host;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{ConversionError, Converter, Extent, Type, Unknown, Value};
+use crate::value::{ConversionError, Converter, Extent, Text, Type, Unknown, Value};
 
 /// Steps are handed out in portions of this size, and the interrupt flag is read between them.
 const PORTION: u64 = 1 << 14;
@@ -30,6 +31,21 @@ pub(crate) struct Budget<'a> {
     /// Whether a loop over a sensitive collection is running. Its variables carry no mark.
     pub is_in_secret_loop: Cell<bool>,
     pub effects: Effects,
+    /// Those of the environment that have been read. The system searches its whole list for each.
+    variables: OnceCell<Box<RefCell<foldhash::HashMap<Text, Value>>>>,
+}
+
+/// What an evaluation has taken of its budget.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spent {
+    steps: u64,
+    bytes: u64,
+}
+
+impl std::ops::AddAssign for Spent {
+    fn add_assign(&mut self, more: Self) {
+        *self = Self { steps: self.steps + more.steps, bytes: self.bytes + more.bytes };
+    }
 }
 
 impl<'a> Budget<'a> {
@@ -50,7 +66,36 @@ impl<'a> Budget<'a> {
             is_in_untaken_branch: false.into(),
             is_in_secret_loop: false.into(),
             effects: Effects::default(),
+            variables: OnceCell::new(),
         }
+    }
+
+    /// The environment's variable `name`, if it is set.
+    pub(super) fn variable(&self, host: &Host, name: &str) -> Result<Option<Value>> {
+        let mut known = self.variables.get_or_init(Box::default).borrow_mut();
+        if let Some(value) = known.get(name) {
+            return Ok(Some(value.clone()));
+        }
+        let value = host.variable(name)?;
+        known
+            .extend(value.clone().filter(Value::is_wholly_known).map(|value| (name.into(), value)));
+        Ok(value)
+    }
+
+    pub fn spent(&self) -> Spent {
+        let steps = self.max_steps - self.steps_in_portion.get() - self.steps_in_reserve.get();
+        Spent { steps, bytes: self.max_bytes - self.bytes_left.get() }
+    }
+
+    /// Pays for work that was done within another budget.
+    pub fn take_over(&self, spent: Spent) -> Result<()> {
+        self.spend_steps(spent.steps).and(self.spend_bytes(spent.bytes))
+    }
+
+    /// Pays for writing out a value that lies `depth` levels deep.
+    #[inline]
+    pub fn spend_output(&self, value: Extent, depth: u16) -> Result<()> {
+        self.spend_bytes(value.bytes + u64::from(value.nodes) * 2 * u64::from(depth))
     }
 
     /// Whether a budget ran out or the host interrupted, so that nothing more is worth trying.
@@ -118,6 +163,13 @@ impl<'a> Budget<'a> {
 
     /// Converts `value`, and pays for the work. It borrows a value that already fits.
     pub fn convert<'v>(&self, value: &'v Value, ty: &Type) -> Result<Cow<'v, Value>> {
+        // A collection has its type at hand, and that is no larger than any one member.
+        if let (Some(_), Some(sample)) = (value.element_type(), value.members().next()) {
+            self.spend_walk(sample)?;
+            if value.has_type(ty) {
+                return Ok(Cow::Borrowed(value));
+            }
+        }
         self.spend_walk(value)?;
         self.spend_converting(|converter| converter.run(value, ty))
             .map_err(|error| error.waiting_for_types(value.needs_unifying_for(ty).then_some(value)))

@@ -2,65 +2,67 @@
 
 use std::borrow::Cow;
 
-use smallvec::SmallVec;
-
 use super::arguments::span_of_argument;
-use super::evaluator::{Evaluator, Locals};
+use super::evaluator::{Evaluated, Evaluator, Rounds};
 use super::function::{Arguments, Body, Callback, Function, Reach};
 use super::resolver::Need;
 
-use crate::code::Reference;
+use crate::code::{Kind, Op};
 use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
 use crate::source::Span;
-use crate::syntax::ast::{Call, Expr};
-use crate::value::{Origin, Text, Type, Value};
 
-type Values<'v> = SmallVec<[Cow<'v, Value>; 3]>;
+use crate::value::{LastPosition, Origin, Text, Type, Value};
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn call(&self, call: &Call, span: Span, locals: Locals<'_>) -> Result<Value> {
-        let function = self.function(&call.name, span)?;
-        if !matches!(function.body, Body::Values(_)) && !call.expands_last {
-            function.check_arity(call.arguments.len())?;
-            return self.first_success(
-                function,
-                call.arguments.iter().map(|argument| self.eval(argument, locals)),
-            );
+    pub(super) fn call<'v>(
+        &'v self,
+        span: Span,
+        parts: &'v [Op],
+        expands_last: bool,
+        rounds: Rounds<'v>,
+    ) -> Evaluated<'v> {
+        let (name, arguments) = (&parts[0], &parts[1..]);
+        let function =
+            self.function(name).ok_or_else(|| self.no_such_function(self.ops.name(name), span))?;
+        if !matches!(function.body, Body::Values(_)) && !expands_last {
+            function.check_arity(arguments.len())?;
+            return self.first_of(function, arguments, rounds);
         }
-        let mut values = Values::new();
-        match &*call.arguments {
-            [only]
-                if function.reads_shape
-                    && !call.expands_last
-                    && let Some(reference) = Reference::of(only) =>
-            {
-                values.push(
-                    self.reference(reference, Some(Need::Shape), locals)
-                        .map_err(|error| error.at(only.span))?,
-                )
+        let eval = |argument| self.eval(argument, rounds);
+        let result = match arguments {
+            _ if expands_last => {
+                self.call_expanded(function, self.each(arguments, rounds)?, arguments)
             }
-            arguments => {
-                for argument in arguments {
-                    values.push(self.eval(argument, locals)?);
-                }
-            }
+            [only] if function.reads_shape && matches!(only.kind, Kind::Reference(_)) => self
+                .apply(
+                    function,
+                    &mut [self.reference(only, Some(&Need::Shape), rounds)?],
+                    arguments,
+                ),
+            [a] => self.apply(function, &mut [eval(a)?], arguments),
+            [a, b] => self.apply(function, &mut [eval(a)?, eval(b)?], arguments),
+            [a, b, c] => self.apply(function, &mut [eval(a)?, eval(b)?, eval(c)?], arguments),
+            _ => self.apply(function, &mut self.each(arguments, rounds)?, arguments),
+        };
+        result.map(Cow::Owned)
+    }
+
+    fn each<'v>(&'v self, arguments: &'v [Op], rounds: Rounds<'v>) -> Result<Vec<Cow<'v, Value>>> {
+        let mut values = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            values.push(self.eval(argument, rounds)?);
         }
-        if call.expands_last {
-            self.call_expanded(function, values, &call.arguments)
-        } else {
-            self.apply(function, &mut values, &call.arguments)
-        }
+        Ok(values)
     }
 
     #[inline]
-    fn function(&self, name: &str, call: Span) -> Result<&Function> {
-        let function = self
-            .scope
-            .functions
-            .get(name)
-            .or_else(|| self.builtins.get(name.strip_prefix("core::").unwrap_or(name)));
-        function.ok_or_else(|| self.no_such_function(name, call))
+    pub(super) fn function(&self, name: &Op) -> Option<&Function> {
+        let text = self.ops.name(name);
+        self.scope.functions.get(text).or_else(|| match &name.kind {
+            Kind::Name { position, .. } => self.builtins.get_near(text, position),
+            _ => self.builtins.get_near(text, &LastPosition::default()),
+        })
     }
 
     #[cold]
@@ -86,8 +88,8 @@ impl Evaluator<'_> {
     fn call_expanded(
         &self,
         function: &Function,
-        mut values: Values<'_>,
-        exprs: &[Expr],
+        mut values: Vec<Cow<'_, Value>>,
+        exprs: &[Op],
     ) -> Result<Value> {
         let last = values.pop().ok_or_else(|| Error::internal("no argument is expanded"))?;
         let last = last.into_owned();
@@ -123,14 +125,16 @@ impl Evaluator<'_> {
         &self,
         function: &Function,
         values: &mut [Cow<'_, Value>],
-        exprs: &[Expr],
+        exprs: &[Op],
     ) -> Result<Value> {
         function.check_arity(values.len())?;
         let Body::Values(body) = &function.body else {
-            return self
-                .first_success(function, values.iter().map(|value| Ok(Cow::Borrowed(&**value))));
+            let outcomes = values.iter().map(|value| Ok(Cow::Borrowed(&**value)));
+            return self.first_success(function, outcomes).map(Cow::into_owned);
         };
         if function.is_hosts {
+            // A host need not have said that its function is impure.
+            self.budget.effects.note_varying_call();
             for value in values.iter_mut().filter(|value| value.extent().has_spelled_bool()) {
                 self.budget.spend_walk(value)?;
                 *value = Cow::Owned(Value::clone(value).for_host());
@@ -161,7 +165,7 @@ impl Evaluator<'_> {
         function: &Function,
         body: &Callback,
         values: &mut [Cow<'_, Value>],
-        exprs: &[Expr],
+        exprs: &[Op],
     ) -> Result<Value> {
         let (mut is_sensitive, mut has_marks, mut must_wait) = (false, false, false);
         // Of the copies that were made to take marks off.
@@ -193,6 +197,11 @@ impl Evaluator<'_> {
             has_marks |= extent.has_sensitive();
             let unmarked = match param.marks {
                 Reach::None if extent.has_sensitive() => {
+                    self.budget.spend_steps(if function.only_selects {
+                        extent.steps()
+                    } else {
+                        0
+                    })?;
                     let copy = value.without_marks();
                     unmarked_bytes += copy.unshared_bytes();
                     copy
@@ -249,7 +258,7 @@ impl Evaluator<'_> {
     fn settle(&self, result: Value, arguments: &Arguments<'_>, has_waited: bool) -> Result<Value> {
         let bytes = match &result {
             Value::String(text) if text.spelling().is_none() => text.len() as u64,
-            Value::Number(number) if number.spelling().is_none() && number.to_i64().is_some() => 0,
+            Value::Number(number) if number.is_inline() => 0,
             Value::Bool(_) => 0,
             _ => return self.settle_large(result, arguments, has_waited),
         };
@@ -291,50 +300,6 @@ impl Evaluator<'_> {
             number.clone().within(self.budget.limits.number_bits)?;
         }
         self.budget.admit(result)
-    }
-
-    /// `try` and `can`. A success that holds an unknown may still turn into a failure, and a
-    /// failure that waits for one into a success.
-    fn first_success<'v>(
-        &self,
-        function: &Function,
-        outcomes: impl Iterator<Item = Result<Cow<'v, Value>>>,
-    ) -> Result<Value> {
-        let is_can = matches!(function.body, Body::Can);
-        let (mut last_failure, mut has_success) = (None, false);
-        let mut undecided: Vec<Value> = Vec::new();
-        for outcome in outcomes {
-            has_success |= outcome.is_ok();
-            match outcome {
-                Ok(value) if !value.is_wholly_known() => undecided.push(value.into_owned()),
-                Ok(value) if undecided.is_empty() => {
-                    return Ok(if is_can { true.into() } else { value.into_owned() });
-                }
-                Ok(value) => {
-                    undecided.push(value.into_owned());
-                    break;
-                }
-                Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
-                Err(error) if error.propagation() > Propagation::Ordinary && !has_success => {
-                    return Err(error);
-                }
-                Err(error) => {
-                    undecided.extend(error.waits_for().cloned());
-                    last_failure = Some(error);
-                }
-            }
-        }
-        match last_failure {
-            Some(error) if !is_can && !has_success => Err(error
-                .with_note("no argument of try() succeeds; this is the last", None)
-                .waiting_for(&undecided)),
-            _ if undecided.is_empty() => Ok(false.into()),
-            _ if is_can => {
-                undecided.iter().try_for_each(|value| self.budget.spend_walk(value))?;
-                self.budget.admit_unknown(Value::unknown_from(Type::Bool, &undecided).not_null())
-            }
-            _ => self.unknown_from(Type::Dynamic, &undecided),
-        }
     }
 }
 

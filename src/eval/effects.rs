@@ -3,7 +3,7 @@
 //! Some code runs although its value may not matter: a branch that is not taken has a say in the
 //! type, and a worklist runs jobs ahead of need. Such code is blocked where it would have an effect.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::error::{Error, Result};
@@ -25,7 +25,15 @@ pub(crate) struct Effects {
     purpose: Cell<Purpose>,
     /// Of the running job. `None` until it has had an effect, or has read a value that came of one.
     calls: Cell<Option<Box<Calls>>>,
-    answers: RefCell<BTreeMap<Path, Result<Option<Value>>>>,
+    answers: OnceCell<RefCell<BTreeMap<Path, Result<Option<Value>>>>>,
+    counts: Cell<Counts>,
+}
+
+/// These tell whether a part of the code has done more than compute.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub permits: u64,
+    pub varying_calls: u64,
 }
 
 /// The impure calls of one job. When a suspended job starts over, they are not made again.
@@ -60,6 +68,15 @@ impl Effects {
         outcome
     }
 
+    #[inline]
+    pub(super) fn counts(&self) -> Counts {
+        self.counts.get()
+    }
+
+    pub(super) fn note_varying_call(&self) {
+        self.counts.update(|counts| Counts { varying_calls: counts.varying_calls + 1, ..counts });
+    }
+
     /// Runs a job, given the `calls` of its earlier attempts, which it adds to.
     #[inline]
     pub(super) fn in_job<T>(
@@ -85,6 +102,7 @@ impl Effects {
             return Err(Error::blocked());
         }
         self.with_calls(|_| ());
+        self.counts.update(|counts| Counts { permits: counts.permits + 1, ..counts });
         Ok(())
     }
 
@@ -95,7 +113,12 @@ impl Effects {
         ask: impl FnOnce(&Path) -> Result<Option<Value>>,
     ) -> Result<Option<Value>> {
         self.permit()?;
-        self.answers.borrow_mut().entry(path).or_insert_with_key(ask).clone()
+        self.answers
+            .get_or_init(RefCell::default)
+            .borrow_mut()
+            .entry(path)
+            .or_insert_with_key(ask)
+            .clone()
     }
 
     pub(super) fn call(

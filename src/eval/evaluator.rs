@@ -1,7 +1,7 @@
-//! The tree walk. Results borrow from the scope or the tree wherever they can.
+//! Running code. Results borrow from the scope or the code wherever they can.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::LazyLock;
 
 use super::budget::Budget;
@@ -9,10 +9,10 @@ use super::function::{Caller, Functions};
 use super::host::Host;
 use super::resolver::{ModuleNames, Resolver};
 use super::scope::{Evaluation, Scope};
-use crate::code::Reference;
+
+use crate::code::{Code, Kind, Op, Ops};
 use crate::error::{Error, Propagation, Result};
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::value::{Mapping, MappingKind, SequenceKind, Text, Type, Value};
 
 /// What the frames between a call and its template count for in the nesting limit.
@@ -20,7 +20,7 @@ const LEVELS_PER_RENDER: usize = 2;
 
 pub(crate) type Evaluated<'v> = Result<Cow<'v, Value>>;
 
-/// The loop variables in reach, innermost first.
+/// Variables that the caller gives by name, innermost first: those of loops around the code.
 pub(crate) type Locals<'v> = Option<&'v Local<'v>>;
 
 pub(crate) struct Local<'v> {
@@ -29,70 +29,138 @@ pub(crate) struct Local<'v> {
     pub outer: Locals<'v>,
 }
 
+impl<'v> Local<'v> {
+    /// The value of the innermost variable called `name`.
+    pub fn find(&self, name: &str) -> Option<&'v Value> {
+        let mut locals = std::iter::successors(Some(self), |local| local.outer);
+        locals.find(|local| local.name == name).map(|local| local.value)
+    }
+}
+
+/// The rounds of the code's own loops that are running, innermost first.
+pub(super) type Rounds<'v> = Option<&'v Round<'v>>;
+
+pub(super) struct Round<'v> {
+    pub key: &'v Value,
+    pub value: &'v Value,
+    pub shared: &'v [SharedPart],
+    pub outer: Rounds<'v>,
+}
+
+/// The value of a part, from the first round that reads it, and whether that took an effect.
+#[derive(Clone, Default)]
+pub(crate) struct SharedPart(pub(super) OnceCell<(Value, bool)>);
+
+/// The round `up` levels out.
+#[inline(always)]
+pub(super) fn round_at(rounds: Rounds<'_>, up: u16) -> Rounds<'_> {
+    (0..up).try_fold(rounds?, |round, _| round.outer)
+}
+
 /// Evaluates one expression and its parts.
 pub(crate) struct Evaluator<'a> {
     pub scope: &'a Scope,
     pub budget: &'a Budget<'a>,
     /// Built at the first call.
     pub builtins: &'a LazyLock<Functions>,
+    pub(super) ops: Ops<'a>,
+    code: &'a Code,
     /// The document or module that the expression is in.
     pub(super) document: Option<&'a dyn Resolver>,
     /// The module that the scope holds.
     pub(super) module: Option<&'a ModuleNames<'a>>,
     /// In a template that a function renders, the only variables there are.
     pub(super) only_variables: Option<&'a Mapping>,
+    pub(super) locals: Locals<'a>,
+    /// Whether every name is in the scope's tree, or nowhere.
+    pub(super) reads_only_scope: bool,
+    /// Whether nobody will read an ordinary error of the running part, so that it needs no words.
+    pub(super) is_quiet: Cell<bool>,
     /// The folder of the file that the expression is in.
     folder: Option<&'a std::path::Path>,
-    root: &'a Expr,
     /// The levels taken by the expressions whose functions are rendering this one.
     outer_depth: usize,
-    root_depth: OnceCell<usize>,
 }
 
 impl<'a> Evaluator<'a> {
+    #[inline]
     pub fn new(
-        root: &'a Expr,
+        code: &'a Code,
         scope: &'a Scope,
         builtins: &'a LazyLock<Functions>,
         budget: &'a Budget<'a>,
     ) -> Self {
-        Self {
-            scope,
-            budget,
-            builtins,
-            document: None,
-            module: None,
-            only_variables: None,
-            folder: None,
-            root,
-            outer_depth: 0,
-            root_depth: OnceCell::new(),
-        }
+        Self::within(code, Evaluation { scope, budget, module: None }, builtins)
     }
 
     #[inline]
     pub fn within(
-        root: &'a Expr,
+        code: &'a Code,
         evaluation: Evaluation<'a>,
         builtins: &'a LazyLock<Functions>,
     ) -> Self {
+        let Evaluation { scope, budget, module } = evaluation;
         Self {
-            module: evaluation.module,
-            ..Self::new(root, evaluation.scope, builtins, evaluation.budget)
+            scope,
+            budget,
+            builtins,
+            ops: code.ops(),
+            code,
+            document: None,
+            module,
+            only_variables: None,
+            locals: None,
+            reads_only_scope: module.is_none() && scope.is_all_in_tree(),
+            is_quiet: Cell::new(false),
+            folder: None,
+            outer_depth: 0,
         }
     }
 
+    #[inline]
     pub fn in_document(self, document: &'a dyn Resolver) -> Self {
-        Self { document: Some(document), ..self }
+        Self { document: Some(document), reads_only_scope: false, ..self }
     }
 
+    #[inline]
     pub fn in_folder(self, folder: Option<&'a std::path::Path>) -> Self {
         Self { folder, ..self }
     }
 
+    pub fn with_locals(self, locals: Locals<'a>) -> Self {
+        Self { locals, reads_only_scope: self.reads_only_scope && locals.is_none(), ..self }
+    }
+
+    /// An evaluator that sees what this one does, for a part of its code.
+    pub fn for_code<'c>(&'c self, code: &'c Code) -> Evaluator<'c> {
+        let outer_depth = self.depth().saturating_sub(code.depth.into());
+        Evaluator { ops: code.ops(), code, is_quiet: Cell::new(false), outer_depth, ..*self }
+    }
+
     #[inline]
     pub fn run(&self) -> Result<Value> {
-        self.eval(self.root, None).map(Cow::into_owned).or_else(|error| self.run_again(error))
+        self.value(None).or_else(|error| self.run_again(error))
+    }
+
+    /// Like [`Evaluator::run`], for one round of code that is [shared across](Code::share_across) many.
+    #[cfg(feature = "terraform")]
+    pub fn run_sharing(&self, shared: &[SharedPart]) -> Result<Value> {
+        self.value(Some(&Round { key: &Value::NULL, value: &Value::NULL, shared, outer: None }))
+    }
+
+    /// Runs the code as [`Evaluator::attempt`] does a part.
+    pub fn run_as_attempt(&self) -> Result<Result<Value>> {
+        Ok(self.attempt(self.code.root(), None)?.map(Cow::into_owned))
+    }
+
+    /// Whether the code has an effect, or lies on a cycle of references.
+    pub fn is_blocked_if_untaken(&self) -> Result<bool> {
+        Ok(self.untaken(self.code.root(), None)?.is_err_and(|error| error.is_blocked()))
+    }
+
+    #[inline]
+    fn value(&self, rounds: Rounds<'_>) -> Result<Value> {
+        self.eval(self.code.root(), rounds).map(Cow::into_owned)
     }
 
     #[cold]
@@ -101,7 +169,7 @@ impl<'a> Evaluator<'a> {
             Some((has_doubts, module))
                 if has_doubts.get() && error.propagation() == Propagation::Ordinary =>
             {
-                Evaluator { module: Some(module), root_depth: OnceCell::new(), ..*self }.run()
+                Evaluator { module: Some(module), ..self.for_code(self.code) }.run()
             }
             _ => Err(error),
         }
@@ -109,62 +177,53 @@ impl<'a> Evaluator<'a> {
 
     /// The most levels that can be on the stack while a function of this expression runs.
     fn depth(&self) -> usize {
-        self.outer_depth + self.root_depth.get_or_init(|| self.root.depth())
+        self.outer_depth + usize::from(self.code.depth)
     }
 
-    #[inline]
-    pub fn eval<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
-        match self.leaf(expr, locals) {
-            Some(value) => Ok(Cow::Borrowed(value)),
-            None => self.compound(expr, locals),
+    #[inline(always)]
+    pub(super) fn eval<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Evaluated<'v> {
+        match op.kind {
+            Kind::Constant(at) if self.budget.take_steps(1).is_some() => {
+                Ok(Cow::Borrowed(self.ops.constant(at)))
+            }
+            Kind::Reference(_) | Kind::Variable { .. } => self.reference(op, None, rounds),
+            _ => self.compound(op, rounds),
         }
     }
 
-    /// The value of a literal, or of a reference that one look settles.
-    #[inline]
-    pub(super) fn leaf<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Option<&'v Value> {
-        let value = match &expr.kind {
-            ExprKind::Literal(value) => value,
-            // The document may have more to add to a map.
-            ExprKind::Reference(run) => self
-                .peek(run, locals)
-                .filter(|value| !matches!(value, Value::Mapping(_) | Value::Sensitive(_)))?,
-            _ => return None,
-        };
-        self.budget.take_steps(1).map(|()| value)
-    }
-
     #[inline(never)]
-    fn compound<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Evaluated<'v> {
-        self.budget.spend_steps(1).map_err(|error| error.at(expr.span))?;
-        let evaluated = match &expr.kind {
-            ExprKind::Literal(value) => Ok(Cow::Borrowed(value)),
-            ExprKind::Reference(run) => {
-                self.reference(Reference { run, run_span: expr.span, steps: &[] }, None, locals)
+    fn compound<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Evaluated<'v> {
+        let ops = &self.ops;
+        let mut evaluated = self.budget.spend_steps(1).and_then(|()| match op.kind {
+            Kind::Constant(constant) | Kind::Folded { constant, .. } => {
+                Ok(Cow::Borrowed(ops.constant(constant)))
             }
-            ExprKind::Access(access) => self.access(expr, access, locals),
-            ExprKind::Unary(operator, operand) => {
-                self.unary(*operator, operand, locals).map(Cow::Owned)
+            Kind::Access { parts, .. } => self.access(ops.all(parts), rounds),
+            Kind::Unary(operator, operand) => self.unary(operator, ops.first(operand), rounds),
+            Kind::Chain { operands, has_logic } => self.chain(ops.all(operands), has_logic, rounds),
+            Kind::Conditional(parts) => self.conditional(ops.all(parts), rounds),
+            Kind::Call { parts, expands_last } => {
+                self.call(op.span, ops.all(parts), expands_last, rounds)
             }
-            ExprKind::Chain(first, rest) => match self.plain_chain(first, rest, locals) {
-                Some(plain) => return Ok(Cow::Owned(plain.into())),
-                None => self.chain(first, rest, locals),
-            },
-            ExprKind::Conditional(parts) => self.conditional(parts, locals),
-            ExprKind::Call(call) => self.call(call, expr.span, locals).map(Cow::Owned),
-            ExprKind::Tuple(items) => self.tuple(items, locals).map(Cow::Owned),
-            ExprKind::Object(items) => self.object(items, locals).map(Cow::Owned),
-            ExprKind::For(for_) => self.for_loop(for_, locals).map(Cow::Owned),
-            ExprKind::Template(parts) => self.template(parts, locals).map(Cow::Owned),
-        };
-        evaluated.map_err(|error| error.at(expr.span))
+            Kind::Tuple(items) => self.tuple(ops.all(items), rounds).map(Cow::Owned),
+            Kind::Object(members) => self.object(ops.all(members), rounds).map(Cow::Owned),
+            Kind::For(head) => self.for_loop(&ops.parts_of(head), rounds).map(Cow::Owned),
+            Kind::Template(parts) => self.template(ops.all(parts), rounds).map(Cow::Owned),
+            Kind::Verbatim => self.template(std::slice::from_ref(op), rounds).map(Cow::Owned),
+            Kind::Shared { part, slot, up } => self.shared(ops.first(part), slot, up, rounds),
+            _ => Err(Error::internal("a step stands outside a reference")),
+        });
+        if let Err(error) = &mut evaluated {
+            error.point_at(op.span);
+        }
+        evaluated
     }
 
     /// Evaluates something whose failure may not matter, such as a branch that may not be taken.
     /// Only a limit or a suspension gets out; any other error is handed back inside.
     #[inline]
-    pub fn attempt<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
-        match self.eval(expr, locals) {
+    pub(super) fn attempt<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Result<Evaluated<'v>> {
+        match self.eval(op, rounds) {
             Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
             outcome => Ok(outcome),
         }
@@ -173,8 +232,8 @@ impl<'a> Evaluator<'a> {
     /// Evaluates something that the result does not need, so that it has no effect. It is blocked
     /// where it would have one, and where it lies on a cycle of references.
     #[inline]
-    pub fn untaken<'v>(&'v self, expr: &'v Expr, locals: Locals<'v>) -> Result<Evaluated<'v>> {
-        match self.budget.effects.untaken(|| self.eval(expr, locals)) {
+    pub(super) fn untaken<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Result<Evaluated<'v>> {
+        match self.budget.effects.untaken(|| self.eval(op, rounds)) {
             Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
                 Err(error)
             }
@@ -182,25 +241,35 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Runs `work`, whose ordinary errors the caller drops.
+    #[inline]
+    pub(super) fn quietly<T>(&self, work: impl FnOnce() -> T) -> T {
+        let was_quiet = self.is_quiet.replace(true);
+        let outcome = work();
+        self.is_quiet.set(was_quiet);
+        outcome
+    }
+
+    /// Whether a value that is not needed may yet put its mark on the result.
+    #[inline]
+    pub(super) fn may_meet_secrets(&self) -> bool {
+        !self.reads_only_scope || self.code.may_mark() || self.scope.may_give_secrets()
+    }
+
     /// Whether [`Evaluator::untaken`] can be blocked at all.
     #[inline]
-    pub fn can_be_blocked(&self) -> bool {
+    pub(super) fn can_be_blocked(&self) -> bool {
         self.document.is_some() || self.scope.has_effects()
     }
 
     /// Converts within the budget. The result keeps the value's marks.
     #[inline]
     pub fn convert<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
-        match (&*value, ty) {
-            (_, Type::Dynamic)
-            | (Value::String(_), Type::String)
-            | (Value::Number(_), Type::Number)
-            | (Value::Bool(_), Type::Bool) => Ok(value),
-            _ => self.budget.convert_and_keep(value, ty),
-        }
+        if value.is_plainly_of(ty) { Ok(value) } else { self.budget.convert_and_keep(value, ty) }
     }
 
     /// Converts something that must be there: an operand, a condition or a key.
+    #[inline]
     pub fn require<'v>(
         &self,
         value: Cow<'v, Value>,
@@ -209,34 +278,34 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Evaluated<'v> {
         if value.is_null() {
-            return Err(Error::invalid(format!("{role} cannot be null")).at(span));
+            return Err(null_as(role).at(span));
         }
         self.convert(value, ty).map_err(|error| error.at(span))
     }
 
     #[inline(never)]
-    fn tuple(&self, items: &[Expr], locals: Locals<'_>) -> Result<Value> {
+    fn tuple(&self, items: &[Op], rounds: Rounds<'_>) -> Result<Value> {
         self.budget.spend_members(items.len())?;
         let mut values = Vec::with_capacity(items.len());
         for item in items {
-            values.push(self.eval(item, locals)?.into_owned());
+            values.push(self.eval(item, rounds)?.into_owned());
         }
         self.budget.admit(Value::sequence(SequenceKind::Tuple, values))
     }
 
     #[inline(never)]
-    fn object(&self, items: &[ObjectItem], locals: Locals<'_>) -> Result<Value> {
+    fn object(&self, members: &[Op], rounds: Rounds<'_>) -> Result<Value> {
+        let items = members.as_chunks().0;
         self.budget.spend_members(items.len())?;
         let mut entries: Vec<(Text, Value)> = Vec::with_capacity(items.len());
         let mut undecided = Vec::new();
         let mut is_sensitive = false;
-        for item in items {
-            if item.is_ambiguous {
-                return Err(ambiguous_key(item.key.span));
+        for [key, value] in items {
+            if key.is_ambiguous_key {
+                return Err(ambiguous_key(key.span));
             }
-            let key =
-                self.require(self.eval(&item.key, locals)?, &Type::String, "a key", item.key.span)?;
-            let value = self.eval(&item.value, locals)?.into_owned();
+            let key = self.require(self.eval(key, rounds)?, &Type::String, "a key", key.span)?;
+            let value = self.eval(value, rounds)?.into_owned();
             is_sensitive |= key.is_sensitive();
             match key.exposed() {
                 Value::String(key) => {
@@ -288,9 +357,10 @@ impl Caller for Evaluator<'_> {
         self.scope.has_sensitive()
     }
 
-    fn render(&self, template: &Expr, variables: &Mapping) -> Result<Value> {
+    fn render(&self, template: &Code, variables: &Mapping) -> Result<Value> {
         let evaluator = Evaluator {
             only_variables: Some(variables),
+            reads_only_scope: false,
             outer_depth: self.depth() + LEVELS_PER_RENDER,
             ..Evaluator::new(template, self.scope, self.builtins, self.budget)
                 .in_folder(self.folder)
@@ -305,4 +375,9 @@ fn ambiguous_key(span: Span) -> Error {
     Error::invalid("this key could be a name with dots or a reference")
         .with_help("put it in quotes for a name, or in parentheses for a reference")
         .at(span)
+}
+
+#[cold]
+pub(super) fn null_as(role: &str) -> Error {
+    Error::invalid(format!("{role} cannot be null"))
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::budget::Budget;
 use super::host::Host;
+use crate::code::{Code, Op};
 use crate::error::Result;
-use crate::syntax::ast::Expr;
-use crate::value::{Mapping, Text, Type, Value};
+use crate::value::{LastPosition, Mapping, Text, Type, Value};
 
 pub(super) type Callback = Arc<dyn Fn(&Arguments<'_>) -> Result<Value> + Send + Sync>;
 
@@ -18,7 +18,7 @@ pub(super) type Callback = Arc<dyn Fn(&Arguments<'_>) -> Result<Value> + Send + 
 pub struct Arguments<'a> {
     pub(super) function: &'a Function,
     pub(super) values: &'a [Cow<'a, Value>],
-    pub(super) exprs: &'a [Expr],
+    pub(super) exprs: &'a [Op],
     pub(crate) budget: &'a Budget<'a>,
     pub(crate) caller: &'a dyn Caller,
 }
@@ -35,7 +35,7 @@ pub(crate) trait Caller {
     fn has_secrets(&self) -> bool;
 
     /// Evaluates a template that sees only `variables`, within what is left of the budget and the nesting.
-    fn render(&self, template: &Expr, variables: &Mapping) -> Result<Value>;
+    fn render(&self, template: &Code, variables: &Mapping) -> Result<Value>;
 }
 
 /// A function that expressions can call.
@@ -219,6 +219,7 @@ impl Function {
         self.example.as_ref().map(|(call, result)| (&**call, &**result))
     }
 
+    #[inline]
     pub(crate) fn param_at(&self, position: usize) -> Option<&Param> {
         self.params.get(position).or_else(|| self.params.last().filter(|_| self.is_variadic))
     }
@@ -389,24 +390,57 @@ impl Param {
 /// Functions by name. The names come from code, so a fast hash is safe.
 #[derive(Clone, Default)]
 pub(crate) struct Functions {
-    by_name: foldhash::HashMap<Text, Function>,
+    list: Vec<Function>,
+    positions: foldhash::HashMap<Text, usize>,
+    /// A bit for each name, which turns most other names away without hashing.
+    name_bits: u64,
     pub(super) has_impure: bool,
 }
 
 impl Functions {
     pub fn insert(&mut self, function: Function) {
         self.has_impure |= function.is_impure;
-        self.by_name.insert(function.name.clone(), function);
+        self.name_bits |= name_bit(&function.name);
+        let position = *self.positions.entry(function.name.clone()).or_insert(self.list.len());
+        match self.list.get_mut(position) {
+            Some(old) => *old = function,
+            None => self.list.push(function),
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
     }
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<&Function> {
-        self.by_name.get(name)
+        if self.name_bits & name_bit(name) == 0 {
+            return None;
+        }
+        self.list.get(*self.positions.get(name)?)
+    }
+
+    /// The function of a call, which remembers its position after the first time.
+    #[inline]
+    pub fn get_near(&self, name: &str, last: &LastPosition) -> Option<&Function> {
+        self.list.get(last.get()).filter(|guess| guess.name.has_bytes(name.as_bytes())).or_else(
+            || {
+                let position = *self.positions.get(name.strip_prefix("core::").unwrap_or(name))?;
+                last.set(position);
+                self.list.get(position)
+            },
+        )
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Function> {
-        self.by_name.values()
+        self.list.iter()
     }
+}
+
+#[inline]
+fn name_bit(name: &str) -> u64 {
+    1 << ((name.len() * 7 + usize::from(name.bytes().next().unwrap_or_default())) % 64)
 }
 
 #[cfg(any(feature = "crypto", feature = "hashes", feature = "time"))]
@@ -415,7 +449,10 @@ impl Function {
     pub(crate) fn varying(name: &str, body: fn(&Arguments<'_>) -> Result<Value>) -> Self {
         Self::new(name, move |args| match args.caller.host().defers_impure {
             true => Ok(args.unknown(Type::String).into()),
-            false => body(args),
+            false => {
+                args.budget.effects.note_varying_call();
+                body(args)
+            }
         })
         .returns(Type::String)
     }

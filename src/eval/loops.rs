@@ -3,16 +3,23 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::evaluator::{Evaluator, Local, Locals};
-use super::plain::Plain;
+use smallvec::SmallVec;
+
+use super::evaluator::{Evaluator, Round, Rounds, SharedPart};
+
+use crate::code::{ForShape, LoopParts, Op};
 use crate::error::{Error, ErrorKind, Propagation, Result};
-use crate::syntax::ast::{Expr, For, ForOutput};
-use crate::value::{MappingKind, Origin, Quoted, SequenceKind, Text, Type, Value};
+use crate::value::{Mapping, MappingKind, Origin, Quoted, SequenceKind, Text, Type, Value};
+
+/// The room that a loop with an `if` clause starts with.
+const FILTERED_ROOM: usize = 32;
 
 /// What a loop has gathered so far.
 #[derive(Default)]
 struct Gathered {
-    keys: Vec<Text>,
+    /// For a loop with keys.
+    entries: Vec<(Text, Value)>,
+    /// For any other.
     values: Vec<Value>,
     /// The unknowns that leave the result's shape open, and what would go into it.
     undecided: Vec<Value>,
@@ -21,13 +28,13 @@ struct Gathered {
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn for_loop(&self, for_: &For, locals: Locals<'_>) -> Result<Value> {
-        let collection = self.eval(&for_.collection, locals)?;
+    pub(super) fn for_loop(&self, for_: &LoopParts<'_>, rounds: Rounds<'_>) -> Result<Value> {
+        let collection = self.eval(for_.collection, rounds)?;
         let mut gathered =
             Gathered { is_sensitive: collection.is_sensitive(), ..Gathered::default() };
         let was_in_secret_loop = self.budget.is_in_secret_loop.get();
         self.budget.is_in_secret_loop.set(was_in_secret_loop || collection.is_sensitive());
-        let outcome = self.gather(for_, collection.exposed(), locals, &mut gathered);
+        let outcome = self.gather(for_, collection.exposed(), rounds, &mut gathered);
         self.budget.is_in_secret_loop.set(was_in_secret_loop);
         let is_sensitive = gathered.is_sensitive;
         let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
@@ -42,35 +49,34 @@ impl Evaluator<'_> {
 
     fn gather(
         &self,
-        for_: &For,
+        for_: &LoopParts<'_>,
         collection: &Value,
-        locals: Locals<'_>,
+        outer: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<()> {
-        match collection {
-            Value::Sequence(items) if !items.is_empty() => {
-                items.iter().enumerate().try_for_each(|(index, item)| {
-                    let key = if for_.key_name.is_none() || items.is_set() {
-                        item
-                    } else {
-                        &Value::from(index)
-                    };
-                    with_variables(for_, key, item, locals, |locals| {
-                        self.iterate(for_, locals, gathered)
-                    })
-                })
-            }
-            Value::Mapping(entries) if !entries.is_empty() => {
-                entries.iter().try_for_each(|(key, value)| {
-                    let key =
-                        if for_.key_name.is_some() { key.clone().into() } else { Value::NULL };
-                    with_variables(for_, &key, value, locals, |locals| {
-                        self.iterate(for_, locals, gathered)
-                    })
-                })
-            }
-            _ => self.gather_nothing(for_, collection, locals, gathered),
+        let Some(count @ 1..) = collection.member_count() else {
+            return self.gather_nothing(for_, collection, outer, gathered);
+        };
+        let room = if for_.condition.is_some() { count.min(FILTERED_ROOM) } else { count };
+        match for_.key {
+            Some(_) => gathered.entries.reserve_exact(room),
+            None => gathered.values.reserve_exact(room),
         }
+        let shared =
+            &SmallVec::<[_; 2]>::from_elem(SharedPart::default(), for_.head.slots as usize);
+        let (items, entries) = (collection.as_sequence(), collection.as_mapping());
+        let mut own_key = Value::NULL;
+        for (index, value) in collection.members().enumerate() {
+            if for_.head.has_key_name {
+                own_key = match entries {
+                    Some(entries) => entries[index].0.clone().into(),
+                    None if items.is_some_and(|items| items.is_set()) => value.clone(),
+                    None => index.into(),
+                };
+            }
+            self.iterate(for_, Some(&Round { key: &own_key, value, shared, outer }), gathered)?;
+        }
+        Ok(())
     }
 
     /// With no element to try it on, the `if` clause is still checked, as in Terraform. For an
@@ -78,9 +84,9 @@ impl Evaluator<'_> {
     #[inline(never)]
     fn gather_nothing(
         &self,
-        for_: &For,
+        for_: &LoopParts<'_>,
         collection: &Value,
-        locals: Locals<'_>,
+        rounds: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<()> {
         let ty = collection.ty();
@@ -88,102 +94,113 @@ impl Evaluator<'_> {
             return Err(Error::invalid(format!("{} cannot be iterated", collection.noun()))
                 .at(for_.collection.span));
         }
-        with_variables(for_, &Value::unknown(), &Value::unknown(), locals, |locals| {
-            if let Some(condition) = for_.condition.as_ref().filter(|_| ty != Type::Dynamic)
-                && let Err(error) = self.condition(condition, locals)
-                // A real element might pass where its stand-in fails.
-                && (error.waits_for().is_none() || error.propagation() > Propagation::Ordinary)
-            {
-                return Err(error);
-            }
-            if collection.is_unknown() {
-                gathered.undecided.push(collection.clone());
-                self.try_out(for_.body(), locals, gathered)?;
-            }
-            Ok(())
-        })
+        if for_.condition.is_none() && !collection.is_unknown() {
+            return Ok(());
+        }
+        let (key, value) = (&Value::unknown(), &Value::unknown());
+        let rounds = Some(&Round { key, value, shared: &[], outer: rounds });
+        if let Some(condition) = for_.condition.filter(|_| ty != Type::Dynamic)
+            && let Err(error) = self.condition(condition, rounds)
+            // A real element might pass where its stand-in fails.
+            && (error.waits_for().is_none() || error.propagation() > Propagation::Ordinary)
+        {
+            return Err(error);
+        }
+        if collection.is_unknown() {
+            gathered.undecided.push(collection.clone());
+            self.try_out(for_.body.iter(), rounds, gathered)?;
+        }
+        Ok(())
     }
 
     fn try_out<'e>(
         &self,
-        parts: impl Iterator<Item = &'e Expr>,
-        locals: Locals<'_>,
+        parts: impl Iterator<Item = &'e Op>,
+        rounds: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<()> {
         for part in parts {
-            gathered.undecided.extend(self.attempt(part, locals)?.map(Cow::into_owned));
+            gathered.undecided.extend(self.attempt(part, rounds)?.map(Cow::into_owned));
         }
         Ok(())
     }
 
-    fn condition<'v>(&'v self, condition: &'v Expr, locals: Locals<'v>) -> Result<Cow<'v, Value>> {
-        self.require(self.eval(condition, locals)?, &Type::Bool, "an `if` clause", condition.span)
+    #[inline(always)]
+    fn condition<'v>(&'v self, condition: &'v Op, rounds: Rounds<'v>) -> Result<Cow<'v, Value>> {
+        self.require(self.eval(condition, rounds)?, &Type::Bool, "an `if` clause", condition.span)
     }
 
     /// Whether the `if` clause keeps the element. An undecided one does not, but leaves its mark.
-    #[inline(never)]
+    #[inline(always)]
     fn keeps(
         &self,
-        for_: &For,
-        condition: &Expr,
-        locals: Locals<'_>,
+        for_: &LoopParts<'_>,
+        condition: &Op,
+        rounds: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<bool> {
-        let keeps = self.condition(condition, locals)?;
+        let keeps = self.condition(condition, rounds)?;
         gathered.is_sensitive |= keeps.is_sensitive();
         if keeps.is_unknown() {
             gathered.undecided.push(keeps.as_ref().clone());
-            self.try_out(for_.key().into_iter().chain([&for_.value]), locals, gathered)?;
+            self.try_out(for_.key.into_iter().chain([for_.value]), rounds, gathered)?;
         }
         Ok(keeps.exposed().as_bool() == Some(true))
     }
 
-    #[inline]
-    fn iterate(&self, for_: &For, locals: Locals<'_>, gathered: &mut Gathered) -> Result<()> {
+    #[inline(always)]
+    fn iterate(
+        &self,
+        for_: &LoopParts<'_>,
+        rounds: Rounds<'_>,
+        gathered: &mut Gathered,
+    ) -> Result<()> {
         self.budget.spend_steps(1)?;
-        if let Some(condition) = &for_.condition {
-            let is_kept = match self.plain(condition, locals) {
-                Some(Plain::Bool(is_kept)) => is_kept,
-                _ => self.keeps(for_, condition, locals, gathered)?,
-            };
-            if !is_kept {
-                return Ok(());
-            }
+        if let Some(condition) = for_.condition
+            && !self.keeps(for_, condition, rounds, gathered)?
+        {
+            return Ok(());
         }
         self.budget.spend_members(1)?;
-        if let Some(key) = for_.key() {
-            let key = self.require(self.eval(key, locals)?, &Type::String, "a key", key.span)?;
-            gathered.is_sensitive |= key.is_sensitive();
-            let Value::String(text) = key.exposed() else {
-                gathered.undecided.push(key.into_owned());
-                return self.try_out([&for_.value].into_iter(), locals, gathered);
-            };
-            self.budget.spend_text(text)?;
-            gathered.keys.push(text.clone());
-        }
-        gathered.values.push(self.eval(&for_.value, locals)?.into_owned());
+        let Some(key) = for_.key else {
+            gathered.values.push(self.eval(for_.value, rounds)?.into_owned());
+            return Ok(());
+        };
+        let key = self.require(self.eval(key, rounds)?, &Type::String, "a key", key.span)?;
+        gathered.is_sensitive |= key.is_sensitive();
+        let Value::String(text) = key.exposed() else {
+            gathered.undecided.push(key.into_owned());
+            return self.try_out([for_.value].into_iter(), rounds, gathered);
+        };
+        self.budget.spend_text(text)?;
+        gathered.entries.push((text.clone(), self.eval(for_.value, rounds)?.into_owned()));
         Ok(())
     }
 
     #[inline(never)]
-    fn assemble(&self, for_: &For, collection: &Value, gathered: Gathered) -> Result<Value> {
-        let Gathered { keys, values, mut undecided, .. } = gathered;
+    fn assemble(
+        &self,
+        for_: &LoopParts<'_>,
+        collection: &Value,
+        gathered: Gathered,
+    ) -> Result<Value> {
+        let Gathered { mut entries, values, mut undecided, .. } = gathered;
         // The elements of such a set may yet merge or swap, which only a lone result survives.
         let is_unsettled = collection.as_sequence().is_some_and(|items| items.is_unsettled());
-        let (result, has_order) = match &for_.output {
-            ForOutput::Tuple => {
+        let (result, has_order) = match for_.head.shape {
+            ForShape::Tuple => {
                 let has_order = values.len() > 1;
                 (Value::sequence(SequenceKind::Tuple, values), has_order)
             }
-            ForOutput::Text => {
+            ForShape::Text => {
                 let text =
                     self.join(|text| values.iter().try_for_each(|value| text.push(value)))?;
                 (text, values.iter().filter(|value| value.as_str() != Some("")).count() > 1)
             }
-            ForOutput::Groups(_) => {
+            ForShape::Groups => {
                 let mut groups: BTreeMap<Text, Vec<Value>> = BTreeMap::new();
-                keys.into_iter()
-                    .zip(values)
+                entries
+                    .into_iter()
                     .for_each(|(key, value)| groups.entry(key).or_default().push(value));
                 let has_order = groups.values().any(|group| group.len() > 1);
                 (
@@ -193,8 +210,7 @@ impl Evaluator<'_> {
                     has_order,
                 )
             }
-            ForOutput::Object(key) => {
-                let mut entries: Vec<_> = keys.into_iter().zip(values).collect();
+            ForShape::Object => {
                 entries.sort_by(|a, b| a.0.cmp(&b.0));
                 let repeated = entries
                     .array_windows()
@@ -204,9 +220,11 @@ impl Evaluator<'_> {
                     return Err(Error::new(ErrorKind::DuplicateKey)
                         .with_detail(Quoted(repeated))
                         .with_help("to group the values of equal keys, write `...` after the value")
-                        .at(key.span));
+                        .at(for_.key.unwrap_or(for_.value).span));
                 }
-                (Value::mapping(MappingKind::Object, entries), repeated.is_some())
+                let build =
+                    if repeated.is_some() { Mapping::new } else { Mapping::of_distinct_sorted };
+                (Value::Mapping(build(MappingKind::Object, entries)), repeated.is_some())
             }
         };
         let result = self.budget.admit(result)?;
@@ -218,20 +236,8 @@ impl Evaluator<'_> {
         }
         undecided.push(result);
         self.unknown_from(
-            if for_.output == ForOutput::Text { Type::String } else { Type::Dynamic },
+            if for_.head.shape == ForShape::Text { Type::String } else { Type::Dynamic },
             &undecided,
         )
     }
-}
-
-#[inline]
-fn with_variables<T>(
-    for_: &For,
-    key: &Value,
-    value: &Value,
-    outer: Locals<'_>,
-    body: impl FnOnce(Locals<'_>) -> T,
-) -> T {
-    let key = for_.key_name.as_deref().map(|name| Local { name, value: key, outer });
-    body(Some(&Local { name: &for_.value_name, value, outer: key.as_ref().or(outer) }))
 }

@@ -1,10 +1,11 @@
-//! Evaluation: the scope, the tree walk, its budgets, and the one call path for functions.
+//! Evaluation: the scope, running code, its budgets, and the one call path for functions.
 
 mod access;
 mod arguments;
 mod bindings;
 mod budget;
 mod call;
+mod catching;
 mod conditional;
 mod cycles;
 mod effects;
@@ -14,10 +15,11 @@ mod host;
 mod lookup;
 mod loops;
 mod operators;
+mod paged;
 mod permissions;
-mod plain;
 mod resolver;
 mod scope;
+mod sharing;
 mod signature;
 mod source;
 mod template;
@@ -25,8 +27,10 @@ mod typed;
 mod typed_value;
 mod worklist;
 
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, Spent};
 pub(crate) use cycles::Cycles;
+#[cfg(feature = "terraform")]
+pub(crate) use evaluator::SharedPart;
 pub(crate) use evaluator::{Evaluator, Local, Locals};
 pub(crate) use function::Functions;
 pub use function::{Arguments, Function, Param};

@@ -3,112 +3,112 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::evaluator::{Evaluated, Evaluator, Locals};
+use super::evaluator::{Evaluated, Evaluator, Rounds, null_as};
+use crate::code::Op;
+use crate::code::ast::{Operator, UnaryOperator};
 use crate::error::{Error, Propagation, Result};
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Operator, UnaryOperator};
 use crate::value::{Number, Type, Value};
 
 const OPERAND: &str = "an operand";
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn unary(
+    pub(super) fn unary<'v>(
         &self,
         operator: UnaryOperator,
-        operand: &Expr,
-        locals: Locals<'_>,
-    ) -> Result<Value> {
-        let ty = if operator == UnaryOperator::Not { Type::Bool } else { Type::Number };
-        let value = self.require(self.eval(operand, locals)?, &ty, OPERAND, operand.span)?;
+        operand: &Op,
+        rounds: Rounds<'_>,
+    ) -> Evaluated<'v> {
+        let ty = if operator == UnaryOperator::Not { &Type::Bool } else { &Type::Number };
+        let value = self.require(self.eval(operand, rounds)?, ty, OPERAND, operand.span)?;
         let result = match value.exposed() {
             known if let Some(flag) = known.as_bool() => Value::Bool(!flag),
             Value::Number(number) => number.value()?.negated().into(),
-            unknown => Value::unknown_from(ty, [unknown]).not_null().into(),
+            unknown => Value::unknown_from(ty.clone(), [unknown]).not_null().into(),
         };
-        Ok(result.sensitive_if(value.is_sensitive()))
+        Ok(Cow::Owned(result.sensitive_if(value.is_sensitive())))
     }
 
     /// A failure travels along the chain as a value would, since a later `||` or `&&` may drop it.
     #[inline(never)]
     pub(super) fn chain<'v>(
         &'v self,
-        first: &'v Expr,
-        rest: &'v [(Operator, Expr)],
-        locals: Locals<'v>,
+        operands: &'v [Op],
+        has_logic: bool,
+        rounds: Rounds<'v>,
     ) -> Evaluated<'v> {
-        let may_be_decided_later = self.can_be_blocked()
-            && !self.budget.effects.is_untaken()
-            && rest.iter().any(|(operator, _)| matches!(operator, Operator::And | Operator::Or));
-        let start = match may_be_decided_later {
-            true => self.budget.effects.untaken(|| self.unblocked_start(first, rest, locals))?,
-            false => None,
+        let (first, mut rest) = (&operands[0], &operands[1..]);
+        let may_be_decided_later =
+            has_logic && self.can_be_blocked() && !self.budget.effects.is_untaken();
+        let mut left = match may_be_decided_later {
+            true if let Some((start, taken)) =
+                self.budget.effects.untaken(|| self.unblocked_start(operands, rounds))? =>
+            {
+                rest = &rest[taken..];
+                start
+            }
+            _ => self.eval(first, rounds),
         };
-        let (mut left, mut span, taken) =
-            start.unwrap_or_else(|| (self.eval(first, locals), first.span, 0));
-        for link in rest.iter().skip(taken) {
-            left = self.link(left, &mut span, link, locals)?;
+        let mut span = first.span.to(operands[operands.len() - rest.len() - 1].span);
+        for operand in rest {
+            self.link(&mut left, span, operand, rounds)?;
+            span = span.to(operand.span);
         }
         left
     }
 
     /// The longest start of a chain that has an outcome without any effect, as `f() || true` has:
-    /// that outcome, its span, and the number of its operators.
+    /// that outcome, and the number of its operators.
     #[inline(never)]
     fn unblocked_start<'v>(
         &'v self,
-        first: &'v Expr,
-        rest: &'v [(Operator, Expr)],
-        locals: Locals<'v>,
-    ) -> Result<Option<(Evaluated<'v>, Span, usize)>> {
-        let (mut left, mut span, mut longest) = (self.untaken(first, locals)?, first.span, None);
-        for taken in 0..=rest.len() {
+        operands: &'v [Op],
+        rounds: Rounds<'v>,
+    ) -> Result<Option<(Evaluated<'v>, usize)>> {
+        let (mut left, mut longest) = (self.untaken(&operands[0], rounds)?, None);
+        for (taken, last) in operands.iter().enumerate() {
             if !left.as_ref().is_err_and(Error::is_blocked) {
-                longest = Some((left.clone(), span, taken));
+                longest = Some((left.clone(), taken));
             }
-            if let Some(link) = rest.get(taken) {
-                left = self.link(left, &mut span, link, locals)?;
+            if let Some(operand) = operands.get(taken + 1) {
+                self.link(&mut left, operands[0].span.to(last.span), operand, rounds)?;
             }
         }
         Ok(longest)
     }
 
-    /// Applies one operator to `left`, whose `span` then takes in the operand. The outer error
-    /// ends the chain.
+    /// Applies the operator of `operand` to `left`, which is written at `span`. An error that is
+    /// returned ends the chain.
     #[inline(always)]
     fn link<'v>(
         &'v self,
-        left: Evaluated<'v>,
-        span: &mut Span,
-        (operator, operand): &'v (Operator, Expr),
-        locals: Locals<'v>,
-    ) -> Result<Evaluated<'v>> {
-        let left = match left {
-            Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
-                return Err(error);
+        left: &mut Evaluated<'v>,
+        span: Span,
+        operand: &'v Op,
+        rounds: Rounds<'v>,
+    ) -> Result<()> {
+        let (operator, spans) = (operand.operator, [span, operand.span]);
+        if let Err(error) = left {
+            if error.propagation() >= Propagation::Fatal && !error.is_blocked() {
+                return Err(error.clone());
             }
-            Err(error) => {
-                self.budget
-                    .spend_steps((1 + error.diagnostics().len() + error.upstream().len()) as u64)?;
-                Err(error)
-            }
-            value => value,
+            self.budget
+                .spend_steps((1 + error.diagnostics().len() + error.upstream().len()) as u64)?;
+        }
+        let result = match &*left {
+            _ if operator.is_logic() => self.logic(left, operand, spans, rounds),
+            Err(_) => return Ok(()),
+            Ok(left) => match self.eval(operand, rounds) {
+                Ok(right) => self.binary(operator, left, &right, spans),
+                Err(error) => Err(error),
+            },
         };
-        let spans = [*span, operand.span];
-        let result = match (left, operator) {
-            (left, Operator::And | Operator::Or) => {
-                self.logic(*operator == Operator::Or, left, operand, spans, locals)
-            }
-            (Err(error), _) => Err(error),
-            (Ok(left), _) => self
-                .eval(operand, locals)
-                .and_then(|right| self.binary(*operator, &left, &right, spans)),
-        };
-        *span = span.to(operand.span);
-        Ok(result.map(Cow::Owned).map_err(|error| error.at(*span)))
+        *left = result.map(Cow::Owned).map_err(|error| error.at(span.to(operand.span)));
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn binary(
         &self,
         operator: Operator,
@@ -117,6 +117,10 @@ impl Evaluator<'_> {
         spans: [Span; 2],
     ) -> Result<Value> {
         match (left, right, operator) {
+            (Value::String(a), Value::String(b), Operator::Equal | Operator::NotEqual) => {
+                self.budget.spend_steps((a.len().min(b.len()) / 64) as u64)?;
+                Ok(Value::Bool((a == b) == (operator == Operator::Equal)))
+            }
             (_, _, Operator::Equal | Operator::NotEqual) => {
                 self.equality(operator == Operator::Equal, left, right)
             }
@@ -125,6 +129,7 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline(never)]
     fn equality(&self, wants_equal: bool, left: &Value, right: &Value) -> Result<Value> {
         let (left_extent, right_extent) = (left.extent(), right.extent());
         let steps = [left_extent.steps(), right_extent.steps()];
@@ -144,10 +149,10 @@ impl Evaluator<'_> {
         Ok(result.sensitive_if(left_extent.has_sensitive() || right_extent.has_sensitive()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn arithmetic(&self, operator: Operator, a: &Number, b: &Number) -> Result<Value> {
         let (a, b) = (a.value()?, b.value()?);
-        if a.to_i64().is_none() || b.to_i64().is_none() {
+        if !a.is_inline() || !b.is_inline() {
             // Reducing a fraction takes time quadratic in its length.
             let words = ((a.heap_bits() + b.heap_bits()) / 64 + 4) as u64;
             self.budget.spend_steps(words * words / 4)?;
@@ -202,37 +207,60 @@ impl Evaluator<'_> {
         Ok(result.sensitive_if(is_sensitive))
     }
 
-    /// `||` when `deciding` is true, `&&` when it is false. A deciding operand on either side wins,
-    /// and the other side's failure is dropped.
-    #[inline(never)]
+    /// `||` or `&&`. A deciding operand on either side wins, and the other side's failure is dropped.
+    #[inline(always)]
     fn logic(
+        &self,
+        left: &Evaluated<'_>,
+        right: &Op,
+        spans: [Span; 2],
+        rounds: Rounds<'_>,
+    ) -> Result<Value> {
+        let deciding = right.operator == Operator::Or;
+        let converted;
+        let left = match left.as_deref() {
+            Ok(Value::Bool(_)) | Err(_) => left,
+            Ok(other) => {
+                converted = Ok(self
+                    .convert(Cow::Borrowed(other), &Type::Bool)
+                    .map_err(|error| error.at(spans[0]))?);
+                &converted
+            }
+        };
+        let right = match left.as_deref().is_ok_and(|left| decides(left, deciding)) {
+            true if self.is_plainly(right, &Type::Bool) => return Ok(Value::Bool(deciding)),
+            true => self.quietly(|| self.untaken(right, rounds))?,
+            false if self.budget.effects.is_untaken() => self.untaken(right, rounds)?,
+            false => self.attempt(right, rounds)?,
+        };
+        match (left.as_deref(), right.as_deref()) {
+            (Ok(Value::Bool(a)), Ok(Value::Bool(b))) => {
+                Ok(Value::Bool(if *a == deciding { *a } else { *b }))
+            }
+            _ => self.logic_of_others(deciding, left.clone(), right, spans),
+        }
+    }
+
+    /// For operands that fail, need converting, or are null, unknown or sensitive.
+    #[inline(never)]
+    fn logic_of_others(
         &self,
         deciding: bool,
         left: Evaluated<'_>,
-        right: &Expr,
+        right: Evaluated<'_>,
         spans: [Span; 2],
-        locals: Locals<'_>,
     ) -> Result<Value> {
-        let convert = |side: Evaluated<'_>, span| match side {
-            Ok(value) => self
-                .convert(value, &Type::Bool)
-                .map(|value| Ok(value.into_owned()))
-                .map_err(|error| error.at(span)),
-            Err(error) => Ok(Err(error)),
+        let right = match right {
+            Ok(right) => {
+                Ok(self.convert(right, &Type::Bool).map_err(|error| error.at(spans[1]))?)
+            }
+            failure => failure,
         };
-        let decides = |value: &Value| {
-            !value.is_unknown() && (value.exposed().as_bool() == Some(true)) == deciding
-        };
-        let left = convert(left, spans[0])?;
-        let right = match left.as_ref().is_ok_and(decides) || self.budget.effects.is_untaken() {
-            true => self.untaken(right, locals)?,
-            false => self.attempt(right, locals)?,
-        };
-        let sides = [left, convert(right, spans[1])?];
+        let sides = [left.map(Cow::into_owned), right.map(Cow::into_owned)];
         let values = || sides.iter().flatten();
         let is_sensitive = values().any(Value::is_sensitive);
         let result = match &sides {
-            _ if values().any(decides) => Value::Bool(deciding),
+            _ if values().any(|value| decides(value, deciding)) => Value::Bool(deciding),
             [Err(error), _] | [_, Err(error)] if error.is_blocked() => return Err(error.clone()),
             [Err(error), right] => {
                 let may_decide = right.as_ref().map_or_else(Error::waits_for, Some);
@@ -244,7 +272,7 @@ impl Evaluator<'_> {
             }
             _ => match values().zip(spans).find(|(value, _)| value.is_null()) {
                 Some((_, span)) => {
-                    return Err(Error::invalid(format!("{OPERAND} cannot be null")).at(span));
+                    return Err(null_as(OPERAND).at(span));
                 }
                 None => Value::Bool(!deciding),
             },
@@ -254,11 +282,17 @@ impl Evaluator<'_> {
 }
 
 #[inline]
-pub(super) fn holds(comparison: Operator, order: Ordering) -> bool {
+fn holds(comparison: Operator, order: Ordering) -> bool {
     match comparison {
         Operator::Less => order.is_lt(),
         Operator::LessOrEqual => order.is_le(),
         Operator::Greater => order.is_gt(),
         _ => order.is_ge(),
     }
+}
+
+/// Null counts as false here.
+#[inline(always)]
+fn decides(operand: &Value, deciding: bool) -> bool {
+    !operand.is_unknown() && (operand.exposed().as_bool() == Some(true)) == deciding
 }

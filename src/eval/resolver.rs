@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::code::{Reference, literal_step};
+use crate::code::{Kind, Op, Ops, Reference};
 use crate::error::{Error, Result};
-use crate::syntax::ast::{Step, StepKind};
+
 use crate::value::{PathStep, Text, Value};
 
 /// One of the places where a reference is looked up.
@@ -13,8 +13,8 @@ pub(crate) trait Resolver {
     /// Whether `root` may be the first name of a path that it has.
     fn has_root(&self, root: &str) -> bool;
 
-    /// The answer to a run of names, where that is quick to find and the whole of it is used.
-    fn peek(&self, _run: &str) -> Option<Result<Value>> {
+    /// The answer to the names that a reference starts with, where that is quick to find.
+    fn peek(&self, _: Reference<'_>) -> Option<Result<Value>> {
         None
     }
 
@@ -61,12 +61,12 @@ pub(crate) enum Need {
 
 impl Need {
     /// What `steps` read.
-    pub fn of_steps(steps: &[Step]) -> impl Iterator<Item = Need> {
+    pub fn of_steps<'c>(code: Ops<'c>, steps: &'c [Op]) -> impl Iterator<Item = Need> + use<'c> {
         // An index in brackets ends the reach of a `.*`, and applies to its result.
         let mut is_in_dotted_splat = false;
-        steps.iter().map_while(move |Step { kind, .. }| {
-            is_in_dotted_splat |= *kind == StepKind::DottedSplat;
-            (kind.is_dotted() || !is_in_dotted_splat).then(|| match literal_step(kind) {
+        steps.iter().map_while(move |step| {
+            is_in_dotted_splat |= matches!(step.kind, Kind::DottedSplat);
+            (step.is_dotted() || !is_in_dotted_splat).then(|| match code.literal_step(step) {
                 Some(PathStep::Wildcard) => Self::Splat,
                 Some(step) => Self::Member(step),
                 None => Self::AnyMember,
@@ -75,12 +75,10 @@ impl Need {
     }
 
     /// What `reference` reads of the value at its literal path.
-    pub fn after_literal_path(reference: Reference<'_>) -> Vec<Need> {
-        let is_literal =
-            |step: &&Step| literal_step(&step.kind).is_some_and(|it| it != PathStep::Wildcard);
-        let (_, rest) =
-            reference.steps.split_at(reference.steps.iter().take_while(is_literal).count());
-        Self::trimmed(&Vec::from_iter(Self::of_steps(rest))).into()
+    pub fn after_literal_path(Reference { code, steps }: Reference<'_>) -> Vec<Need> {
+        let is_literal = |step: &&Op| !step.is_splat() && code.literal_step(step).is_some();
+        let rest = &steps[steps.iter().take_while(is_literal).count()..];
+        Self::trimmed(&Vec::from_iter(Self::of_steps(code, rest))).into()
     }
 
     /// `needs` without the last ones that rule nothing out.

@@ -12,11 +12,10 @@ use super::budget::Budget;
 use super::function::Functions;
 use super::host::Host;
 use super::resolver::{Lookup, ModuleNames};
+use crate::code::{Op, Ops};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limit;
-use crate::value::{
-    Dotted, Mark, Origin, Path, PathStep, Text, UNKNOWN_SENTINEL, Value, Values, capture,
-};
+use crate::value::{Mark, Origin, Path, PathStep, Text, UNKNOWN_SENTINEL, Value, Values, capture};
 
 /// All that an expression can see: values, the host's functions, permissions and limits.
 ///
@@ -297,9 +296,14 @@ impl Scope {
         for (path, value) in Arc::make_mut(&mut self.flat) {
             marked(value, path)?.into_iter().for_each(|marked| *value = marked);
         }
-        for (name, binding) in self.root.children_mut() {
-            let marked = marked(binding.value(), &[name.clone().into()])?;
-            marked.into_iter().for_each(|marked| *binding = Binding::Value(marked));
+        let everything = (mark == Mark::Sensitive).then_some((&PathStep::Wildcard, &[][..]));
+        let Some((first, rest)) = pattern.split_first().or(everything) else {
+            return Ok(has_matched);
+        };
+        for binding in self.root.matching_mut(first) {
+            has_matched |= binding
+                .mark_at(rest, mark)
+                .map_err(|error| Error::new(error).under_key(pattern))?;
         }
         Ok(has_matched)
     }
@@ -384,6 +388,11 @@ impl Scope {
         !self.lazy.sources.is_empty() || self.functions.has_impure
     }
 
+    /// Whether evaluating may run code of the host, or a module.
+    pub(crate) fn has_host_code(&self) -> bool {
+        !self.functions.is_empty() || !self.lazy.sources.is_empty() || self.lazy.module.is_some()
+    }
+
     pub(super) fn module_roots(&self) -> Option<&Arc<[Text]>> {
         self.lazy.module.as_ref()?.roots()
     }
@@ -401,9 +410,25 @@ impl Scope {
         self.root.child(name)
     }
 
+    #[inline(always)]
+    pub(super) fn descend<'v>(
+        &'v self,
+        code: &Ops<'v>,
+        steps: &'v [Op],
+    ) -> Option<(&'v Value, &'v [Op])> {
+        self.root.descend(code, steps)
+    }
+
+    /// Whether it has no flat keys and no sources.
     #[inline]
-    pub(super) fn descend<'n>(&self, names: Dotted<'n>) -> Option<(&Value, Dotted<'n>)> {
-        self.root.descend(names)
+    pub(super) fn is_all_in_tree(&self) -> bool {
+        self.flat.is_empty() && self.lazy.sources.is_empty()
+    }
+
+    /// Whether a value in its tree, or a function of the host, may be or give a secret.
+    #[inline]
+    pub(super) fn may_give_secrets(&self) -> bool {
+        self.has_sensitive || !self.functions.is_empty()
     }
 
     pub(super) fn whole(&self) -> &Value {

@@ -2,21 +2,23 @@
 
 use std::borrow::Cow;
 
-use super::evaluator::{Evaluator, Locals};
+use super::evaluator::{Evaluator, Rounds};
+use crate::code::{Kind, Op};
 use crate::error::{Error, Propagation, Result};
-use crate::syntax::ast::Expr;
 use crate::value::{Origin, Text, Type, Unknown, Value};
 
 impl Evaluator<'_> {
     /// Goes on past a failing part, so that one run reports them all.
     #[inline(never)]
-    pub(super) fn template(&self, parts: &[Expr], locals: Locals<'_>) -> Result<Value> {
+    pub(super) fn template(&self, parts: &[Op], rounds: Rounds<'_>) -> Result<Value> {
         self.join(|text| {
             let mut failures = None;
             for part in parts {
-                let pushed = match self.leaf(part, locals) {
-                    Some(value) => text.push(value),
-                    None => self.eval(part, locals).and_then(|value| text.push(&value)),
+                let pushed = match part.kind {
+                    Kind::Verbatim => {
+                        self.budget.spend_steps(1).and_then(|()| text.push_str(self.ops.name(part)))
+                    }
+                    _ => self.eval(part, rounds).and_then(|value| text.push(&value)),
                 };
                 if let Err(error) = pushed {
                     let is_fatal = error.propagation() == Propagation::Fatal;
@@ -64,14 +66,20 @@ pub(super) struct TextBuilder<'e> {
 }
 
 impl TextBuilder<'_> {
+    #[inline(always)]
+    fn push_str(&mut self, text: &str) -> Result<()> {
+        if self.unknowns.is_empty() {
+            self.evaluator.budget.spend_bytes(text.len() as u64)?;
+            self.text.push_str(text);
+        }
+        Ok(())
+    }
+
     #[inline]
     pub fn push(&mut self, part: &Value) -> Result<()> {
         match part {
-            Value::String(_) | Value::Number(_) if !self.unknowns.is_empty() => {}
-            Value::String(text) => {
-                self.evaluator.budget.spend_bytes(text.len() as u64)?;
-                self.text.push_str(text);
-            }
+            Value::String(text) => return self.push_str(text),
+            Value::Number(_) if !self.unknowns.is_empty() => {}
             Value::Number(number) => {
                 self.evaluator.budget.spend_bytes(part.extent().bytes)?;
                 number.append_as_text(self.text);
@@ -81,6 +89,7 @@ impl TextBuilder<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn push_after_converting(&mut self, part: &Value) -> Result<()> {
         *self.is_sensitive |= part.is_sensitive();
         if part.is_null() {

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::budget::Budget;
 use super::effects::{Calls, Purpose};
+use super::paged::Paged;
 use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result};
 use crate::source::Location;
 use crate::value::{Extent, Value};
@@ -48,7 +49,7 @@ enum State {
 
 pub(crate) struct Worklist<'a> {
     budget: &'a Budget<'a>,
-    states: RefCell<Vec<State>>,
+    states: RefCell<Paged<State>>,
     /// The chain of jobs that wait for each other, each with the length of `provisional` at its start.
     active: RefCell<Vec<(JobId, usize)>>,
     provisional: RefCell<Vec<JobId>>,
@@ -60,10 +61,10 @@ pub(crate) struct Worklist<'a> {
 }
 
 impl<'a> Worklist<'a> {
-    pub fn new(budget: &'a Budget<'a>, job_count: usize) -> Self {
+    pub fn new(budget: &'a Budget<'a>) -> Self {
         Self {
             budget,
-            states: vec![State::Fresh; job_count].into(),
+            states: Paged::new().into(),
             active: RefCell::default(),
             provisional: RefCell::default(),
             wanted: RefCell::default(),
@@ -78,14 +79,7 @@ impl<'a> Worklist<'a> {
 
     #[inline]
     fn set(&self, job: JobId, state: State) {
-        let mut states = self.states.borrow_mut();
-        match states.get_mut(job) {
-            Some(old) => *old = state,
-            None => {
-                states.resize(job, State::Fresh);
-                states.push(state);
-            }
-        }
+        *self.states.borrow_mut().get_mut(job) = state;
     }
 
     pub fn is_active(&self, job: JobId) -> bool {
@@ -283,10 +277,9 @@ impl<'a> Worklist<'a> {
 
     /// Moves out the values of the first `count` jobs, where they have one.
     pub fn into_values(self, count: usize) -> Vec<Option<Value>> {
-        let states = self.states.into_inner().into_iter().take(count);
-        states
-            .map(|state| if let State::Done(value) = state { Some(value) } else { None })
-            .collect()
+        let mut states = self.states.into_inner();
+        let taken = (0..count).map(|job| std::mem::take(states.get_mut(job)));
+        taken.map(|state| if let State::Done(value) = state { Some(value) } else { None }).collect()
     }
 
     /// `error`, after the diagnostics of the jobs that it came of.
@@ -301,7 +294,9 @@ impl<'a> Worklist<'a> {
             let is_fatal = |job: &JobId| {
                 error_of(*job).is_some_and(|it| it.propagation() == Propagation::Fatal)
             };
-            let fatal = (0..states.len())
+            let fatal = states
+                .iter()
+                .map(|(job, _)| job)
                 .filter(is_fatal)
                 .map(|job| Error::because_of(job, Propagation::Fatal));
             error = fatal.fold(error, Error::and).with_propagation(Propagation::Fatal);
@@ -324,7 +319,7 @@ impl<'a> Worklist<'a> {
         while let (None, Some(job)) = (error.diagnostics().first(), error.upstream().first()) {
             let job = *known.get(job).unwrap_or(job);
             let State::Failed(earlier, _) =
-                states.get(job).filter(|_| chain.len() < states.len())?
+                states.get(job).filter(|_| chain.len() < states.end())?
             else {
                 return None;
             };
@@ -340,6 +335,6 @@ impl<'a> Worklist<'a> {
         let failure = |(job, state): (JobId, &State)| {
             if let State::Failed(error, _) = state { Some((job, error.clone())) } else { None }
         };
-        self.states.borrow().iter().enumerate().filter_map(failure).collect()
+        self.states.borrow().iter().filter_map(failure).collect()
     }
 }

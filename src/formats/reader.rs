@@ -117,7 +117,7 @@ impl Reader {
             Format::Yaml => super::yaml::read(text, into, &sources, limits),
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::read(text, into, &sources, limits).map(|root| vec![root]),
-            Format::Text => Ok(vec![super::text::read(text)]),
+            Format::Text => Ok(vec![super::text::read(&source.text)]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
                 let delimiters =

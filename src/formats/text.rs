@@ -1,12 +1,14 @@
 //! Plain text: the whole file is one template.
 
+use std::borrow::Cow;
+
 use crate::document::{Node, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::{Source, Span};
-use crate::value::Value;
+use crate::value::{Text, Value};
 
-pub(crate) fn read(text: &str) -> Node {
-    Node::scalar(text, Span::new(0, text.len()))
+pub(crate) fn read(text: &Text) -> Node {
+    Node::scalar(text.clone(), Span::new(0, text.len()))
 }
 
 /// Refuses a file with a NUL between its letters, in which no marker would be found or filled in.
@@ -20,13 +22,18 @@ pub(crate) fn check_file(name: &str, text: &str) -> Result<()> {
 }
 
 /// A string, number or bool as it is, with nothing added.
-pub(crate) fn write(view: View<'_>) -> Result<String> {
+pub(crate) fn write(view: View<'_>) -> Result<Cow<'_, str>> {
     let found = match view.shape() {
-        Shape::Scalar(Value::String(text)) => return Ok(text.to_string()),
+        Shape::Scalar(Value::String(text)) => return Ok(text.as_str().into()),
         Shape::Scalar(Value::Number(number)) => {
-            return Ok(number.spelling_as_text().map_or_else(|| number.to_string(), String::from));
+            return Ok(number
+                .spelling_as_text()
+                .map_or_else(|| number.to_string(), String::from)
+                .into());
         }
-        Shape::Scalar(other) if let Some(flag) = other.as_bool() => return Ok(flag.to_string()),
+        Shape::Scalar(other) if let Some(flag) = other.as_bool() => {
+            return Ok(flag.to_string().into());
+        }
         Shape::Scalar(Value::Null(_)) => "null",
         Shape::Scalar(_) => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
         Shape::Sequence(_) => "a list",

@@ -19,7 +19,7 @@ impl Document {
             Format::Yaml => super::yaml::write(view),
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::write(view),
-            Format::Text => text::write(view),
+            Format::Text => text::write(view).map(String::from),
             other => Err(unsupported(other)),
         };
         written.map_err(|error| self.placed(error))
@@ -41,6 +41,8 @@ impl Document {
         };
         if format == Format::Json && fits_json() {
             json::stream(self.view().ordered_for(Some(format)), &mut sink)?;
+        } else if format == Format::Text {
+            sink(&text::write(self.view()).map_err(|error| self.placed(error))?);
         } else {
             sink(&self.to_text(format)?);
         }
@@ -55,6 +57,7 @@ impl Document {
         let is_spelled = |value: &Value| value.extent().has_spelling();
         let may_hold_yaml = self.sources().has_format(Format::Yaml)
             || self.sources().first().is_none()
+            || self.sources().holds_moved_spellings
             || self.fills().is_none_or(|fills| fills.values.iter().flatten().any(is_spelled));
         let mut warnings = Vec::new();
         if may_hold_yaml && !matches!(format, Format::Yaml | Format::Text) {

@@ -34,13 +34,15 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"contains(["a", "b"], "b")"#, "true")
             .param(Param::any("list").allow_unknown_members())
             .param(Param::any("value").allow_unknown_members())
-            .returns(Type::Bool),
+            .returns(Type::Bool)
+            .only_selects(),
         Function::new("index", index)
             .summary("Finds the position of the first element equal to the value.")
             .example(r#"index(["a", "b"], "b")"#, "1")
             .param(Param::any("list").allow_unknown_members())
             .param(Param::any("value").allow_unknown_members())
-            .returns(Type::Number),
+            .returns(Type::Number)
+            .only_selects(),
         Function::new("alltrue", all_true)
             .summary("Tells whether every element is true, as it is of an empty list.")
             .example(r#"alltrue([true, "true"])"#, "true")
@@ -116,15 +118,27 @@ fn one(args: &Arguments<'_>) -> Result<Value> {
     }
 }
 
-/// Whether each element of the first argument equals the second; `None` where that is still open.
-fn comparisons<'a>(args: &'a Arguments<'_>) -> Result<impl Iterator<Item = Option<bool>> + 'a> {
-    let (items, wanted) = (args.items(0), args.value(1));
-    args.iter().try_for_each(Value::check_numbers)?;
-    if !args.iter().all(Value::is_wholly_known) {
-        // A comparison with an unknown in it may walk all of the wanted value.
-        args.spend_steps(wanted.extent().steps().saturating_mul(items.len() as u64))?;
+/// Whether elements of the first argument equal the second, each with its position; `None` where
+/// that is still open. Those that surely differ may be left out.
+fn comparisons<'a>(
+    args: &'a Arguments<'_>,
+) -> Result<impl Iterator<Item = (usize, Option<bool>)> + 'a> {
+    let (list, wanted) = (args.value(0), args.value(1));
+    list.check_numbers().and(wanted.check_numbers())?;
+    let (mut found, mut compared) = (None, &[][..]);
+    match list.as_sequence() {
+        Some(items) if list.is_wholly_known() && wanted.is_wholly_known() => {
+            found = items.position_of(wanted, |steps| args.spend_steps(steps))?;
+        }
+        _ => {
+            compared = args.items(0);
+            // A comparison with an unknown in it may walk all of the wanted value.
+            args.spend_steps(wanted.extent().steps().saturating_mul(compared.len() as u64))?;
+            args.spend_steps(list.extent().steps())?;
+        }
     }
-    Ok(items.iter().map(move |item| item.equals(wanted)))
+    let found = found.map(|position| (position, Some(true)));
+    Ok(found.into_iter().chain(compared.iter().map(move |item| item.equals(wanted)).enumerate()))
 }
 
 /// True if any answer is, even after one that is still open.
@@ -143,14 +157,14 @@ fn contains(args: &Arguments<'_>) -> Result<Value> {
     if args.value(0).as_sequence().is_none() {
         return Err(args.wrong_type(0, "a list, a tuple or a set"));
     }
-    any(args, comparisons(args)?)
+    any(args, comparisons(args)?.map(|(_, equal)| equal))
 }
 
 fn index(args: &Arguments<'_>) -> Result<Value> {
     if !is_list_or_tuple(args.value(0)) {
         return Err(args.wrong_type(0, "a list or a tuple"));
     }
-    match comparisons(args)?.enumerate().find(|(_, equal)| *equal != Some(false)) {
+    match comparisons(args)?.find(|(_, equal)| *equal != Some(false)) {
         Some((position, Some(_))) => Ok(position.into()),
         Some((_, None)) => unknown(args, Type::Number),
         None => Err(args.invalid(1, "no element of the list equals it")),
@@ -172,8 +186,14 @@ fn any_true(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn coalesce(args: &Arguments<'_>) -> Result<Value> {
-    let types: Vec<Type> = args.iter().map(Value::ty).collect();
-    let common = unify(&types).ok_or_else(|| {
+    let common = match args.iter().all(|value| {
+        value.is_plainly_of(&Type::String)
+            || matches!(value, Value::Null(null) if *null.ty() == Type::String)
+    }) {
+        true => Some(Type::String),
+        false => unify(&Vec::from_iter(args.iter().map(Value::ty))),
+    };
+    let common = common.ok_or_else(|| {
         args.unless_types_change(args.fail("the arguments must all convert to one type"))
     })?;
     let is_present = |value: &Value| !value.is_null() && value.as_str() != Some("");

@@ -95,7 +95,8 @@ fn lookup(args: &Arguments<'_>) -> Result<Value> {
         .transpose()?;
     let Some(key) = key else { return unknown(args, element.cloned().unwrap_or(Type::Dynamic)) };
     args.budget.spend_text(key)?;
-    match (map.member(&key.into()), unknown_type) {
+    let known = map.as_mapping().or_else(|| map.as_unknown()?.known_attributes());
+    match (known.and_then(|entries| entries.get(key)), unknown_type) {
         (Some(found), _) => Ok(found.clone()),
         (None, Some(ty)) => {
             unknown(args, element.or(ty.attribute(key)).cloned().unwrap_or(Type::Dynamic))

@@ -1,7 +1,6 @@
 //! Numeric functions. `log` and `pow` work in `f64`, as Terraform's do; all else is exact.
 
 use dashu_int::IBig;
-use dashu_ratio::RBig;
 
 use crate::error::Result;
 use crate::eval::{Arguments, Function, Param};
@@ -16,10 +15,10 @@ pub(super) fn functions() -> Vec<Function> {
         of_number("abs", |number| number.negated().max(number.clone()))
             .summary("Gives a number without its sign.")
             .example("abs(-1.5)", "1.5"),
-        of_number("ceil", |number| rounded(number, RBig::ceil))
+        of_number("ceil", |number| number.negated().floor().negated())
             .summary("Rounds up to a whole number.")
             .example("ceil(4.1)", "5"),
-        of_number("floor", |number| rounded(number, RBig::floor))
+        of_number("floor", Number::floor)
             .summary("Rounds down to a whole number.")
             .example("floor(-4.1)", "-5"),
         Function::new("signum", |args| Ok(args.integer(0)?.signum().into()))
@@ -64,10 +63,6 @@ fn extreme(name: &str, pick: fn(Number, Number) -> Number) -> Function {
     })
     .param(Param::number("number"))
     .variadic(Param::number("numbers"))
-}
-
-fn rounded(number: &Number, round: fn(&RBig) -> IBig) -> Number {
-    number.ratio().map_or_else(|| number.clone(), |ratio| Number::from_ratio(round(&ratio).into()))
 }
 
 /// One addition of many in a call, paid for by the size of its result.

@@ -8,8 +8,8 @@ use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Mapping, MappingKind, Quoted, Value, is_identifier};
 
 const STEPS_PER_PARSE: u64 = 50;
-/// About what a syntax tree takes for each byte of dense code.
-const TREE_BYTES_PER_BYTE: u64 = 16;
+/// About what the operations take for each byte of dense code.
+const CODE_BYTES_PER_BYTE: u64 = 16;
 /// An error names the innermost templates around it, up to this many.
 const NOTES_MAX: usize = 4;
 
@@ -40,8 +40,8 @@ pub(super) fn render(args: &Arguments<'_>, text: &str, name: &str) -> Result<Val
     let variables = variables(args)?;
     let rendered = if Delimiters::Brace.occur_in(text) {
         args.spend_steps(STEPS_PER_PARSE + text.len() as u64 / 2)?;
-        args.check_bytes(TREE_BYTES_PER_BYTE * text.len() as u64)?;
-        syntax::parse(text, Entry::Template, Delimiters::Brace, args.budget.limits)
+        args.check_bytes(CODE_BYTES_PER_BYTE * text.len() as u64)?;
+        syntax::compile(&text.into(), Entry::Template, Delimiters::Brace, args.budget.limits)
             .and_then(|template| args.caller.render(&template, &variables))
             .map_err(|error| place(args, error, text, name))?
     } else {

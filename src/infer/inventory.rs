@@ -1,10 +1,10 @@
 //! The resources to work on, whichever format they came in.
 
+use crate::code::ast::Expr;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::eval::Budget;
 use crate::source::{SourceMap, Span};
-use crate::syntax::ast::Expr;
 use crate::value::{Extent, Path, PathStep, Text, Value};
 
 pub(super) const ID: &str = "id";

@@ -6,11 +6,11 @@ use super::findings::{Findings, Reason, Reference, Skipped};
 use super::guess::Guess;
 use super::holders::{Holders, hidden};
 use super::inventory::{Resource, spend_path};
+use crate::code::ast::Expr;
 use crate::document::{Node, Shape, Tree, View};
 use crate::error::Result;
 use crate::eval::Budget;
 use crate::source::Span;
-use crate::syntax::ast::Expr;
 use crate::syntax::{Delimiters, print};
 use crate::value::{Builder, Path, PathStep, Text, Value};
 

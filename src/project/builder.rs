@@ -1,10 +1,11 @@
 //! From the inputs of a project to its scope, its module and its configs.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 
 use super::input::Input;
 use super::open::Project;
-use crate::config::RawConfig;
+use crate::config::{Interpolated, OneShot, RawConfig};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::eval::Scope;
@@ -95,8 +96,52 @@ impl ProjectBuilder {
 
     /// Reads and merges the files, and evaluates nothing. All errors come at once.
     pub fn open(&self) -> Result<Project> {
-        let (mut project, configs) = Error::both(self.with_values(), self.configs())?;
+        self.open_for(None)
+    }
+
+    /// Gives what [`ProjectBuilder::open`] and then [`Project::interpolate`] do, in less time and
+    /// memory, since it keeps no code for a second run.
+    ///
+    /// A large config is shared among up to `threads` threads, the calling one included. Their
+    /// number changes neither the results nor the errors.
+    ///
+    /// ```
+    /// use std::num::NonZeroUsize;
+    /// use hil_eval::{Input, Options, Project, Scope};
+    ///
+    /// let done = Project::builder(Scope::new(), Options::new())
+    ///     .layer(Input::text("app.json", r#"{"port": "${8000 + 80}"}"#))
+    ///     .render(NonZeroUsize::MIN)?;
+    /// assert_eq!(done[0].config().get(&"port".parse()?), Some(8080.into()));
+    /// # Ok::<(), hil_eval::Error>(())
+    /// ```
+    pub fn render(&self, threads: NonZeroUsize) -> Result<Vec<Interpolated>> {
+        self.open_for(Some(threads))?.interpolate()
+    }
+
+    /// With `threads`, the project is fit for one interpolation and nothing else.
+    fn open_for(&self, threads: Option<NonZeroUsize>) -> Result<Project> {
+        let mut project = self.with_values();
+        let marked = project.as_mut().map_or(Ok(()), |project| self.complete_scope(project));
+        let scope = project.as_ref().ok().filter(|_| marked.is_ok()).map(Project::scope);
+        let configs =
+            self.configs(scope.zip(threads).map(|(scope, threads)| OneShot { scope, threads }));
+        let (mut project, configs) = Error::both(project, configs)?;
+        marked?;
+        let is_written = |pattern| configs.iter().any(|it| it.program.surely_matches(pattern));
+        project.unmatched = Vec::from_iter(
+            project.unmatched.iter().filter(|(_, pattern)| !is_written(pattern)).cloned(),
+        );
         project.configs = configs;
+        project.check_marks_by(|pattern| {
+            project.scope.lazy.module.as_ref().is_some_and(|module| module.reaches(pattern))
+                || project.configs.iter().any(|config| config.program.may_match(pattern))
+        })?;
+        Ok(project)
+    }
+
+    /// Puts the marks on the scope, and the module into it.
+    fn complete_scope(&self, project: &mut Project) -> Result<()> {
         // A set takes over the marks of its elements, so those come last.
         for wanted in [Mark::Set, Mark::Sensitive] {
             for (mark, pattern) in self.options.marks.iter().filter(|(mark, _)| *mark == wanted) {
@@ -112,22 +157,18 @@ impl ProjectBuilder {
         if let Some(module) = &project.module {
             project.scope = module.beside(&project.scope);
         }
-        project.check_marks_by(|pattern| {
-            project.scope.lazy.module.as_ref().is_some_and(|module| module.reaches(pattern))
-                || project.configs.iter().any(|config| config.program.may_match(pattern))
-        })?;
-        Ok(project)
+        Ok(())
     }
 
-    fn configs(&self) -> Result<Vec<RawConfig>> {
+    fn configs(&self, one_shot: Option<OneShot<'_>>) -> Result<Vec<RawConfig>> {
         let mut files = self.files()?;
         match files.as_mut_slice() {
-            _ if self.wants_one_config => Ok(vec![self.merged(files)?]),
+            _ if self.wants_one_config => Ok(vec![self.merged(files, one_shot)?]),
             [] if self.layers.is_empty() => Ok(Vec::new()),
-            [documents] => {
-                Error::gather(documents.drain(..).map(|document| self.config(vec![document])))
-            }
-            _ => Ok(vec![self.merged(files)?]),
+            [documents] => Error::gather(
+                documents.drain(..).map(|document| self.config(vec![document], one_shot)),
+            ),
+            _ => Ok(vec![self.merged(files, one_shot)?]),
         }
     }
 
@@ -140,15 +181,17 @@ impl ProjectBuilder {
         )
     }
 
-    fn merged(&self, files: Vec<Vec<Document>>) -> Result<RawConfig> {
-        self.config(Error::gather(files.into_iter().map(Document::only))?)
+    fn merged(
+        &self,
+        files: Vec<Vec<Document>>,
+        one_shot: Option<OneShot<'_>>,
+    ) -> Result<RawConfig> {
+        self.config(Error::gather(files.into_iter().map(Document::only))?, one_shot)
     }
 
-    fn config(&self, layers: Vec<Document>) -> Result<RawConfig> {
-        match self.keeps_going {
-            true => RawConfig::with_syntax_errors(layers, &self.options),
-            false => RawConfig::from_documents(layers, &self.options),
-        }
+    fn config(&self, layers: Vec<Document>, one_shot: Option<OneShot<'_>>) -> Result<RawConfig> {
+        let config = RawConfig::with_syntax_errors(layers, &self.options, one_shot)?;
+        if self.keeps_going { Ok(config) } else { config.program.check_syntax().map(|()| config) }
     }
 
     /// The project with its scope and its module, and no config yet.

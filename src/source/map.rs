@@ -16,6 +16,8 @@ pub(crate) struct SourceMap {
     inputs: Vec<Input>,
     /// Whether anything in the tree is sensitive, even in a part that a later layer replaces.
     pub holds_secrets: bool,
+    /// Whether the tree holds values that are spelt as in some other file.
+    pub holds_moved_spellings: bool,
 }
 
 #[derive(Clone)]
@@ -46,7 +48,7 @@ impl Input {
 impl SourceMap {
     pub fn one(source: Arc<Source>, format: Format, folder: Option<PathBuf>) -> Self {
         let input = Input { start: 0, source, format, folder, latest_string: Arc::default() };
-        Self { inputs: vec![input], holds_secrets: false }
+        Self { inputs: vec![input], ..Self::default() }
     }
 
     pub fn first(&self) -> Option<&Input> {
@@ -78,6 +80,7 @@ impl SourceMap {
             other.inputs.iter().map(|input| Input { start: input.start + offset, ..input.clone() }),
         );
         self.holds_secrets |= other.holds_secrets;
+        self.holds_moved_spellings |= other.holds_moved_spellings;
         Ok(offset)
     }
 

@@ -2,15 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::value::Text;
+
 /// A named text that positions refer to.
 pub(crate) struct Source {
     pub name: String,
-    pub text: String,
+    pub text: Text,
     line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Source {
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+    pub fn new(name: impl Into<String>, text: impl Into<Text>) -> Arc<Self> {
         Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
     }
 

@@ -13,8 +13,9 @@ use crate::error::{Error, ErrorKind, Result, suggest};
 use crate::eval::{Budget, Scope};
 use crate::expression::Expression;
 
+use crate::code::Code;
+use crate::code::ast::Expr;
 use crate::options::Options;
-use crate::syntax::ast::Expr;
 use crate::value::{Path, Text, Value};
 
 /// Why a key or an expression is not known yet.
@@ -171,7 +172,7 @@ fn find(session: &Session<'_>, key: &Path) -> Result<(NodeId, usize)> {
 /// What the steps of `key` from `used` on read from `whole`.
 fn member_of(whole: &Value, key: &Path, used: usize, session: &Session<'_>) -> Result<Value> {
     let read = Expr::literal(whole.clone()).with_path(key.get(used..).unwrap_or_default());
-    let value = session.evaluator(&read, None).run();
+    let value = session.evaluator(&Code::of(&read), None).run();
     value.map_err(|error| error.under_key(key))
 }
 

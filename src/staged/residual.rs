@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::partial::{Stage, in_stage, is_settled};
-use crate::code::for_each_reference;
+use crate::code::Code;
+use crate::code::ast::Expr;
 use crate::config::{Member, Program, RawConfig};
 use crate::config::{Reached, reads_key};
 use crate::document::{Document, Kind, Members, Node, NodeId, Tree};
@@ -12,7 +13,6 @@ use crate::eval::Scope;
 use crate::options::Options;
 use crate::source::Span;
 use crate::syntax::Delimiters;
-use crate::syntax::ast::Expr;
 use crate::value::{Path, PathStep, Role, Spelling, Text, Type, Value};
 
 /// The config as a plain document with all that is known filled in, and a simpler template for
@@ -171,7 +171,7 @@ impl Writer<'_, '_> {
         let session = self.stage.session;
         let mut reads_itself = false;
         if matches!(session.program.tree()[id].kind, Kind::Mapping(_)) {
-            for_each_reference(code, &mut |it| {
+            Code::of(code).for_each_reference(|it| {
                 let is_in_document = session.navigator.follow_written(&it.literal_path(), None);
                 let is_written =
                     !matches!(is_in_document, Some(Reached::Missing { matched: 0, .. }));

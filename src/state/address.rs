@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::part::Part;
-use crate::code::{Reference, literal_step, step_for_key};
+use crate::code::ast::{StepKind, names_in};
+use crate::code::step_for_key;
 use crate::error::Result;
 use crate::limits::Limits;
-use crate::syntax::ast::{StepKind, names_in};
 use crate::syntax::{self, Delimiters, Entry};
 use crate::value::{Path, PathStep, Text};
 
@@ -163,15 +163,12 @@ fn block_in(dependency: Part<'_>) -> Result<Text> {
 fn keyed_names(address: &str) -> Option<Vec<(Text, Option<InstanceKey>)>> {
     let ast =
         syntax::parse(address, Entry::Expression, Delimiters::Brace, &Limits::DEFAULT).ok()?;
-    let reference = Reference::of(&ast)?;
-    let mut names: Vec<_> =
-        names_in(reference.run, 0).map(|(name, _)| (name.into(), None)).collect();
-    for step in reference.steps {
+    let (run, steps) = ast.as_reference()?;
+    let mut names: Vec<_> = names_in(run, 0).map(|(name, _)| (name.into(), None)).collect();
+    for step in steps {
         match (&step.kind, names.last_mut()) {
             (StepKind::Attribute(name), _) => names.push((name.clone(), None)),
-            (index, Some((_, key @ None))) => {
-                *key = Some(InstanceKey::of_step(literal_step(index)?)?)
-            }
+            (index, Some((_, key @ None))) => *key = Some(InstanceKey::of_step(index.literal()?)?),
             _ => return None,
         }
     }

@@ -1,7 +1,6 @@
 //! HCL's native syntax: a body of attributes and blocks.
 
-use super::ast::ExprKind;
-use super::builder::Builder;
+use super::builder::{Builder, Operand};
 use super::delimiters::Delimiters;
 use super::errors;
 use super::lexer::{Lexer, Mode};
@@ -10,7 +9,6 @@ use super::parser::{check_closers, language};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::value::Value;
 
 /// Parses a file, which a reader has already held to the size limit. Spans count from its start.
 pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Result<Vec<Member>> {
@@ -24,7 +22,7 @@ pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Resu
     }
     let mut lexer = Lexer::in_mode(text, Mode::Body, delimiters, limits);
     let mut builder = Builder::new(text, limits);
-    builder.unifies_line_ends = true;
+    builder.is_in_body = true;
     let outcome = language::BodyParser::new().parse(&mut builder, &mut lexer);
     check_closers(&lexer, text, delimiters, limits)?;
     outcome.map(|_| builder.members).map_err(|failure| errors::explain(failure, &lexer, text))
@@ -33,7 +31,9 @@ pub(crate) fn parse(text: &str, delimiters: Delimiters, limits: &Limits) -> Resu
 impl Builder<'_> {
     pub fn attribute(&mut self, name: Span) -> Result<()> {
         let value = self.pop()?;
-        self.member(name, value.outer, MemberKind::Attribute(value.expr));
+        let ast = self.code.view(self.text).expand(&value.op);
+        self.code.clear();
+        self.member(name, value.outer, MemberKind::Attribute(ast));
         Ok(())
     }
 
@@ -42,10 +42,14 @@ impl Builder<'_> {
     }
 
     pub fn block(&mut self, name: Span, labels: usize, members: usize, span: Span) -> Result<()> {
-        let labels = self.take(labels).0.into_iter().map(|label| match label.kind {
-            ExprKind::Literal(Value::String(text)) => Ok(Name { text, span: label.span }),
-            _ => Err(Error::syntax("a block's label cannot hold a marker", label.span)),
-        });
+        let code = self.code.view(self.text);
+        let labels =
+            self.operands.drain(self.operands.len() - labels..).map(|Operand { op, .. }| {
+                let text = code.text_of(&op).ok_or_else(|| {
+                    Error::syntax("a block's label cannot hold a marker", op.span)
+                })?;
+                Ok(Name { text: text.into(), span: op.span })
+            });
         let labels = labels.collect::<Result<_>>()?;
         let body = self.members.split_off(self.members.len() - members);
         self.member(name, span, MemberKind::Block { labels, body });

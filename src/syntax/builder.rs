@@ -1,73 +1,71 @@
-//! The grammar's actions, which build the tree on a stack of finished expressions.
+//! The grammar's actions, which emit code from a stack of finished operations.
 //!
-//! Each knows its depth, so a tree deeper than the limit is never built.
+//! Each knows its depth, so code deeper than the limit is never built.
 
 use std::iter::Peekable;
 
 use smallvec::SmallVec;
 
-use super::ast::{
-    Access, Call, Expr, ExprKind, For, ForOutput, ObjectItem, Operator, Step, StepKind,
-    UnaryOperator, names_in,
-};
 use super::piece::{LoopNames, Piece};
+use crate::code::ast::{Operator, UnaryOperator, names_in};
+use crate::code::{Assembler, Children, Code, ForShape, Kind, Op};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::value::{Dotted, Number, Text, Value};
+use crate::value::{Number, Text, Value};
 
-/// A finished expression that waits to become part of a larger one.
+/// A finished expression, or a step, that waits to become part of a larger one.
 pub(super) struct Operand {
-    pub expr: Expr,
+    pub op: Op,
     /// With the parentheses or quotes around it.
     pub outer: Span,
     pub depth: u16,
-    /// The splats so far, in an access that is still being read.
-    splats: u16,
-    /// The operator before it, in a chain that is still being read.
-    operator: Operator,
 }
 
 impl Operand {
-    pub fn new(kind: ExprKind, span: Span, depth: u16) -> Self {
-        Self { expr: Expr { kind, span }, outer: span, depth, splats: 0, operator: Operator::Add }
+    #[inline]
+    pub fn new(op: Op, depth: u16) -> Self {
+        Self { outer: op.span, op, depth }
     }
 
     fn is_grouped(&self) -> bool {
-        self.outer != self.expr.span
+        self.outer != self.op.span
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum ForShape {
-    Tuple,
-    Object,
-    Groups,
-    Text,
 }
 
 pub(crate) struct Builder<'s> {
     pub(super) text: &'s str,
     limits: &'s Limits,
+    pub(super) code: Assembler,
     pub(super) operands: SmallVec<[Operand; 10]>,
     pub(super) pieces: SmallVec<[Piece<'s>; 10]>,
     #[cfg(feature = "hcl")]
     pub(super) members: Vec<super::member::Member>,
-    /// Whether a heredoc's `\r\n` is read as `\n`, so that a file means the same on every system.
-    pub(super) unifies_line_ends: bool,
+    /// A body's expressions become trees, so their constants are not folded. Its heredocs read
+    /// `\r\n` as `\n`, so that a file means the same on every system.
+    pub(super) is_in_body: bool,
 }
 
 impl<'s> Builder<'s> {
+    #[inline]
     pub(super) fn new(text: &'s str, limits: &'s Limits) -> Self {
         Self {
             text,
             limits,
+            code: Assembler::for_text(text.len()),
             operands: SmallVec::new(),
             pieces: SmallVec::new(),
             #[cfg(feature = "hcl")]
             members: Vec::new(),
-            unifies_line_ends: false,
+            is_in_body: false,
         }
+    }
+
+    /// The code of the last expression. `text` is what was parsed.
+    #[inline]
+    pub(super) fn finish(&mut self, text: &Text) -> Result<Code> {
+        let root = self.pop()?;
+        Ok(Code::new(text.clone(), std::mem::take(&mut self.code), root.op, root.depth))
     }
 
     /// The grammar puts an operand on the stack for each that an action takes.
@@ -78,47 +76,76 @@ impl<'s> Builder<'s> {
             .ok_or_else(|| Error::internal("an action of the grammar lacks an operand"))
     }
 
-    /// The last `count` expressions, and the depth of the deepest.
-    pub(super) fn take(&mut self, count: usize) -> (Box<[Expr]>, u16) {
-        let mut depth = 0;
-        let taken = self.operands.drain(self.operands.len() - count..).map(|operand| {
-            depth = depth.max(operand.depth);
-            operand.expr
-        });
-        (taken.collect(), depth)
+    fn last(&mut self, count: usize) -> &mut [Operand] {
+        let first = self.operands.len() - count;
+        &mut self.operands[first..]
+    }
+
+    /// From the start of the last `count` operands to their end.
+    fn span_of(&mut self, count: usize) -> Span {
+        let last = self.last(count);
+        last.first().zip(last.last()).map(|(a, b)| a.outer.to(b.outer)).unwrap_or_default()
+    }
+
+    /// Moves the last `count` operands into the code, after `earlier`, and gives the depth of the deepest.
+    #[inline]
+    pub(super) fn take(&mut self, earlier: Option<Children>, count: usize) -> (Children, u16) {
+        let first = self.operands.len() - count;
+        let taken = &self.operands[first..];
+        let depth = taken.iter().map(|it| it.depth).max().unwrap_or(0);
+        let ops = taken.iter().map(|it| it.op.clone());
+        let children = match earlier {
+            Some(earlier) => self.code.extended(earlier, ops),
+            None => self.code.children(ops),
+        };
+        self.operands.truncate(first);
+        (children, depth)
     }
 
     #[inline]
-    fn leaf(&mut self, kind: ExprKind, span: Span) {
-        self.operands.push(Operand::new(kind, span, 0));
+    pub(super) fn leaf(&mut self, kind: Kind, span: Span) {
+        self.operands.push(Operand::new(Op::new(kind, span), 0));
     }
 
     /// Pushes an expression whose deepest child has the depth `below`.
     #[inline]
-    pub(super) fn branch(&mut self, kind: ExprKind, span: Span, below: u16) -> Result<()> {
-        self.operands.push(Operand::new(kind, span, one_deeper(below, self.limits, span)?));
+    pub(super) fn branch(&mut self, kind: Kind, span: Span, below: u16) -> Result<()> {
+        let depth = one_deeper(below, self.limits, span)?;
+        self.operands.push(Operand::new(Op::new(kind, span), depth));
         Ok(())
     }
 
+    #[inline]
     pub(super) fn literal(&mut self, value: impl Into<Value>, span: Span) {
-        self.leaf(ExprKind::Literal(value.into()), span);
+        let constant = self.code.constant(value.into());
+        self.leaf(Kind::Constant(constant), span);
     }
 
     pub fn reference(&mut self, span: Span) -> Result<()> {
         let run = span.of(self.text);
-        let starts_with = |word: &str| Dotted::new(run).after(word).is_some();
-        let (keyword, value) = match run.as_bytes().first() {
-            Some(b't') if starts_with("true") => ("true", true.into()),
-            Some(b'f') if starts_with("false") => ("false", false.into()),
-            Some(b'n') if starts_with("null") => ("null", Value::NULL),
+        let (value, length) = match run.as_bytes() {
+            [b't', b'r', b'u', b'e', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
+                (true.into(), 4)
+            }
+            [b'f', b'a', b'l', b's', b'e', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
+                (false.into(), 5)
+            }
+            [b'n', b'u', b'l', b'l', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
+                (Value::NULL, 4)
+            }
             _ => {
-                self.leaf(ExprKind::Reference(run.into()), span);
+                let names = names_in(run, span.start).map(|(_, name)| Op::name(name, name, true));
+                let steps = self.code.children(names);
+                self.leaf(Kind::Reference(steps), span);
                 return Ok(());
             }
         };
-        let end = span.start + keyword.len() as u32;
-        self.leaf(ExprKind::Literal(value), Span { end, ..span });
-        self.attributes(Span { start: span.end.min(end + 1), ..span })
+        let end = span.start + length;
+        self.literal(value, Span { end, ..span });
+        match self.attributes(Span { start: span.end.min(end + 1), ..span }) {
+            0 => Ok(()),
+            steps => self.access(steps),
+        }
     }
 
     pub fn number(&mut self, span: Span) -> Result<()> {
@@ -138,44 +165,37 @@ impl<'s> Builder<'s> {
     }
 
     pub fn unary(&mut self, operator: UnaryOperator, sign: Span) -> Result<()> {
-        let operand = self.pop()?;
-        self.branch(
-            ExprKind::Unary(operator, Box::new(operand.expr)),
-            sign.to(operand.outer),
-            operand.depth,
-        )
+        let (span, (operand, below)) = (sign.to(self.span_of(1)), self.take(None, 1));
+        self.branch(Kind::Unary(operator, operand), span, below)
     }
 
     pub fn operator(&mut self, operator: Operator) {
         if let Some(right) = self.operands.last_mut() {
-            right.operator = operator;
+            right.op.operator = operator;
         }
     }
 
     pub fn chain(&mut self, count: usize) -> Result<()> {
-        if count == 2 {
-            let (right, left) = (self.pop()?, self.pop()?);
-            let (span, below) = (left.outer.to(right.outer), left.depth.max(right.depth));
-            let rest = Box::new([(right.operator, right.expr)]);
-            return self.branch(ExprKind::Chain(Box::new(left.expr), rest), span, below);
+        if self
+            .last(count - 1)
+            .is_sorted_by(|a, b| a.op.operator.precedence() >= b.op.operator.precedence())
+        {
+            let (span, (operands, below)) = (self.span_of(count), self.take(None, count));
+            return self.branch(self.code.chain(operands), span, below);
         }
         let mut operands = self.operands.drain(self.operands.len() - count..).peekable();
-        let folded =
-            operands.next().map(|first| fold(first, &mut operands, 0, self.limits)).transpose()?;
+        let folded = operands
+            .next()
+            .map(|first| fold(first, &mut operands, 0, &mut self.code, self.limits))
+            .transpose()?;
         drop(operands);
         self.operands.extend(folded);
         Ok(())
     }
 
     pub fn conditional(&mut self) -> Result<()> {
-        let (no, yes, condition) = (self.pop()?, self.pop()?, self.pop()?);
-        let (span, below) =
-            (condition.outer.to(no.outer), condition.depth.max(yes.depth).max(no.depth));
-        self.branch(
-            ExprKind::Conditional(Box::new([condition.expr, yes.expr, no.expr])),
-            span,
-            below,
-        )
+        let (span, (parts, below)) = (self.span_of(3), self.take(None, 3));
+        self.branch(Kind::Conditional(parts), span, below)
     }
 
     pub fn call(
@@ -186,42 +206,55 @@ impl<'s> Builder<'s> {
         close: Span,
     ) -> Result<()> {
         let name = match name_span.of(self.text) {
-            plain if !plain.contains(':') => plain.into(),
-            namespaced => namespaced.split_whitespace().collect::<String>().into(),
+            spaced if spaced.contains(':') => {
+                let name = String::from_iter(spaced.split_whitespace());
+                self.code.note_call(&name);
+                Op::new(Kind::Constant(self.code.constant(name.into())), name_span)
+            }
+            plain => {
+                self.code.note_call(plain);
+                Op::name(name_span, name_span, false)
+            }
         };
-        let (arguments, below) = self.take(count);
-        self.branch(
-            ExprKind::Call(Box::new(Call { name, arguments, expands_last })),
-            name_span.to(close),
-            below,
-        )
+        let name = self.code.children([name]);
+        let (parts, below) = self.take(Some(name), count);
+        self.branch(Kind::Call { parts, expands_last }, name_span.to(close), below)
     }
 
     pub fn tuple(&mut self, count: usize, span: Span) -> Result<()> {
-        let (items, below) = self.take(count);
-        self.branch(ExprKind::Tuple(items), span, below)
+        let (items, below) = self.take(None, count);
+        self.container(Kind::Tuple(items), span, below)
     }
 
     /// `count` counts keys and values alike.
     pub fn object(&mut self, count: usize, span: Span) -> Result<()> {
-        let mut items = Vec::with_capacity(count / 2);
-        let mut below = 0;
-        let mut operands = self.operands.drain(self.operands.len() - count..);
-        while let (Some(mut key), Some(value)) = (operands.next(), operands.next()) {
-            below = below.max(key.depth).max(value.depth);
-            let mut is_ambiguous = false;
-            match &key.expr.kind {
-                _ if key.is_grouped() => {}
-                ExprKind::Reference(run) if run.contains('.') => is_ambiguous = true,
-                ExprKind::Reference(_) | ExprKind::Literal(Value::Null(_) | Value::Bool(_)) => {
-                    key.expr.kind = ExprKind::Literal(key.outer.of(self.text).into());
+        let first = self.operands.len() - count;
+        for key in self.operands[first..].iter_mut().step_by(2).filter(|key| !key.is_grouped()) {
+            let code = self.code.view(self.text);
+            let is_name = match (&key.op.kind, code.all(key.op.children())) {
+                (Kind::Reference(_), [_]) => true,
+                (Kind::Reference(_), [.., last]) => {
+                    key.op.is_ambiguous_key = last.is_in_run();
+                    false
                 }
-                _ => {}
+                (Kind::Constant(at), _) => {
+                    matches!(code.constant(*at), Value::Null(_) | Value::Bool(_))
+                }
+                _ => false,
+            };
+            if is_name {
+                key.op.kind = Kind::Constant(self.code.constant(key.outer.of(self.text).into()));
             }
-            items.push(ObjectItem { key: key.expr, value: value.expr, is_ambiguous });
         }
-        drop(operands);
-        self.branch(ExprKind::Object(items.into()), span, below)
+        let (members, below) = self.take(None, count);
+        self.container(Kind::Object(members), span, below)
+    }
+
+    fn container(&mut self, kind: Kind, span: Span, below: u16) -> Result<()> {
+        let (depth, op) = (one_deeper(below, self.limits, span)?, Op::new(kind, span));
+        let op = if self.is_in_body { op } else { self.code.folded(op) };
+        self.operands.push(Operand::new(op, depth));
+        Ok(())
     }
 
     pub fn for_loop(
@@ -231,113 +264,109 @@ impl<'s> Builder<'s> {
         has_filter: bool,
         span: Span,
     ) -> Result<()> {
-        let mut below = 0;
-        let mut next = |builder: &mut Self| {
-            let operand = builder.pop()?;
-            below = below.max(operand.depth);
-            Ok::<_, Error>(operand.expr)
-        };
-        let condition = has_filter.then(|| next(self)).transpose()?;
-        let value = next(self)?;
-        let output = match shape {
-            ForShape::Tuple => ForOutput::Tuple,
-            ForShape::Text => ForOutput::Text,
-            ForShape::Object => ForOutput::Object(next(self)?),
-            ForShape::Groups => ForOutput::Groups(next(self)?),
-        };
-        let collection = next(self)?;
-        let name = |span: Span| Text::from(span.of(self.text));
-        let for_ = For {
-            key_name: names.key.map(name),
-            value_name: name(names.value),
-            collection,
-            output,
-            value,
-            condition,
-        };
-        self.branch(ExprKind::For(Box::new(for_)), span, below)
+        let has_key = matches!(shape, ForShape::Object | ForShape::Groups);
+        let ops =
+            names.key.into_iter().chain([names.value]).map(|name| Op::name(name, name, false));
+        let ops = self.code.children(ops);
+        let (parts, below) =
+            self.take(Some(ops), 2 + usize::from(has_key) + usize::from(has_filter));
+        let kind = self.code.for_loop(self.text, parts, shape, names.key.is_some(), has_filter);
+        self.branch(kind, span, below)
     }
 
-    pub fn attributes(&mut self, run: Span) -> Result<()> {
-        names_in(run.of(self.text), run.start)
-            .try_for_each(|(name, span)| self.step(StepKind::Attribute(name.into()), span, 0))
+    /// Each of these four pushes steps, and tells how many.
+    pub fn attributes(&mut self, run: Span) -> usize {
+        let (before, names) = (self.operands.len(), names_in(run.of(self.text), run.start));
+        self.operands.extend(names.map(|(_, name)| Operand::new(Op::name(name, name, false), 0)));
+        self.operands.len() - before
     }
 
-    pub fn dotted_index(&mut self, span: Span) -> Result<()> {
-        let index = span.of(self.text).trim_start_matches('.').parse();
+    pub fn dotted_index(&mut self, span: Span) -> Result<usize> {
+        let index = span.of(self.text).trim_start_matches('.').parse::<usize>();
         let index = index.map_err(|_| {
             Error::syntax("an index after a dot must be a small whole number", span)
         })?;
-        self.step(StepKind::DottedIndex(index), span, 0)
+        let constant = self.code.constant(index.into());
+        self.leaf(Kind::DottedIndex(constant), span);
+        Ok(1)
     }
 
-    pub fn index(&mut self, span: Span) -> Result<()> {
+    pub fn index(&mut self, span: Span) -> Result<usize> {
         let key = self.pop()?;
-        self.step(StepKind::Index(key.expr), span, key.depth)
+        self.operands.push(Operand::new(Op::new(self.code.index(key.op), span), key.depth));
+        Ok(1)
     }
 
-    pub fn splat(&mut self, kind: StepKind, span: Span) -> Result<()> {
-        if kind == StepKind::DottedSplat
-            && let Some(ExprKind::Access(access)) =
-                self.operands.last().filter(|base| !base.is_grouped()).map(|base| &base.expr.kind)
-            && access
-                .steps
-                .iter()
-                .rev()
-                .take_while(|step| step.kind.is_dotted())
-                .any(|step| step.kind == kind)
-        {
+    pub fn splat(&mut self, kind: Kind, span: Span) -> Result<usize> {
+        let mut run =
+            self.operands.iter().rev().map(|it| &it.op).take_while(|step| step.is_dotted());
+        if matches!(kind, Kind::DottedSplat) && run.any(Op::is_splat) {
             return Err(Error::syntax("a `.*` cannot follow another in one dotted run", span)
                 .with_help("write `[*]` instead"));
         }
-        self.step(kind, span, 0)
+        self.leaf(kind, span);
+        Ok(1)
     }
 
-    /// Evaluation recurses at each splat, so what follows one lies a level deeper.
-    fn step(&mut self, kind: StepKind, span: Span, below: u16) -> Result<()> {
-        let is_splat = matches!(kind, StepKind::Splat | StepKind::DottedSplat);
-        let (step, base) = (Step { kind, span }, self.pop()?);
-        let (is_grouped, whole) = (base.is_grouped(), base.outer.to(span));
-        let (access, base_depth, splats) = match base.expr.kind {
-            ExprKind::Access(mut access) if !is_grouped => {
-                access.steps.push(step);
-                (access, base.depth - 1, base.splats)
-            }
-            _ => (Box::new(Access { base: base.expr, steps: vec![step] }), base.depth, 0),
+    /// Joins the last `count` operands, which are steps, to the one before them.
+    pub fn access(&mut self, count: usize) -> Result<()> {
+        let (span, first) = (self.span_of(count + 1), self.operands.len() - count);
+        let base = &self.operands[first - 1];
+        let ends_in_run =
+            |steps| self.code.view(self.text).all(steps).last().is_some_and(Op::is_in_run);
+        let (start, mut below) = match base.op.kind {
+            Kind::Reference(steps) if ends_in_run(steps) => (Some(steps), 0),
+            Kind::Access { parts, .. } if !base.is_grouped() => (Some(parts), base.depth - 1),
+            _ => (None, base.depth),
         };
-        let splats = splats + u16::from(is_splat);
-        let depth = one_deeper(below.saturating_add(splats).max(base_depth), self.limits, whole)?;
-        self.operands
-            .push(Operand { splats, ..Operand::new(ExprKind::Access(access), whole, depth) });
-        Ok(())
+        let is_reference = start.is_some() && matches!(base.op.kind, Kind::Reference(_));
+        // Evaluation recurses at each splat, so what follows one lies a level deeper.
+        let mut splats = 0;
+        for step in &self.operands[first..] {
+            splats += u16::from(step.op.is_splat());
+            below = below.max(step.depth.saturating_add(splats));
+            one_deeper(below, self.limits, span.to(step.outer))?;
+        }
+        let (parts, _) = self.take(start, count + usize::from(start.is_none()));
+        self.operands.truncate(first - 1);
+        self.branch(
+            if is_reference {
+                Kind::Reference(parts)
+            } else {
+                Kind::Access { parts, is_split: false }
+            },
+            span,
+            below,
+        )
     }
 }
 
+#[inline]
 fn one_deeper(below: u16, limits: &Limits, span: Span) -> Result<u16> {
     limits.check_nesting(usize::from(below) + 1).map_err(|limit| Error::new(limit).at(span))?;
     Ok(below + 1)
 }
 
-/// Precedence climbing, with at least one operand to follow `first`. What binds tighter on the left stays in the same flat chain.
+/// Precedence climbing, with at least one operand to follow `first`. What binds tighter on the left
+/// stays in the same flat chain.
 fn fold(
     first: Operand,
     operands: &mut Peekable<impl Iterator<Item = Operand>>,
     looser: u8,
+    code: &mut Assembler,
     limits: &Limits,
 ) -> Result<Operand> {
-    let mut rest = SmallVec::<[(Operator, Expr); 4]>::new();
-    let (mut span, mut below) = (first.outer, first.depth);
-    while let Some(mut right) = operands.next_if(|next| next.operator.precedence() > looser) {
-        let operator = right.operator;
-        if operands.peek().is_some_and(|next| next.operator.precedence() > operator.precedence()) {
-            right = fold(right, operands, operator.precedence(), limits)?;
+    let (mut span, mut below, before) = (first.outer, first.depth, first.op.operator);
+    let mut chain = SmallVec::<[Op; 4]>::from_iter([first.op]);
+    while let Some(mut right) = operands.next_if(|next| next.op.operator.precedence() > looser) {
+        let precedence = right.op.operator.precedence();
+        if operands.peek().is_some_and(|next| next.op.operator.precedence() > precedence) {
+            right = fold(right, operands, precedence, code, limits)?;
         }
         (span, below) = (span.to(right.outer), below.max(right.depth));
-        rest.push((operator, right.expr));
+        chain.push(right.op);
     }
-    Ok(Operand::new(
-        ExprKind::Chain(Box::new(first.expr), rest.into_boxed_slice()),
-        span,
-        one_deeper(below, limits, span)?,
-    ))
+    let chain = code.children(chain);
+    let op = Op { operator: before, ..Op::new(code.chain(chain), span) };
+    Ok(Operand::new(op, one_deeper(below, limits, span)?))
 }

@@ -1,6 +1,6 @@
 //! Making expressions that were never parsed.
 
-use super::ast::{Access, Expr, ExprKind, Step, StepKind};
+use crate::code::ast::{Access, Expr, ExprKind, Step, StepKind};
 use crate::source::Span;
 use crate::value::{PathStep, Value, is_identifier};
 

@@ -6,12 +6,13 @@
 use logos::Logos;
 use smallvec::{SmallVec, smallvec};
 
-use super::ast::Operator;
 use super::delimiters::Delimiters;
 use super::token::{Escape, TextPiece, Token};
+use crate::code::ast::Operator;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
+use crate::value::scan;
 
 /// What a text is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -259,6 +260,10 @@ impl<'s> Lexer<'s> {
         let (brace, angle) = (self.delimiters.has_brace(), self.delimiters.has_angle());
         let is_quoted = self.mode.0 == Mode::Quoted;
         loop {
+            if self.mode.0 == Mode::Document {
+                let rest = self.rest().as_bytes();
+                self.position += scan::first_marker_sign(rest).unwrap_or(rest.len());
+            }
             let pending =
                 (self.position > start).then_some((Token::Text, Span::new(start, self.position)));
             if let Some(last_line) = self.heredoc_end() {

@@ -1,6 +1,6 @@
 //! The tree of a body in HCL's native syntax.
 
-use super::ast::Expr;
+use crate::code::ast::Expr;
 use crate::source::Span;
 use crate::value::Text;
 

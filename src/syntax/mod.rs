@@ -1,10 +1,10 @@
-//! From text to a tree: the lexer, the parser's entry points, and the AST.
+//! From text to code and back: the lexer, the parser and the printer.
 
-pub mod ast;
 #[cfg(feature = "hcl")]
 pub(crate) mod body;
 mod builder;
 mod construct;
+mod cuts;
 mod delimiters;
 mod errors;
 mod lexer;
@@ -22,6 +22,8 @@ mod token;
 
 pub use delimiters::Delimiters;
 pub(crate) use lexer::Entry;
-pub(crate) use parser::parse;
+pub(crate) use parser::{compile, parse};
 pub(crate) use prompt::{entry_for_prompt, openers};
 pub(crate) use quote::{CodeText, may_mark_secrets};
+
+pub(crate) use cuts::first_cut;

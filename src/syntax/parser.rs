@@ -1,13 +1,15 @@
 //! Running the grammar over a template or an expression.
 
-use super::ast::Expr;
 use super::builder::Builder;
 use super::delimiters::Delimiters;
 use super::errors;
 use super::lexer::{Entry, Lexer};
+use crate::code::Code;
+use crate::code::ast::Expr;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
 use crate::source::Span;
+use crate::value::Text;
 
 lalrpop_util::lalrpop_mod!(
     /// The grammar as tables, for input of any depth.
@@ -23,13 +25,23 @@ lalrpop_util::lalrpop_mod!(
 /// The recursive parser takes up to a frame for each token, and gets no more than these.
 const SHORT_TEMPLATE_TOKENS: usize = 64;
 
-/// Parses `text`. The spans in the tree, and in an error, count from its start.
+/// The syntax tree of `text`.
 pub(crate) fn parse(
     text: &str,
     entry: Entry,
     delimiters: Delimiters,
     limits: &Limits,
 ) -> Result<Expr> {
+    compile(&text.into(), entry, delimiters, limits).map(|code| code.ops().expand(code.root()))
+}
+
+/// The code of `text`. The spans in it, and in an error, count from its start.
+pub(crate) fn compile(
+    text: &Text,
+    entry: Entry,
+    delimiters: Delimiters,
+    limits: &Limits,
+) -> Result<Code> {
     if text.len() as u64 >= Span::MAX_TEXT_BYTES {
         return Err(Error::new(Limit::FileBytes(Span::MAX_TEXT_BYTES)));
     }
@@ -48,13 +60,12 @@ pub(crate) fn parse(
 
 /// Most templates are short and valid. For any other, the tables start over.
 #[inline(never)]
-fn short_template(text: &str, delimiters: Delimiters, limits: &Limits) -> Option<Expr> {
+fn short_template(text: &Text, delimiters: Delimiters, limits: &Limits) -> Option<Code> {
     let mut lexer = Lexer::new(text, Entry::Template, delimiters, limits);
     let mut builder = Builder::new(text, limits);
     let tokens = lexer.by_ref().take(SHORT_TEMPLATE_TOKENS);
     ascent::TemplateParser::new().parse(&mut builder, tokens).ok()?;
-    (lexer.is_done() && lexer.doubtful_closers.is_empty())
-        .then(|| Some(builder.pop().ok()?.expr))?
+    (lexer.is_done() && lexer.doubtful_closers.is_empty()).then(|| builder.finish(text).ok())?
 }
 
 /// Fails if a `>` that closed a marker makes sense as an operator too.
@@ -67,7 +78,7 @@ pub(super) fn check_closers(
     let is_expression = |code: &str| {
         run(
             &mut Lexer::new(code, Entry::Expression, delimiters, limits),
-            code,
+            &code.into(),
             Entry::Expression,
             limits,
         )
@@ -79,14 +90,14 @@ pub(super) fn check_closers(
     }
 }
 
-fn run(lexer: &mut Lexer<'_>, text: &str, entry: Entry, limits: &Limits) -> Result<Expr> {
+fn run(lexer: &mut Lexer<'_>, text: &Text, entry: Entry, limits: &Limits) -> Result<Code> {
     let mut builder = Builder::new(text, limits);
     let outcome = match entry {
         Entry::Template => language::TemplateParser::new().parse(&mut builder, &mut *lexer),
         Entry::Expression => language::ExpressionParser::new().parse(&mut builder, &mut *lexer),
     };
     outcome.map_err(|failure| errors::explain(failure, lexer, text))?;
-    Ok(builder.pop()?.expr)
+    builder.finish(text)
 }
 
 #[cfg(test)]
@@ -113,11 +124,13 @@ mod tests {
         ];
         let (mut agreed, mut too_long) = (0, 0);
         for [a, b, c] in parts.map(|a| parts.map(|b| parts.map(|c| [a, b, c]))).concat().concat() {
-            let (text, limits) = ([a, b, c].concat(), Limits::DEFAULT);
+            let (text, limits) = (Text::from([a, b, c].concat()), Limits::DEFAULT);
             let lexer = || Lexer::new(&text, Entry::Template, Delimiters::Both, &limits);
             let mut read = lexer();
-            let by_tables = run(&mut read, &text, Entry::Template, &limits).ok();
-            let by_ascent = short_template(&text, Delimiters::Both, &limits);
+            let by_tables =
+                run(&mut read, &text, Entry::Template, &limits).ok().map(|it| it.ast().clone());
+            let by_ascent =
+                short_template(&text, Delimiters::Both, &limits).map(|it| it.ast().clone());
             if lexer().take_while(Result::is_ok).count() > SHORT_TEMPLATE_TOKENS {
                 assert!(by_ascent.is_none(), "{text}");
                 too_long += 1;

@@ -120,6 +120,9 @@ impl CodeText<'_> {
 /// `sensitive` before `(`, or as a setting of its own.
 pub(crate) fn may_mark_secrets(file: &str) -> bool {
     let is_name = |character: char| character.is_alphanumeric() || "_-./".contains(character);
+    if memchr::memmem::find(file.as_bytes(), MARKING_FUNCTION.as_bytes()).is_none() {
+        return false;
+    }
     let mut lines =
         file.split_inclusive(['\n', '\r']).filter(|line| line.contains(MARKING_FUNCTION));
     lines.any(|line| {

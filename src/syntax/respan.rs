@@ -1,6 +1,6 @@
 //! Moving a tree's spans, from a decoded string to the file that holds it.
 
-use super::ast::{Expr, ExprKind, ForOutput, StepKind};
+use crate::code::ast::{Expr, ExprKind, ForOutput, StepKind};
 use crate::source::Span;
 
 impl Expr {

@@ -5,13 +5,14 @@
 
 use std::borrow::Cow;
 
-use super::ast::{Expr, ExprKind};
-use super::builder::{Builder, ForShape, Operand};
+use smallvec::SmallVec;
+
+use super::builder::{Builder, Operand};
 use super::piece::{Piece, PieceKind};
 use super::token::Escape;
+use crate::code::{Assembler, ForShape, Kind, Op};
 use crate::error::Result;
 use crate::source::Span;
-use crate::value::Value;
 
 /// How a template treats its white space.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,7 +49,7 @@ impl<'s> Builder<'s> {
 
     pub fn text(&mut self, span: Span) {
         match span.of(self.text) {
-            text if self.unifies_line_ends && text.contains('\r') => {
+            text if self.is_in_body && text.contains('\r') => {
                 self.push_text(text.replace("\r\n", "\n").into(), span)
             }
             text => self.push_text(text.into(), span),
@@ -128,21 +129,22 @@ impl<'s> Builder<'s> {
 
     /// The expressions of the pieces are the operands from `base` on.
     fn without_directives(&mut self, first: usize, base: usize, span: Span) -> Result<()> {
-        let mut parts = Vec::with_capacity(self.pieces.len() - first);
-        let mut below = 0;
-        let mut operands = self.operands.drain(base..);
-        for piece in self.pieces.get(first..).unwrap_or_default() {
-            if let PieceKind::Text = piece.kind {
-                let kind = ExprKind::Literal(Value::from(&*piece.text));
-                parts.push(Expr { kind, span: piece.span });
-            } else if let Some(operand) = operands.next() {
-                below = below.max(operand.depth);
-                parts.push(operand.expr);
+        let operands = &self.operands[base..];
+        if operands.iter().all(|it| self.code.view(self.text).text_of(&it.op).is_some()) {
+            return self.with_directives(first, base, span);
+        }
+        let (below, mut operands) = (operands.iter().map(|it| it.depth).max(), operands.iter());
+        let mut parts = SmallVec::<[Op; 10]>::new();
+        for piece in &self.pieces[first..] {
+            match piece.kind {
+                PieceKind::Text => parts.push(text_part(piece, &mut self.code)),
+                _ => parts.extend(operands.next().map(|it| it.op.clone())),
             }
         }
-        drop(operands);
+        let parts = self.code.children(parts);
+        self.operands.truncate(base);
         self.pieces.truncate(first);
-        self.joined(parts.into(), below, span)
+        self.branch(Kind::Template(parts), span, below.unwrap_or(0))
     }
 
     fn with_directives(&mut self, first: usize, base: usize, span: Span) -> Result<()> {
@@ -153,7 +155,9 @@ impl<'s> Builder<'s> {
             let Some(piece) = self.pieces.get(index) else { break };
             let (kind, span) = (piece.kind, piece.span);
             match kind {
-                PieceKind::Text => self.literal(Value::from(&*piece.text), span),
+                PieceKind::Text => {
+                    self.operands.push(Operand::new(text_part(piece, &mut self.code), 0))
+                }
                 PieceKind::Value => self.operands.extend(exprs.pop()),
                 PieceKind::If | PieceKind::For(_) => {
                     self.operands.extend(exprs.pop());
@@ -191,46 +195,27 @@ impl<'s> Builder<'s> {
 
     /// Replaces the operands from `first` on with one that joins them as text.
     fn join(&mut self, first: usize, span: Span) -> Result<()> {
-        let (parts, below) = self.take(self.operands.len() - first);
-        self.joined(parts, below, span)
-    }
-
-    fn joined(&mut self, parts: Box<[Expr]>, below: u16, span: Span) -> Result<()> {
-        let parts = merge_text(parts);
-        match &*parts {
-            [] => self.literal("", span),
-            [only] if let Some(text) = text_of(only) => self.literal(text, span),
-            _ => self.branch(ExprKind::Template(parts), span, below)?,
+        let code = self.code.view(self.text);
+        let texts = self.operands[first..].iter().map(|it| code.text_of(&it.op));
+        if texts.clone().all(|text| text.is_some()) {
+            let text = String::from_iter(texts.flatten());
+            self.operands.truncate(first);
+            self.literal(text, span);
+            return Ok(());
         }
-        Ok(())
+        let (parts, below) = self.take(None, self.operands.len() - first);
+        self.branch(Kind::Template(parts), span, below)
     }
 }
 
-fn text_of(part: &Expr) -> Option<&str> {
-    if let ExprKind::Literal(value) = &part.kind { value.as_str() } else { None }
-}
-
-/// Joins neighbouring strings and drops empty ones, so that equal templates have equal trees.
-fn merge_text(parts: Box<[Expr]>) -> Box<[Expr]> {
-    let both_text = |a: &Expr, b: &Expr| text_of(a).is_some() && text_of(b).is_some();
-    if parts.is_sorted_by(|a, b| !both_text(a, b))
-        && parts.iter().all(|part| text_of(part) != Some(""))
-    {
-        return parts;
-    }
-    let mut merged = Vec::new();
-    let mut parts = parts.into_iter().peekable();
-    while let Some(mut part) = parts.next() {
-        if let Some(mut text) = text_of(&part).map(String::from) {
-            while let Some(next) = parts.next_if(|next| text_of(next).is_some()) {
-                text.extend(text_of(&next));
-                part.span = part.span.to(next.span);
-            }
-            part.kind = ExprKind::Literal(text.into());
-        }
-        merged.extend(Some(part).filter(|part| text_of(part) != Some("")));
-    }
-    merged.into()
+/// Text that is as it was written needs no copy.
+#[inline]
+fn text_part(piece: &Piece<'_>, code: &mut Assembler) -> Op {
+    let kind = match &piece.text {
+        Cow::Borrowed(_) => Kind::Verbatim,
+        Cow::Owned(text) => Kind::Constant(code.constant(text.as_str().into())),
+    };
+    Op::new(kind, piece.span)
 }
 
 fn strip(pieces: &mut [Piece<'_>], layout: Layout) {

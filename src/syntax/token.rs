@@ -2,7 +2,7 @@
 
 use logos::Logos;
 
-use super::ast::Operator;
+use crate::code::ast::Operator;
 
 /// What the parser sees. The patterns are those of code; the rest come from the other modes.
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]

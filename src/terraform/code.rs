@@ -1,17 +1,16 @@
 //! Evaluating a module's expressions.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::content::Code;
+use super::content::ModuleExpr;
 use super::declarations::Item;
 use super::names::Names;
 use super::session::{Frame, Session};
-use crate::code::for_each_reference;
+
+use crate::code::Code;
 use crate::error::{Propagation, Result};
-use crate::eval::{Evaluator, Locals, Need, Resolver};
+use crate::eval::{Evaluator, Locals, Need, Resolver, SharedPart};
 use crate::functions::BUILTINS;
-use crate::syntax::ast::Expr;
 use crate::value::{Type, Value};
 
 /// Setting out to evaluate an expression takes about as long as this many steps.
@@ -21,19 +20,26 @@ impl<'a> Session<'a> {
     pub fn evaluate(
         &self,
         frame: &Rc<Frame<'a>>,
-        code: &Code,
+        code: &ModuleExpr,
         locals: Locals<'_>,
     ) -> Result<Value> {
         let names =
             Names { session: self, frame, sees_inside_calls: false, doubts_empty_blocks: false };
         let scope = self.sandbox.scope_in(&frame.folder.path);
         self.budget.spend_steps(SETUP_STEPS)?;
-        let run = |doubts_empty_blocks| {
+        let (compiled, shared) = match locals.map(|locals| code.shared_code(locals)) {
+            Some((compiled, count @ 1..)) => {
+                (compiled, Some(self.shared_parts(frame, compiled, *count)))
+            }
+            _ => (code.code(), None),
+        };
+        let run = |doubts_empty_blocks: bool| {
             let names = Names { doubts_empty_blocks, ..names };
-            let evaluator = Evaluator::new(&code.ast, scope, &BUILTINS, self.budget)
+            Evaluator::new(compiled, scope, &BUILTINS, self.budget)
                 .in_document(&names)
-                .in_folder(Some(&self.folders.root.path));
-            evaluator.eval(&code.ast, locals).map(Cow::into_owned)
+                .in_folder(Some(&self.folders.root.path))
+                .with_locals(locals)
+                .run_sharing(shared.as_deref().filter(|_| !doubts_empty_blocks).unwrap_or_default())
         };
         // Code that fails may count on a block that its provider adds.
         let outcome = run(false).or_else(|error| {
@@ -43,22 +49,29 @@ impl<'a> Session<'a> {
         });
         if outcome.as_ref().is_err_and(|error| error.propagation() == Propagation::Suspended) {
             // Starting over for each reference in turn would take quadratic time.
-            for_each_reference(&code.ast, &mut |it| {
+            code.code().for_each_reference(|it| {
                 _ = names.resolve(&it.literal_path(), &Need::after_literal_path(it))
             });
         }
         outcome.map_err(|error| self.sandbox.place(error, code))
     }
 
+    /// What the instances of a resource or call share of `code`, in one instance of their module.
+    fn shared_parts(&self, frame: &Rc<Frame<'a>>, code: &Code, count: u32) -> Rc<[SharedPart]> {
+        let identity = (Rc::as_ptr(frame).addr(), std::ptr::from_ref(code).addr());
+        let fresh = || vec![SharedPart::default(); count as usize].into();
+        self.shared.borrow_mut().entry(identity).or_insert_with(fresh).clone()
+    }
+
     /// Evaluates what can refer to nothing, such as a variable's default.
-    pub fn constant(&self, ast: &Expr) -> Result<Value> {
-        Evaluator::new(ast, &self.sandbox.scope, &BUILTINS, self.budget).run()
+    pub fn constant(&self, code: &Code) -> Result<Value> {
+        Evaluator::new(code, &self.sandbox.scope, &BUILTINS, self.budget).run()
     }
 
     /// A setting such as `sensitive`, if it is there.
     pub fn flag(&self, item: &Item, name: &str) -> Result<Option<bool>> {
         let Some(code) = item.settings.code(name) else { return Ok(None) };
-        let flag = self.constant(&code.ast).and_then(|flag| Ok(flag.convert(&Type::Bool)?));
+        let flag = self.constant(code.code()).and_then(|flag| Ok(flag.convert(&Type::Bool)?));
         Ok(flag.map_err(|error| self.sandbox.place(error, code))?.exposed().as_bool())
     }
 }

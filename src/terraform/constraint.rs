@@ -1,9 +1,9 @@
 //! The types of variables, which unlike plain types may have optional attributes.
 
+use crate::code::ast::{Call, Expr, ExprKind};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::Budget;
 use crate::source::Span;
-use crate::syntax::ast::{Call, Expr, ExprKind};
 use crate::value::{ConversionError, Path, PathStep, Text, Type, Unknown, Value};
 
 pub(super) struct Constraint {

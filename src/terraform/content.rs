@@ -1,11 +1,13 @@
 //! What a block holds: arguments by name, with nested and `dynamic` blocks grouped into lists.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use crate::code::Code;
+use crate::code::ast::{Expr, ExprKind};
 use crate::error::{Error, ErrorKind, Result};
+use crate::eval::Local;
 use crate::formats::hcl::Ordered;
 use crate::source::{Location, Source, Span};
-use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::body::{Member, MemberKind, Name};
 use crate::value::{Text, Value};
 
@@ -18,14 +20,17 @@ pub(super) struct Argument {
 }
 
 pub(super) enum Form {
-    Code(Code),
+    Code(ModuleExpr),
     Blocks(Vec<Block>),
 }
 
 /// An expression whose spans count from the start of its file.
-pub(super) struct Code {
+pub(super) struct ModuleExpr {
     pub ast: Expr,
     pub location: Location,
+    code: OnceLock<Code>,
+    /// The same for an argument with instances, and the number of its shared parts.
+    shared: OnceLock<(Code, u32)>,
 }
 
 pub(super) struct Block {
@@ -34,7 +39,7 @@ pub(super) struct Block {
 }
 
 pub(super) struct Dynamic {
-    pub for_each: Code,
+    pub for_each: ModuleExpr,
     pub iterator: Text,
 }
 
@@ -44,7 +49,7 @@ impl Content {
     }
 
     /// Calls `visit` on each expression, in nested blocks too.
-    pub(super) fn for_each_code<'a>(&'a self, visit: &mut impl FnMut(&'a Code)) {
+    pub(super) fn for_each_code<'a>(&'a self, visit: &mut impl FnMut(&'a ModuleExpr)) {
         for (_, argument) in self.iter() {
             match &argument.form {
                 Form::Code(code) => visit(code),
@@ -58,12 +63,31 @@ impl Content {
         }
     }
 
-    pub(super) fn code(&self, name: &str) -> Option<&Code> {
+    pub(super) fn code(&self, name: &str) -> Option<&ModuleExpr> {
         if let Form::Code(code) = &self.entry(name)?.1.form { Some(code) } else { None }
     }
 }
 
-impl Code {
+impl ModuleExpr {
+    fn new(ast: Expr, location: Location) -> Self {
+        Self { ast, location, code: OnceLock::new(), shared: OnceLock::new() }
+    }
+
+    pub fn code(&self) -> &Code {
+        self.code.get_or_init(|| Code::of(&self.ast))
+    }
+
+    /// Its code with the parts shared that read neither `count`, `each` nor one of `locals`, whose
+    /// other names follow from where it is written.
+    pub fn shared_code(&self, locals: &Local<'_>) -> &(Code, u32) {
+        self.shared.get_or_init(|| {
+            let mut code = self.code().clone();
+            let count = code.share_across(|root| {
+                matches!(root, "count" | "each") || locals.find(root).is_some()
+            });
+            (code, count)
+        })
+    }
     pub fn literal(&self) -> Option<&Value> {
         if let ExprKind::Literal(value) = &self.ast.kind { Some(value) } else { None }
     }
@@ -88,7 +112,7 @@ impl File<'_> {
         for Member { name, span, kind } in members {
             let (name, form) = match kind {
                 MemberKind::Attribute(ast) => {
-                    (name, Form::Code(Code { ast, location: self.locate(span) }))
+                    (name, Form::Code(ModuleExpr::new(ast, self.locate(span))))
                 }
                 MemberKind::Block { labels, body } if name.text == "dynamic" => {
                     let [label] = self.labels(&name, labels)?;
@@ -145,7 +169,10 @@ impl File<'_> {
                 ("for_each", Form::Code(code)) => for_each = Some(code),
                 (
                     "iterator",
-                    Form::Code(Code { ast: Expr { kind: ExprKind::Reference(name), .. }, .. }),
+                    Form::Code(ModuleExpr {
+                        ast: Expr { kind: ExprKind::Reference(name), .. },
+                        ..
+                    }),
                 ) if !name.contains('.') => iterator = Some(name),
                 ("content", Form::Blocks(mut blocks)) if blocks.len() == 1 => {
                     content = blocks.pop()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::content::{Code, Content, File, duplicate};
+use super::content::{Content, File, ModuleExpr, duplicate};
+use crate::code::ast::{Expr, ExprKind};
 use crate::error::{Error, Result, suggest};
 use crate::source::{Location, Source};
-use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::body::{Member, MemberKind, Name};
 use crate::syntax::may_mark_secrets;
 use crate::value::{Path, PathStep, Text, Value};
@@ -135,7 +135,7 @@ impl Item {
         self.address.last().and_then(PathStep::key).unwrap_or_default()
     }
 
-    pub fn for_each_code<'a>(&'a self, mut visit: impl FnMut(&'a Code)) {
+    pub fn for_each_code<'a>(&'a self, mut visit: impl FnMut(&'a ModuleExpr)) {
         [&self.settings, &self.content]
             .into_iter()
             .for_each(|content| content.for_each_code(&mut visit));

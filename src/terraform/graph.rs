@@ -2,10 +2,10 @@
 
 use std::cell::RefCell;
 
-use super::content::Code;
+use super::content::ModuleExpr;
 use super::declarations::{Item, ItemKind};
 use super::load::{Folder, Folders};
-use crate::code::for_each_reference;
+
 use crate::eval::{Budget, Cycles};
 use crate::value::PathStep;
 
@@ -83,10 +83,9 @@ impl<'a> Graph<'a> {
         else {
             return reads;
         };
-        let mut add = |site, code: &Code| {
-            for_each_reference(&code.ast, &mut |it| {
-                self.add_named(site, &it.literal_path(), &mut reads)
-            })
+        let mut add = |site, code: &ModuleExpr| {
+            code.code()
+                .for_each_reference(|it| self.add_named(site, &it.literal_path(), &mut reads))
         };
         match (item.kind, site.call) {
             (ItemKind::Variable, Some((outer, call))) => {

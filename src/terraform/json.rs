@@ -2,11 +2,11 @@
 
 use super::content::File;
 use super::declarations::DECLARING_BLOCKS;
+use crate::code::ast::{Expr, ExprKind, ObjectItem};
 use crate::document::{Kind, Members, Node, Tree};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::body::{Member, MemberKind, Name};
 use crate::syntax::{self, Delimiters};
 use crate::value::Value;

@@ -40,7 +40,7 @@ impl Session<'_> {
         scope.take_host_of(&self.sandbox.scope);
         let run = |names: &ModuleNames<'_>| {
             let evaluation = Evaluation { scope: &scope, budget: self.budget, module: Some(names) };
-            Evaluator::within(query.ast(), evaluation, &BUILTINS)
+            Evaluator::within(query.code(), evaluation, &BUILTINS)
                 .in_folder(Some(&self.folders.root.path))
                 .run()
         };

@@ -1,8 +1,8 @@
 //! The references that a module's own files make.
 
-use super::content::{Code, Content, Form};
+use super::content::{Content, Form, ModuleExpr};
 use super::declarations::{Declarations, Item, ItemKind};
-use crate::code::{Variable, Variables, for_each_reference};
+use crate::code::{Variable, Variables};
 use crate::source::Location;
 use crate::value::{Path, PathStep};
 
@@ -69,8 +69,8 @@ impl<'a> Finder<'a> {
     }
 
     #[inline(never)]
-    fn code(&mut self, code: &Code, key: &Path) {
-        for_each_reference(&code.ast, &mut |reference| {
+    fn code(&mut self, code: &ModuleExpr, key: &Path) {
+        code.code().for_each_reference(|reference| {
             if self.iterators.contains(&reference.root()) {
                 return;
             }

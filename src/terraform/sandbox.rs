@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::content::Code;
+use super::content::ModuleExpr;
 use super::declarations::Calls;
 use super::load::Folders;
 use crate::error::{Error, Result};
@@ -65,7 +65,7 @@ impl Sandbox {
 
     /// Turns the spans of an error in `code` into locations.
     #[cold]
-    pub fn place(&self, error: Error, code: &Code) -> Error {
+    pub fn place(&self, error: Error, code: &ModuleExpr) -> Error {
         let Location { source, span: whole, .. } = &code.location;
         let inside = |at: u32| at.saturating_sub(whole.start);
         let error = error.edit(|it| {

@@ -9,6 +9,7 @@ use super::content::Argument;
 use super::declarations::{Item, ItemKind};
 use super::graph::{Graph, SiteId};
 use super::sandbox::Sandbox;
+use crate::eval::SharedPart;
 
 use super::load::{Folder, Folders};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
@@ -23,6 +24,8 @@ pub(super) const JOB_BYTES: u64 = 128;
 /// What one error counts for, with its notes. One mistake can repeat in every instance.
 const DIAGNOSTIC_BYTES: u64 = 4096;
 
+type SharedParts = Rc<[SharedPart]>;
+
 pub(super) struct Session<'a> {
     pub folders: &'a Folders,
     pub overrides: &'a ModuleOverrides<'a>,
@@ -31,6 +34,10 @@ pub(super) struct Session<'a> {
     pub root: Rc<Frame<'a>>,
     /// The types of variables, by the address in memory of each declaration.
     pub constraints: RefCell<foldhash::HashMap<usize, Rc<Constraint>>>,
+    /// The value that each variable was last given, and what it became, by the same address.
+    pub conformed: RefCell<foldhash::HashMap<usize, (Value, Value)>>,
+    /// By the addresses in memory of a frame and of the code.
+    pub shared: RefCell<foldhash::HashMap<(usize, usize), SharedParts>>,
     /// The item whose value is being computed.
     pub reader: Cell<Option<(SiteId, &'a Item)>>,
     pub graph: Graph<'a>,
@@ -179,10 +186,12 @@ impl<'a> Session<'a> {
                 site: SiteId::default(),
             }),
             constraints: RefCell::default(),
+            conformed: RefCell::default(),
+            shared: RefCell::default(),
             reader: Cell::default(),
             graph: Graph::new(folders, budget),
             has_met_empty_blocks: Cell::default(),
-            worklist: Worklist::new(budget, 0),
+            worklist: Worklist::new(budget),
             jobs: RefCell::default(),
             numbers: RefCell::default(),
             frames: RefCell::default(),

@@ -6,6 +6,7 @@ use super::constraint::{Constraint, ConstraintChecker};
 use super::declarations::Item;
 use super::overrides::Input;
 use super::session::{Declared, Session};
+use crate::code::Code;
 use crate::error::{Error, Propagation, Result};
 use crate::source::Location;
 use crate::syntax::{self, Delimiters, Entry};
@@ -14,8 +15,10 @@ use crate::value::{Origin, Path, Type, Unknown, Value};
 impl<'a> Session<'a> {
     pub fn variable(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
         let settings = &of.item.settings;
-        let checker =
-            ConstraintChecker { budget: self.budget, constant: &|ast| self.constant(ast) };
+        let checker = ConstraintChecker {
+            budget: self.budget,
+            constant: &|ast| self.constant(&Code::of(ast)),
+        };
         let constraint = self.constraint(of.item, &checker)?;
         let is_nullable = self.flag(of.item, "nullable")?.unwrap_or(true);
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
@@ -24,7 +27,7 @@ impl<'a> Session<'a> {
         let default = |source: &mut Option<Location>| {
             let code = settings.code("default")?;
             *source = Some(code.location.clone());
-            Some(self.constant(&code.ast).map_err(|error| self.sandbox.place(error, code)))
+            Some(self.constant(code.code()).map_err(|error| self.sandbox.place(error, code)))
         };
         let mut value = self.overrides.or_computed(address, || {
             let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
@@ -45,7 +48,9 @@ impl<'a> Session<'a> {
         }
         let conformed = match value.is_null() && !is_nullable {
             true => Err(Error::invalid("this variable has `nullable = false`, and is given null")),
-            false => checker.conform(&value.sensitive_if(is_sensitive), &constraint),
+            false => self.conformed_once(of.item, value.sensitive_if(is_sensitive), |value| {
+                checker.conform(value, &constraint)
+            }),
         };
         // The line may be one of a variable file.
         conformed.map_err(|error| match source {
@@ -55,6 +60,28 @@ impl<'a> Session<'a> {
                 .without_excerpts(),
             None => error,
         })
+    }
+
+    /// One map that is handed to every instance of a module is converted only for the first.
+    fn conformed_once(
+        &self,
+        item: &Item,
+        given: Value,
+        conform: impl FnOnce(&Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let identity = |value: &Value| Some((value.exposed().identity()?, value.is_sensitive()));
+        let item = std::ptr::from_ref(item).addr();
+        if identity(&given).is_none() {
+            return conform(&given);
+        }
+        if let Some((last, conformed)) = self.conformed.borrow().get(&item)
+            && identity(last) == identity(&given)
+        {
+            return Ok(conformed.clone());
+        }
+        let conformed = conform(&given)?;
+        self.conformed.borrow_mut().insert(item, (given, conformed.clone()));
+        Ok(conformed)
     }
 
     /// The type of a variable. It is read once, however many instances its module has.
@@ -110,8 +137,9 @@ impl<'a> Session<'a> {
 
     /// The text may be a secret, so no part of its own errors is shown.
     fn value_of_text(&self, text: &str, ty: &Type) -> Result<Value> {
-        let ast = syntax::parse(text, Entry::Expression, Delimiters::Brace, self.budget.limits);
-        ast.and_then(|ast| self.constant(&ast)).or_else(|error| match ty {
+        let code =
+            syntax::compile(&text.into(), Entry::Expression, Delimiters::Brace, self.budget.limits);
+        code.and_then(|code| self.constant(&code)).or_else(|error| match ty {
             _ if error.propagation() >= Propagation::Fatal => {
                 Err(error.edit(|diagnostic| diagnostic.span = None))
             }

@@ -1,5 +1,7 @@
 //! Making a value, and asking what it is and what it holds.
 
+use std::sync::Arc;
+
 use super::convert::ConversionError;
 use super::model::{Mapping, MappingKind, Sequence, SequenceKind, Unknown, Value};
 use super::null::Null;
@@ -74,6 +76,44 @@ impl Value {
             Self::Sequence(items) if items.is_tuple() => Type::Tuple([].into()),
             Self::Mapping(entries) if entries.is_object() => Type::Object([].into()),
             other => other.ty(),
+        }
+    }
+
+    /// The type of the members, if this is an unmarked list, set or map.
+    #[inline]
+    pub(crate) fn element_type(&self) -> Option<&Arc<Type>> {
+        match self {
+            Self::Sequence(items) => items.element_type(),
+            Self::Mapping(entries) => entries.element_type(),
+            _ => None,
+        }
+    }
+
+    /// How many members an unmarked container has.
+    #[inline]
+    pub(crate) fn member_count(&self) -> Option<usize> {
+        match self {
+            Self::Sequence(items) => Some(items.len()),
+            Self::Mapping(entries) => Some(entries.len()),
+            _ => None,
+        }
+    }
+
+    /// A container of the same kind without members.
+    pub(crate) fn emptied(&self) -> Value {
+        match self {
+            Self::Sequence(items) => Self::sequence(items.kind().clone(), Vec::new()),
+            Self::Mapping(entries) => Self::mapping(entries.kind().clone(), Vec::new()),
+            other => other.clone(),
+        }
+    }
+
+    /// Tells containers apart for as long as they live.
+    pub(crate) fn identity(&self) -> Option<usize> {
+        match self {
+            Self::Sequence(items) => Some(Arc::as_ptr(&items.0).addr()),
+            Self::Mapping(entries) => Some(Arc::as_ptr(&entries.0).addr()),
+            _ => None,
         }
     }
 

@@ -1,12 +1,12 @@
 //! Building and reading sequences (tuple, list, set) and mappings (object, map).
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::extent::{Extent, SPELLING};
 use super::model::{Container, KeyOrder, Mapping, MappingKind, Sequence, SequenceKind, Value};
 use super::set;
-use super::sorted::{find, sort_by_key_keeping_last};
+use super::sorted::{LastPosition, find, position, sort_by_key_keeping_last};
 use super::text::Text;
 use super::types::Type;
 use crate::format::Format;
@@ -48,6 +48,12 @@ impl Mapping {
     #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
         find(self, key)
+    }
+
+    /// The value at `key`, looked for first where it was `last` found.
+    #[inline(always)]
+    pub(crate) fn get_near(&self, key: &[u8], last: &LastPosition) -> Option<&Value> {
+        last.find(self, key, || position(self, key))
     }
 
     pub(crate) fn is_object(&self) -> bool {
@@ -100,6 +106,10 @@ impl Mapping {
         })
     }
 
+    pub(crate) fn of_distinct_sorted(kind: MappingKind, entries: Vec<(Text, Value)>) -> Self {
+        Self::of_sorted(kind, entries, None)
+    }
+
     fn of_sorted(
         kind: MappingKind,
         entries: Vec<(Text, Value)>,
@@ -114,7 +124,13 @@ impl Mapping {
         if let (MappingKind::Map(element), true) = (&kind, entries.is_empty()) {
             extent.add_member(0, Extent::of_type(element));
         }
-        Self(Arc::new(Container { kind, extent, members: entries.into(), order }))
+        Self(Arc::new(Container {
+            kind,
+            extent,
+            members: entries.into(),
+            order,
+            derived: OnceLock::new(),
+        }))
     }
 }
 
@@ -157,7 +173,13 @@ impl Value {
         if let (SequenceKind::List(element) | SequenceKind::Set(element), []) = (&kind, &*items) {
             extent.add_member(0, Extent::of_type(element));
         }
-        let container = Container { kind, extent, members: items.into(), order: None };
+        let container = Container {
+            kind,
+            extent,
+            members: items.into(),
+            order: None,
+            derived: OnceLock::new(),
+        };
         Self::Sequence(Sequence(Arc::new(container))).sensitive_if(is_marked)
     }
 

@@ -76,6 +76,21 @@ impl Value {
         Converter::new(max_bits, u64::MAX).run(self, target)
     }
 
+    /// Whether one look shows that a conversion to `target` would change nothing.
+    #[inline(always)]
+    pub(crate) fn is_plainly_of(&self, target: &Type) -> bool {
+        match (self, target) {
+            (_, Type::Dynamic)
+            | (Value::String(_), Type::String)
+            | (Value::Number(_), Type::Number)
+            | (Value::Bool(_), Type::Bool) => true,
+            (Value::Sequence(items), Type::List(wanted)) => {
+                matches!(items.kind(), SequenceKind::List(own) if own.is_primitive() && own == wanted)
+            }
+            _ => false,
+        }
+    }
+
     /// Whether a conversion to `target` has to find a type for the members.
     pub(crate) fn needs_unifying_for(&self, target: &Type) -> bool {
         target.contains_dynamic() && self.outer_type().is_container_like(target)
@@ -115,14 +130,10 @@ impl Converter {
     /// Borrows a value that already fits.
     #[inline]
     pub fn run<'v>(&self, value: &'v Value, target: &Type) -> Outcome<Cow<'v, Value>> {
-        match (value, target) {
-            (_, Type::Dynamic)
-            | (Value::String(_), Type::String)
-            | (Value::Number(_), Type::Number)
-            | (Value::Bool(_), Type::Bool) => Ok(Cow::Borrowed(value)),
-            _ if value.has_type(target) => Ok(Cow::Borrowed(value)),
-            _ => self.convert(value, target).map(Cow::Owned),
+        if value.is_plainly_of(target) || value.has_type(target) {
+            return Ok(Cow::Borrowed(value));
         }
+        self.convert(value, target).map(Cow::Owned)
     }
 
     fn member(&self, value: &Value, target: &Type) -> Outcome {

@@ -10,9 +10,7 @@ impl Value {
     pub(crate) fn extent(&self) -> Extent {
         match self {
             Self::Bool(_) => Extent::SCALAR,
-            Self::Number(number) if number.spelling().is_none() => {
-                Extent::of_scalar(number.heap_digits())
-            }
+            Self::Number(number) if number.is_inline() => Extent::SCALAR,
             Self::String(text) if text.spelling().is_none() => Extent::of_scalar(text.len()),
             Self::Sequence(sequence) => sequence.0.extent,
             Self::Mapping(mapping) => mapping.0.extent,
@@ -28,6 +26,9 @@ impl Value {
             Self::Sensitive(marked) => marked.exposed().extent().holding(SENSITIVE),
             Self::String(text) => Extent::of_scalar(text.len()).holding(SPELLING),
             Self::SpelledBool(_) => Extent::SCALAR.holding(SPELLING | SPELLED_BOOL),
+            Self::Number(number) if number.spelling().is_none() => {
+                Extent::of_scalar(number.heap_digits())
+            }
             Self::Number(number) => {
                 let digits = number.spelling().map_or(0, |spelling| spelling.text.len());
                 Extent::of_scalar(digits.max(number.heap_digits()))

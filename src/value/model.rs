@@ -1,6 +1,7 @@
 //! `Value` and the types that hold values in turn. Their methods are in the files beside this one.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use super::extent::Extent;
 use super::null::Null;
@@ -75,12 +76,23 @@ pub enum MappingKind {
     Map(Arc<Type>),
 }
 
+#[derive(Clone)]
 pub(super) struct Container<Kind, Member> {
     pub kind: Kind,
     pub extent: Extent,
     pub members: Box<[Member]>,
     /// For a mapping that a file does not write sorted.
     pub order: Option<Arc<KeyOrder>>,
+    pub derived: OnceLock<Box<Derived>>,
+}
+
+/// What has been worked out from a container's members, and is kept for the next time.
+#[derive(Clone, Default)]
+pub(super) struct Derived {
+    /// The list or map that a tuple or an object converts to, if there is one.
+    pub collection: OnceLock<Option<Value>>,
+    /// The first position of each element.
+    pub positions: OnceLock<HashMap<Value, usize>>,
 }
 
 pub(super) struct KeyOrder {

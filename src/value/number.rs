@@ -1,4 +1,4 @@
-//! Exact arithmetic: rationals and the two infinities, with whole numbers inline where they fit.
+//! Exact arithmetic: rationals and the two infinities, inline where they fit.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -9,6 +9,7 @@ use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_ratio::RBig;
 
+use super::fraction::Fraction;
 use super::text::Spelling;
 use crate::limits::Limit;
 
@@ -28,7 +29,9 @@ pub struct Number(pub(super) Repr);
 #[derive(Clone)]
 pub(super) enum Repr {
     Small(i64),
-    /// Never a value that fits `Small`, so each number has one form.
+    /// A numerator, and a denominator above 1.
+    Fraction(i64, u32),
+    /// Never a value that fits inline, so each number has one form.
     Big(Arc<RBig>),
     Infinite {
         is_negative: bool,
@@ -62,9 +65,45 @@ impl Number {
     }
 
     pub(crate) fn from_ratio(ratio: RBig) -> Self {
-        match ratio.is_int().then(|| i64::try_from(ratio.numerator())) {
-            Some(Ok(small)) => Self(Repr::Small(small)),
+        match (i64::try_from(ratio.numerator()), u32::try_from(ratio.denominator())) {
+            (Ok(numerator), Ok(denominator)) => {
+                Self::from_fraction(Fraction { numerator, denominator })
+            }
             _ => Self(Repr::Big(Arc::new(ratio))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn from_fraction(Fraction { numerator, denominator }: Fraction) -> Self {
+        Self(if denominator == 1 {
+            Repr::Small(numerator)
+        } else {
+            Repr::Fraction(numerator, denominator)
+        })
+    }
+
+    #[inline]
+    pub(super) fn fraction(&self) -> Option<Fraction> {
+        match self.0 {
+            Repr::Small(numerator) => Some(Fraction { numerator, denominator: 1 }),
+            Repr::Fraction(numerator, denominator) => Some(Fraction { numerator, denominator }),
+            _ => None,
+        }
+    }
+
+    /// Whether it takes no memory of its own, is finite and has no spelling.
+    #[inline]
+    pub(crate) fn is_inline(&self) -> bool {
+        matches!(self.0, Repr::Small(_) | Repr::Fraction(..))
+    }
+
+    /// The greatest whole number that is not above it. An infinity stays.
+    pub(crate) fn floor(&self) -> Self {
+        match self.fraction() {
+            Some(fraction) => fraction.floor().into(),
+            None => {
+                self.ratio().map_or_else(|| self.clone(), |it| Self::from_ratio(it.floor().into()))
+            }
         }
     }
 
@@ -95,6 +134,9 @@ impl Number {
     pub(crate) fn ratio(&self) -> Option<Cow<'_, RBig>> {
         match &self.value().ok()?.0 {
             Repr::Small(small) => Some(Cow::Owned(RBig::from(*small))),
+            Repr::Fraction(numerator, denominator) => {
+                Some(Cow::Owned(RBig::from_parts((*numerator).into(), (*denominator).into())))
+            }
             Repr::Big(big) => Some(Cow::Borrowed(big)),
             Repr::Infinite { .. } | Repr::Spelled(_) => None,
         }
@@ -164,30 +206,44 @@ impl Number {
         }
     }
 
-    #[inline]
+    /// The result by the first of three ways that can hold it. `None` if either side is infinite.
+    #[inline(always)]
     fn combine(
         &self,
         other: &Self,
-        small: impl FnOnce(i64, i64) -> Option<i64>,
+        whole: impl FnOnce(i64, i64) -> Option<i64>,
+        inline: impl FnOnce(Fraction, Fraction) -> Option<Fraction>,
         exact: fn(&RBig, &RBig) -> RBig,
     ) -> Option<Self> {
+        #[inline(never)]
+        fn exactly(a: &Number, b: &Number, exact: fn(&RBig, &RBig) -> RBig) -> Option<Number> {
+            Some(Number::from_ratio(exact(&*a.ratio()?, &*b.ratio()?)))
+        }
         if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0)
-            && let Some(result) = small(*a, *b)
+            && let Some(result) = whole(*a, *b)
         {
             return Some(Self(Repr::Small(result)));
         }
-        Some(Self::from_ratio(exact(&*self.ratio()?, &*other.ratio()?)))
+        match self.fraction().zip(other.fraction()).and_then(|(a, b)| inline(a, b)) {
+            Some(result) => Some(Self::from_fraction(result)),
+            None => exactly(self, other, exact),
+        }
     }
 
     pub(crate) fn negated(&self) -> Self {
         Self::ZERO
-            .combine(self, i64::checked_sub, |a, b| a - b)
+            .combine(self, i64::checked_sub, |a, b| a.aligned(b, i64::checked_sub), |a, b| a - b)
             .unwrap_or_else(|| Self::infinity(!self.is_negative()))
     }
 
     #[inline]
     pub(crate) fn plus(&self, other: &Self) -> Outcome {
-        match self.combine(other, i64::checked_add, |a, b| a + b) {
+        match self.combine(
+            other,
+            i64::checked_add,
+            |a, b| a.aligned(b, i64::checked_add),
+            |a, b| a + b,
+        ) {
             Some(sum) => Ok(sum),
             None if self.is_finite() => Ok(other.clone()),
             None if other.is_finite() || self == other => Ok(self.clone()),
@@ -197,13 +253,13 @@ impl Number {
 
     #[inline]
     pub(crate) fn minus(&self, other: &Self) -> Outcome {
-        self.combine(other, i64::checked_sub, |a, b| a - b)
+        self.combine(other, i64::checked_sub, |a, b| a.aligned(b, i64::checked_sub), |a, b| a - b)
             .map_or_else(|| self.plus(&other.negated()), Ok)
     }
 
     #[inline]
     pub(crate) fn times(&self, other: &Self) -> Outcome {
-        match self.combine(other, i64::checked_mul, |a, b| a * b) {
+        match self.combine(other, i64::checked_mul, Fraction::times, |a, b| a * b) {
             Some(product) => Ok(product),
             None if *self == Self::ZERO || *other == Self::ZERO => {
                 Err(NumberError::Undefined("zero times infinity"))
@@ -222,7 +278,7 @@ impl Number {
             };
         }
         let evenly = |a: i64, b: i64| a.checked_div(b).filter(|_| a.checked_rem(b) == Some(0));
-        match self.combine(other, evenly, |a, b| a / b) {
+        match self.combine(other, evenly, Fraction::divided_by, |a, b| a / b) {
             Some(quotient) => Ok(quotient),
             None if self.is_finite() => Ok(Self::ZERO),
             None if other.is_finite() => Ok(infinity()),
@@ -235,8 +291,13 @@ impl Number {
         if *other == Self::ZERO {
             return Ok(self.clone());
         }
-        self.combine(other, i64::checked_rem, |a, b| a - b * RBig::from((a / b).trunc()))
-            .ok_or(NumberError::Undefined("a remainder with infinity"))
+        self.combine(
+            other,
+            i64::checked_rem,
+            |a, b| a.aligned(b, i64::checked_rem),
+            |a, b| a - b * RBig::from((a / b).trunc()),
+        )
+        .ok_or(NumberError::Undefined("a remainder with infinity"))
     }
 }
 
@@ -246,6 +307,16 @@ impl Ord for Number {
         if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
             return a.cmp(b);
         }
+        match self.fraction().zip(other.fraction()) {
+            Some((a, b)) => a.compare(b),
+            None => self.cmp_rare(other),
+        }
+    }
+}
+
+impl Number {
+    #[inline(never)]
+    fn cmp_rare(&self, other: &Self) -> Ordering {
         // The language refuses to compare a number past the limit. Rust's order must still be total.
         let side = |number: &Self| match number.value() {
             Ok(Self(Repr::Infinite { is_negative })) => {
@@ -289,6 +360,9 @@ impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.value() {
             Ok(Self(Repr::Small(small))) => small.hash(state),
+            Ok(Self(Repr::Fraction(numerator, denominator))) => {
+                (numerator, denominator).hash(state)
+            }
             Ok(Self(Repr::Big(big))) => big.hash(state),
             _ => self.oversized().hash(state),
         }

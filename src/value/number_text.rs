@@ -7,6 +7,7 @@ use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 use dashu_ratio::RBig;
 
+use super::fraction::Fraction;
 use super::number::{Number, NumberError, Repr};
 use crate::limits::{Limit, Limits};
 
@@ -40,6 +41,11 @@ impl Number {
             return Err(NumberError::Malformed);
         }
 
+        if exponent == "0"
+            && let Some(short) = short_decimal(is_negative, whole, fraction)
+        {
+            return Ok(Self::from_fraction(short));
+        }
         let padded = format!("{whole}{fraction}");
         let trimmed = padded.trim_end_matches('0');
         let digits = trimmed.trim_start_matches('0');
@@ -114,6 +120,13 @@ impl Number {
     }
 }
 
+fn short_decimal(is_negative: bool, whole: &str, fraction: &str) -> Option<Fraction> {
+    let mut digits = whole.bytes().chain(fraction.bytes()).map(|digit| i64::from(digit - b'0'));
+    let magnitude = digits.try_fold(0_i64, |sum, digit| sum.checked_mul(10)?.checked_add(digit))?;
+    let denominator = 10_u64.checked_pow(fraction.len().try_into().ok()?)?;
+    Fraction::reduced(if is_negative { -magnitude } else { magnitude }, denominator)
+}
+
 fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
@@ -153,7 +166,14 @@ impl fmt::Display for Number {
                 };
             }
             Repr::Big(ratio) if ratio.is_int() => return ratio.numerator().fmt(f),
-            Repr::Big(ratio) => &**ratio,
+            Repr::Fraction(numerator, denominator)
+                if let Some(mut decimals) = self.fraction().and_then(Fraction::decimals) =>
+            {
+                let sign = if *numerator < 0 { "-" } else { "" };
+                write!(f, "{sign}{}.", numerator.unsigned_abs() / u64::from(*denominator))?;
+                return decimals.try_for_each(|digit| f.write_char(digit));
+            }
+            Repr::Fraction(..) | Repr::Big(_) => &*self.ratio().unwrap_or_default(),
         };
         let places = decimal_places(ratio).unwrap_or_else(|| significant_places(ratio));
         let digits = (ratio * power(10, places as i64)).round().unsigned_abs().to_string();

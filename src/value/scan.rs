@@ -1,6 +1,8 @@
 //! Finding a few kinds of byte, eight at a time. The texts are mostly short, where this beats both
 //! a plain loop and the set-up of a vector search.
 
+/// Past this many bytes, a vector search pays.
+const SHORT_BYTES: usize = 64;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES << 7;
 
@@ -46,6 +48,12 @@ fn padded(bytes: &[u8]) -> u64 {
     byte(0) | byte(1) | byte(2)
 }
 
+/// The first eight bytes, with zeros for any that lack, as a word that sorts as they do.
+#[inline(always)]
+pub(super) fn first_word(bytes: &[u8]) -> u64 {
+    bytes.first_chunk().map_or_else(|| padded(bytes), |word| u64::from_le_bytes(*word)).swap_bytes()
+}
+
 /// The first byte that a JSON string cannot hold as it is.
 #[inline]
 pub(crate) fn first_json_special(bytes: &[u8]) -> Option<usize> {
@@ -55,7 +63,10 @@ pub(crate) fn first_json_special(bytes: &[u8]) -> Option<usize> {
 /// The first `$` or `%`, which differ only in their lowest bit.
 #[inline]
 pub(crate) fn first_marker_sign(bytes: &[u8]) -> Option<usize> {
-    first(bytes, |word| equal(word | ONES, b'%'))
+    let (near, far) = bytes.split_at(bytes.len().min(SHORT_BYTES));
+    first(near, |word| equal(word | ONES, b'%')).or_else(|| {
+        Some(near.len() + memchr::memchr2(b'$', b'%', Some(far).filter(|it| !it.is_empty())?)?)
+    })
 }
 
 #[inline]

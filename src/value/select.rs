@@ -1,8 +1,12 @@
 //! Reading and changing the parts of a value that a path selects.
 
+use std::sync::Arc;
+
 use super::convert::ConversionError;
-use super::model::{MappingKind, SequenceKind, Value};
+use super::extent::SENSITIVE;
+use super::model::{Container, MappingKind, SequenceKind, Value};
 use super::path::PathStep;
+use super::sorted::position;
 use super::types::Type;
 
 /// Something to be done at a path.
@@ -96,6 +100,40 @@ impl Value {
             }
         });
         Ok(rebuilt.map(|value| value.sensitive_if(self.is_sensitive())))
+    }
+
+    /// Like [`Value::marked_at`], and tells whether it matched. A secret at a written-out path
+    /// copies only the containers on the way that are shared, so many such marks take little time.
+    pub(crate) fn mark_at(
+        &mut self,
+        pattern: &[PathStep],
+        mark: Mark,
+    ) -> Result<bool, ConversionError> {
+        fn mark_member<Kind: Clone, Member: Clone>(
+            container: &mut Arc<Container<Kind, Member>>,
+            member: impl FnOnce(&mut [Member]) -> &mut Value,
+            rest: &[PathStep],
+        ) -> Result<bool, ConversionError> {
+            let Container { members, extent, derived, .. } = Arc::make_mut(container);
+            let member = member(members);
+            let has_matched = member.mark_at(rest, Mark::Sensitive)?;
+            *extent = extent.holding(member.extent().holds & SENSITIVE);
+            derived.take();
+            Ok(has_matched)
+        }
+        let written = pattern.split_first().filter(|_| mark == Mark::Sensitive);
+        match (&mut *self, written) {
+            (Self::Mapping(entries), Some((step, rest))) if let Some(key) = step.key() => {
+                let Some(at) = position(entries, key.as_bytes()) else { return Ok(false) };
+                mark_member(&mut entries.0, |entries| &mut entries[at].1, rest)
+            }
+            (Self::Sequence(items), Some((PathStep::Index(at), rest)))
+                if !items.is_set() && *at < items.len() =>
+            {
+                mark_member(&mut items.0, |items| &mut items[*at], rest)
+            }
+            _ => Ok(self.marked_at(pattern, mark)?.map(|marked| *self = marked).is_some()),
+        }
     }
 
     /// The value with `mark` applied wherever `pattern` matches, or `None` if it matches nowhere.

@@ -13,7 +13,13 @@ pub struct Text(pub(super) Repr);
 #[derive(Clone)]
 pub(super) enum Repr {
     Plain(SmolStr),
-    Noted(Arc<(SmolStr, Note)>),
+    Rare(Arc<Rare>),
+}
+
+pub(super) enum Rare {
+    Noted(Text, Note),
+    /// So large that it keeps the buffer that it was built in, to spare a copy.
+    Large(String),
 }
 
 /// What text remembers of where it came from. It plays no part in comparisons.

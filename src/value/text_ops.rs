@@ -10,9 +10,13 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::text::{Note, Repr, Spelling, Text};
+use super::scan;
+use super::text::{Note, Rare, Repr, Spelling, Text};
 
 const KEPT_BUFFER_BYTES: usize = 4096;
+
+/// From this length on, a text takes over its buffer.
+const LARGE_BYTES: usize = 1 << 16;
 
 /// A template may call a function that builds text of its own, and so on.
 const KEPT_BUFFERS: usize = 4;
@@ -31,7 +35,10 @@ impl Text {
     pub(crate) fn build<E>(write: impl FnOnce(&mut String) -> Result<(), E>) -> Result<Self, E> {
         let mut buffer =
             BUFFERS.try_with(|kept| kept.borrow_mut().pop()).ok().flatten().unwrap_or_default();
-        let text = write(&mut buffer).map(|()| buffer.as_str().into());
+        let text = write(&mut buffer).map(|()| match buffer.len() {
+            ..LARGE_BYTES => buffer.as_str().into(),
+            _ => std::mem::take(&mut buffer).into(),
+        });
         buffer.clear();
         _ = BUFFERS.try_with(|kept| {
             let mut kept = kept.borrow_mut();
@@ -53,39 +60,55 @@ impl Text {
             return false;
         }
         match other.len() {
+            1 => own.first() == other.first(),
             2..4 => ends_match::<2>(own, other),
             4..8 => ends_match::<4>(own, other),
             8..=16 => ends_match::<8>(own, other),
+            17..=32 => ends_match::<16>(own, other),
             _ => own == other,
         }
     }
 
-    /// The text as a string slice.
-    #[inline]
-    pub fn as_str(&self) -> &str {
-        self.characters().as_str()
+    /// Most names differ in their first eight bytes, which are compared as one word.
+    #[inline(always)]
+    pub(crate) fn cmp_bytes(&self, other: &[u8]) -> Ordering {
+        let own = self.as_bytes();
+        let (a, b) = (scan::first_word(own), scan::first_word(other));
+        if a == b { own.cmp(other) } else { a.cmp(&b) }
     }
 
+    /// The text as a string slice.
     #[inline(always)]
-    fn characters(&self) -> &SmolStr {
+    pub fn as_str(&self) -> &str {
+        #[inline(never)]
+        fn rare_text(rare: &Rare) -> &str {
+            match rare {
+                Rare::Noted(text, _) => text,
+                Rare::Large(text) => text,
+            }
+        }
         match &self.0 {
             Repr::Plain(text) => text,
-            Repr::Noted(noted) => &noted.0,
+            Repr::Rare(rare) => rare_text(rare),
         }
     }
 
     #[inline]
     fn note(&self) -> Option<&Note> {
-        if let Repr::Noted(noted) = &self.0 { Some(&noted.1) } else { None }
+        let Repr::Rare(rare) = &self.0 else { return None };
+        if let Rare::Noted(_, note) = &**rare { Some(note) } else { None }
     }
 
     fn noted(&self, note: Note) -> Self {
-        Self(Repr::Noted(Arc::new((self.characters().clone(), note))))
+        Self(Repr::Rare(Arc::new(Rare::Noted(self.plain(), note))))
     }
 
     /// The characters alone.
     pub(crate) fn plain(&self) -> Self {
-        Self(Repr::Plain(self.characters().clone()))
+        match &self.0 {
+            Repr::Rare(rare) if let Rare::Noted(text, _) = &**rare => text.clone(),
+            _ => self.clone(),
+        }
     }
 
     pub(crate) fn spelled(&self, spelling: Spelling) -> Self {
@@ -115,7 +138,7 @@ impl Default for Text {
 impl PartialEq for Text {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.characters() == other.characters()
+        self.has_bytes(other.as_bytes())
     }
 }
 
@@ -124,7 +147,7 @@ impl Eq for Text {}
 impl Ord for Text {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        self.as_str().cmp(other)
+        self.cmp_bytes(other.as_bytes())
     }
 }
 
@@ -176,8 +199,12 @@ impl From<&str> for Text {
 }
 
 impl From<String> for Text {
-    fn from(text: String) -> Self {
-        text.as_str().into()
+    fn from(mut text: String) -> Self {
+        if text.len() < LARGE_BYTES {
+            return text.as_str().into();
+        }
+        text.shrink_to_fit();
+        Self(Repr::Rare(Arc::new(Rare::Large(text))))
     }
 }
 
@@ -211,13 +238,16 @@ mod tests {
 
     #[test]
     fn comparing_by_words_sees_each_byte_and_the_length() {
-        for length in 0..30 {
+        for length in 0..40 {
             let text = Text::from("a".repeat(length));
             assert!(text.has_bytes(text.as_bytes()) && !text.has_bytes(&vec![b'a'; length + 1]));
             for position in 0..length {
                 let mut other = vec![b'a'; length];
                 other[position] = b'b';
                 assert!(!text.has_bytes(&other), "{length} {position}");
+                for other in [&other[..], &other[..position], &vec![0; position]] {
+                    assert_eq!(text.cmp_bytes(other), text.as_bytes().cmp(other));
+                }
             }
         }
     }

@@ -1,11 +1,14 @@
 //! `hil-eval render`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hil_eval::staged::{self, Cause};
-use hil_eval::{Diagnostic, Document, Error, Format, Interpolated, Path, Project, Result, Scope};
+use hil_eval::{
+    Diagnostic, Document, Error, Format, Interpolated, Path, Project, RawConfig, Result, Scope,
+};
 use serde::Serialize;
 
 use crate::flags::{ScopeFlags, TreeFormat};
@@ -15,6 +18,8 @@ use crate::project::{self, all};
 
 /// The most unknown keys that the note on stderr lists.
 const NOTED_MAX: usize = 20;
+/// With more, reading and writing take nearly all the time.
+const THREADS_MAX: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,29 +58,43 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         return Err(messages::usage("`--report` prints JSON, so `-o` can only be `json`"));
     }
     let builder = project::builder(flags, &args.files)?;
-    let project = if args.keep_going { builder.keep_going() } else { builder }.open()?;
+    let builder = if args.keep_going { builder.keep_going() } else { builder };
     project::require_input(flags, &args.files)?;
-    let own = project.configs().first().and_then(|config| config.document().format());
-    let format = asked
-        .or(own)
-        .filter(|format| *format != Format::Hcl && !args.report)
-        .unwrap_or(Format::Json);
-    if args.residual {
-        return stage(&project, flags, format).map(|()| ExitCode::SUCCESS);
-    }
-    let results = project.interpolate()?;
+    let format_for = |first: Option<&Document>| {
+        let own = first.and_then(Document::format).filter(|_| !args.files.is_empty());
+        asked
+            .or(own)
+            .filter(|format| *format != Format::Hcl && !args.report)
+            .unwrap_or(Format::Json)
+    };
+    let project = (args.report || args.residual).then(|| builder.open()).transpose()?;
+    let results = match &project {
+        Some(project) if args.residual => {
+            let format = format_for(project.configs().first().map(RawConfig::document));
+            return stage(project, flags, format).map(|()| ExitCode::SUCCESS);
+        }
+        Some(project) => project.interpolate()?,
+        None => builder.render(threads())?,
+    };
+    let format = format_for(results.first().map(Interpolated::tree));
     let problems: Vec<Problems> =
         results.iter().map(|done| Problems::of(done, args, flags, format)).collect();
     let errors = problems.iter().filter_map(|it| it.errors.clone()).reduce(Error::and);
     messages::warn(flags, problems.iter().flat_map(|it| it.warnings.clone()).collect())?;
     let printed = match errors {
         Some(_) if !args.keep_going || flags.out.as_ref().is_some_and(|file| file != "-") => Ok(()),
-        _ if args.report => print_reports(&results, &problems, project.scope(), flags),
+        _ if let Some(project) = &project => {
+            print_reports(&results, &problems, project.scope(), flags)
+        }
         _ => print_configs(&results, flags, format),
     };
     // The process is about to end, which frees a large tree much faster than dropping it.
     std::mem::forget((project, results));
     errors.into_iter().chain(printed.err()).reduce(Error::and).map_or(Ok(ExitCode::SUCCESS), Err)
+}
+
+fn threads() -> NonZeroUsize {
+    std::thread::available_parallelism().map_or(NonZeroUsize::MIN, |cores| cores.min(THREADS_MAX))
 }
 
 /// What is wrong with one result, by the standards of the flags.

@@ -5,15 +5,12 @@ use std::borrow::Cow;
 use super::keys::Keys;
 use super::missing::Miss;
 use super::resolvers::{Environment, LazySources, Marking, Variable};
-use crate::code::Reference;
+use crate::code::{Kind, Op, Reference};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::access::within;
-use crate::eval::evaluator::{Evaluated, Evaluator, Locals};
+use crate::eval::evaluator::{Evaluated, Evaluator, Rounds, round_at};
 use crate::eval::resolver::{Lookup, Need, Resolver};
-use crate::value::{Dotted, Value};
-
-/// A longer run of names takes the slow way, where its length is paid for.
-const FREE_RUN_BYTES_MAX: usize = 256;
+use crate::value::{LastPosition, Value};
 
 /// What the resolvers have said so far.
 #[derive(Default)]
@@ -25,72 +22,34 @@ struct Search {
 }
 
 impl Evaluator<'_> {
-    /// The common case: names through plain maps, in a loop variable or in the scope.
+    /// Gives every reference its meaning. Reading in place only gets to the same answer sooner.
     #[inline(never)]
-    pub(in crate::eval) fn peek<'v>(&'v self, run: &str, locals: Locals<'v>) -> Option<&'v Value> {
-        if run.len() > FREE_RUN_BYTES_MAX {
-            return None;
-        }
-        let names = Dotted::new(run);
-        let local = std::iter::successors(locals, |local| local.outer)
-            .find_map(|local| Some((local.value, names.after(local.name)?)));
-        let (value, rest) = match local {
-            Some(found) => found,
-            None if self.only_variables.is_some() || self.module.is_some() => return None,
-            None => self.scope.descend(names)?,
-        };
-        rest.follow(value)
-    }
-
-    /// The value of `reference`. With a `need`, the rest of that value may be left out.
-    #[inline(never)]
-    pub(in crate::eval) fn reference<'v>(
+    pub(super) fn follow<'v>(
         &'v self,
-        reference: Reference<'v>,
-        need: Option<Need>,
-        locals: Locals<'v>,
+        op: &'v Op,
+        need: Option<&Need>,
+        rounds: Rounds<'v>,
     ) -> Evaluated<'v> {
-        let root = reference.root();
-        let is_only_in_scope = || {
-            !self.document.is_some_and(|document| document.has_root(root))
-                && self.scope.flat_keys().is_empty()
-                && !self.scope.has_source(root)
-        };
-        match self.peek(reference.run, locals) {
-            Some(value) if find_local(root, locals).is_some() || is_only_in_scope() => {
-                self.steps(Cow::Borrowed(value), reference.steps, locals)
-            }
-            _ => self.follow(reference, need, locals),
-        }
-    }
-
-    /// Gives every reference its meaning. The peeks only get to the same answer sooner.
-    fn follow<'v>(
-        &'v self,
-        reference: Reference<'v>,
-        need: Option<Need>,
-        locals: Locals<'v>,
-    ) -> Evaluated<'v> {
-        self.budget.spend_steps((reference.run.len() / 4 + reference.steps.len()) as u64)?;
+        let reference = Reference { code: self.ops, steps: self.ops.all(op.children()) };
         let (root, scope) = (reference.root(), self.scope);
-        let variable = find_local(root, locals)
-            .map(Variable::OfLoop)
-            .or(self.only_variables.map(Variable::Among));
+        let own = match op.kind {
+            Kind::Variable { up, is_key, .. } => {
+                round_at(rounds, up).map(|it| if is_key { it.key } else { it.value })
+            }
+            _ => self.locals.and_then(|locals| locals.find(root)),
+        };
+        let variable = own.map(Variable::OfLoop).or(self.only_variables.map(Variable::Among));
         if variable.is_none() && !self.module.is_some_and(|module| module.declared.has_root(root)) {
             if let Some((value, rest, is_splat)) = self.flat_key(reference) {
-                return self.after_flat_key(value, rest, is_splat, locals);
+                return self.after_flat_key(value, rest, is_splat, rounds);
             }
-            if reference.steps.is_empty()
-                && !scope.has_root(root)
-                && !scope.has_source(root)
-                && let Some(answer) =
-                    self.document.and_then(|document| document.peek(reference.run))
-            {
+            if let Some(answer) = self.sole_answer(reference) {
                 return answer.map(Cow::Owned);
             }
         }
-        let keys = self.keys(reference, locals)?;
-        let (mut search, needs) = (Search::default(), keys.needs(need));
+        self.budget.spend_steps(2 * reference.steps.len() as u64)?;
+        let keys = self.keys(reference, rounds)?;
+        let (mut search, needs) = (Search::default(), keys.needs(self.ops, need));
         let ask = |search: &mut Search, resolver: Option<&dyn Resolver>| match resolver {
             Some(resolver) if resolver.has_root(root) => self.ask(resolver, &keys, &needs, search),
             _ => Ok(()),
@@ -113,7 +72,7 @@ impl Evaluator<'_> {
                     && search.miss.leaves_room_for_variable(scope)
                 {
                     search.cycle = None;
-                    ask(&mut search, Some(&Environment(scope)))?;
+                    ask(&mut search, Some(&Environment(scope, self.budget)))?;
                 }
             }
         }
@@ -126,7 +85,22 @@ impl Evaluator<'_> {
             value =
                 within(value, |value| self.index(value, key)).map_err(|error| error.at(*span))?;
         }
-        self.steps(value, keys.rest, locals)
+        self.steps(value, keys.rest, rounds)
+    }
+
+    /// The answer to a run of names that only the document, or only the environment, can have.
+    fn sole_answer(&self, reference: Reference<'_>) -> Option<Result<Value>> {
+        let (root, (names, rest)) = (reference.root(), reference.split_run());
+        if !rest.is_empty() || self.scope.has_root(root) || self.scope.has_source(root) {
+            return None;
+        }
+        match (self.document.filter(|document| document.has_root(root)), names) {
+            (Some(document), _) => document.peek(reference),
+            (None, [_, name]) if root == "env" => {
+                self.budget.variable(self.scope.host(), self.ops.name(name)).ok()?.map(Ok)
+            }
+            (None, _) => None,
+        }
     }
 
     /// The first resolver that has the path wins. If it has a map there, later ones add their keys.
@@ -170,7 +144,9 @@ impl Evaluator<'_> {
         {
             let next = within(value, |value| match index {
                 Some(key) => self.index(value, key),
-                None => self.attribute(value, &step.key().unwrap_or_default()),
+                None => {
+                    self.attribute(value, &step.key().unwrap_or_default(), &LastPosition::default())
+                }
             });
             match next.map_err(|error| error.at(*span)) {
                 Ok(next) => value = next,
@@ -180,11 +156,4 @@ impl Evaluator<'_> {
         }
         Ok(Ok(value.into_owned()))
     }
-}
-
-#[inline]
-fn find_local<'v>(name: &str, locals: Locals<'v>) -> Option<&'v Value> {
-    std::iter::successors(locals, |local| local.outer)
-        .find(|local| local.name == name)
-        .map(|local| local.value)
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use crate::code::{Reference, step_for_key};
+use crate::code::{Kind, Op, Ops, Reference, step_for_key};
 use crate::error::Result;
-use crate::eval::evaluator::{Evaluator, Locals};
+use crate::eval::evaluator::{Evaluator, Rounds};
 use crate::eval::resolver::Need;
 use crate::source::Span;
-use crate::syntax::ast::{Step, StepKind, names_in};
+
 use crate::value::{Path, PathStep, Value};
 
 /// The start of a reference, with its indexes evaluated.
@@ -20,7 +20,7 @@ pub(super) struct Keys<'v> {
     /// A last index that is no step of a path, being unknown, sensitive or invalid.
     pub odd_index: Option<(Cow<'v, Value>, Span)>,
     /// The steps from the first splat or after the odd index.
-    pub rest: &'v [Step],
+    pub rest: &'v [Op],
 }
 
 impl<'v> Keys<'v> {
@@ -36,10 +36,14 @@ impl<'v> Keys<'v> {
     }
 
     /// What is read from the value at the path, if `result` is what is read from the reference.
-    pub fn needs(&self, result: Option<Need>) -> Vec<Need> {
+    pub fn needs(&self, code: Ops<'v>, result: Option<&Need>) -> Vec<Need> {
         let odd = self.odd_index.as_ref().map(|_| Need::AnyMember);
-        let needs: Vec<Need> = odd.into_iter().chain(Need::of_steps(self.rest)).collect();
-        if needs.is_empty() { Vec::from_iter(result) } else { Need::trimmed(&needs).into() }
+        let needs: Vec<Need> = odd.into_iter().chain(Need::of_steps(code, self.rest)).collect();
+        if needs.is_empty() {
+            Vec::from_iter(result.cloned())
+        } else {
+            Need::trimmed(&needs).into()
+        }
     }
 }
 
@@ -47,21 +51,19 @@ impl Evaluator<'_> {
     pub(super) fn keys<'v>(
         &'v self,
         reference: Reference<'v>,
-        locals: Locals<'v>,
+        rounds: Rounds<'v>,
     ) -> Result<Keys<'v>> {
         let mut keys = Keys { rest: reference.steps, ..Keys::default() };
-        for (name, span) in names_in(reference.run, reference.run_span.start) {
-            keys.push(name.into(), span, None);
-        }
+
         while let (Some((step, rest)), None) = (keys.rest.split_first(), &keys.odd_index) {
-            let key = match &step.kind {
-                StepKind::Splat | StepKind::DottedSplat => break,
-                StepKind::Attribute(name) => {
-                    keys.push(name.clone().into(), step.span, None);
+            let key = match step.kind {
+                Kind::Name { .. } => {
+                    keys.push(self.ops.name(step).into(), step.span, None);
                     None
                 }
-                StepKind::DottedIndex(index) => Some(Cow::Owned(Value::from(*index))),
-                StepKind::Index(key) => Some(self.eval(key, locals)?),
+                Kind::DottedIndex(index) => Some(Cow::Borrowed(self.ops.constant(index))),
+                Kind::Index { key, .. } => Some(self.eval(self.ops.first(key), rounds)?),
+                _ => break,
             };
             if let Some(key) = key {
                 match step_for_key(&key) {

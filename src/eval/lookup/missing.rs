@@ -34,8 +34,8 @@ impl Miss {
     /// Whether the environment is to be asked for the `env.NAME` that was missed. Without
     /// permission, a key that the user's own map `env` lacks is no attempt on it.
     pub fn leaves_room_for_variable(&self, scope: &Scope) -> bool {
-        let lacks_key = |error: &Error| matches!(error.kind(), ErrorKind::NoSuchMember { .. });
-        let is_own_map = self.matched == 1 && self.error.as_ref().is_none_or(lacks_key);
+        let is_own_map =
+            self.matched == 1 && self.error.as_ref().is_none_or(Error::is_missing_member);
         self.matched < 2 && (!is_own_map || scope.host().environment.is_allowed())
     }
 }
@@ -65,6 +65,9 @@ impl Evaluator<'_> {
     #[cold]
     pub(super) fn not_found(&self, miss: Miss, keys: &Keys<'_>) -> Error {
         let Miss { matched, error, names } = miss;
+        if self.is_quiet.get() {
+            return error.unwrap_or_else(Error::unworded);
+        }
         let (written, span) = dotted(keys);
         let is_dotted = matched < written.len();
         let undefined = ErrorKind::Undefined(written.to_string().into());

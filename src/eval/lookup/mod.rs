@@ -5,3 +5,4 @@ mod follow;
 mod keys;
 mod missing;
 mod resolvers;
+mod start;

@@ -72,7 +72,7 @@ impl Resolver for LazySources<'_> {
 }
 
 /// `env.NAME`.
-pub(super) struct Environment<'a>(pub &'a Scope);
+pub(super) struct Environment<'a>(pub &'a Scope, pub &'a Budget<'a>);
 
 impl Resolver for Environment<'_> {
     fn has_root(&self, root: &str) -> bool {
@@ -82,9 +82,8 @@ impl Resolver for Environment<'_> {
     fn resolve(&self, path: &[PathStep], _: &[Need]) -> Result<Lookup> {
         let Some(PathStep::Key(name)) = path.get(1) else { return Ok(Lookup::NOTHING) };
         Ok(self
-            .0
-            .host()
-            .variable(name)?
+            .1
+            .variable(self.0.host(), name)?
             .map_or(Lookup::NOTHING, |value| Lookup::Found { value, used: 2 }))
     }
 }

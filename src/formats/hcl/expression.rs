@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use super::ordered::Ordered;
-use crate::code::for_each_reference;
-use crate::document::{Code, Node, Tree};
+use crate::code::Code;
+use crate::code::ast::{Expr, ExprKind, ObjectItem};
+use crate::document::{Node, Template, Tree};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::{Budget, Evaluator, Functions, Scope};
 use crate::format::Format;
 use crate::source::{SourceMap, Span};
-use crate::syntax::ast::{Expr, ExprKind, ObjectItem};
 use crate::syntax::{self, Delimiters};
 use crate::value::{Spelling, Type, Value};
 
@@ -77,8 +77,13 @@ impl Expressions<'_> {
     #[inline(never)]
     fn computed(&mut self, expr: &Expr, span: Span) -> Result<Node> {
         if is_constant(expr) {
-            match Evaluator::new(expr, self.scope, &LazyLock::new(Functions::default), self.budget)
-                .run()
+            match Evaluator::new(
+                &Code::of(expr),
+                self.scope,
+                &LazyLock::new(Functions::default),
+                self.budget,
+            )
+            .run()
             {
                 Ok(value) => return Ok(self.literal(value, span)),
                 Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
@@ -88,14 +93,16 @@ impl Expressions<'_> {
         }
         // A template's spans count from its own text, which is also all that is stored of it.
         let text = span.of(self.text).replace("\r\n", "\n");
-        Ok(self.tree.code(Code::new(text, syntax::Entry::Expression, Some(self.delimiters)), span))
+        Ok(self
+            .tree
+            .code(Template::new(text, syntax::Entry::Expression, Some(self.delimiters)), span))
     }
 }
 
 /// Whether `expr` needs neither a scope nor a function.
 pub(super) fn is_constant(expr: &Expr) -> bool {
     let mut has_reference = false;
-    for_each_reference(expr, &mut |_| has_reference = true);
+    Code::of(expr).for_each_reference(|_| has_reference = true);
     !has_reference && !has_call(expr)
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::compose::{Dialect, Pair, Scalar, compose};
 use super::quoting::looks_typed;
-use crate::document::{Code, Kind, Members, Node, Tag, Tree};
+use crate::document::{Kind, Members, Node, Tag, Template, Tree};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::formats::hint::NO_BREAK_SPACE;
@@ -67,7 +67,7 @@ impl Dialect for File<'_> {
         let typed = match scalar.tag.as_deref() {
             None if scalar.style.is_plain() => core_scalar(&scalar.text, self.limits)?,
             Some(name) if let Some(tag) = tag_of_code(name, &scalar.text) => {
-                let mut code = Code::new(&*scalar.text, Entry::Template, None);
+                let mut code = Template::new(&*scalar.text, Entry::Template, None);
                 code.tag = Some(tag);
                 return Ok(tree.code(code, scalar.span));
             }

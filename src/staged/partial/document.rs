@@ -6,13 +6,14 @@ use super::evaluator::{Loops, PartialEvaluator};
 use super::quote::{object_of, tuple_of};
 use super::spelling::Fate;
 use super::stage::{Stage, has_literal, is_settled, roots_of, secret_literal};
+use crate::code::Code;
+use crate::code::ast::{Expr, StepKind};
 use crate::config::{Beneath, Reached, SlotId};
 use crate::document::{Kind, Members, NodeId, Tag};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluation, Evaluator, Lookup, Need, Resolver};
 use crate::functions::BUILTINS;
 use crate::syntax;
-use crate::syntax::ast::{Expr, StepKind};
 use crate::value::{Mark, Path, PathStep, Value};
 
 impl<'a> Stage<'_, 'a> {
@@ -35,12 +36,12 @@ impl<'a> Stage<'_, 'a> {
         let program = self.session.program;
         let slot = program
             .slot_of(id)
-            .and_then(|slot| Some((slot, program.slots().get(slot as usize)?.ast()?)));
-        let (outer, levels) = (self.depth.get(), slot.map_or(1, |(_, ast)| ast.depth()));
+            .and_then(|slot| Some((slot, program.slots().get(slot as usize)?.code()?)));
+        let (outer, levels) = (self.depth.get(), slot.map_or(1, |(_, code)| code.ast().depth()));
         self.session.budget.limits.check_nesting(outer + levels)?;
         self.depth.set(outer + levels.max(1));
         let code = match (slot, &program.tree()[id].kind) {
-            (Some((slot, ast)), _) => self.template(slot, ast, id),
+            (Some((slot, code)), _) => self.template(slot, code, id),
             (_, Kind::Sequence(items)) => {
                 items.ids().map(|item| self.node(item)).collect::<Result<_>>().map(tuple_of)
             }
@@ -146,11 +147,11 @@ impl<'a> Stage<'_, 'a> {
     }
 
     #[inline(never)]
-    fn template(&self, slot: SlotId, ast: &'a Expr, id: NodeId) -> Result<Expr> {
+    fn template(&self, slot: SlotId, code: &'a Code, id: NodeId) -> Result<Expr> {
         let (session, resolver) = (self.session, Reader { stage: self, slot });
         let folder = session.program.document.sources().folder_at(session.program.tree()[id].span);
         let evaluator = |scope| {
-            Evaluator::within(ast, Evaluation { scope, ..session.evaluation }, &BUILTINS)
+            Evaluator::within(code, Evaluation { scope, ..session.evaluation }, &BUILTINS)
                 .in_folder(folder)
         };
         let partial = Box::new(PartialEvaluator {
@@ -160,9 +161,9 @@ impl<'a> Stage<'_, 'a> {
             deferring: evaluator(&self.deferring_scope).in_document(&resolver),
             is_in_kept_loop: Cell::new(false),
             scope_only: evaluator(&self.closed_scope),
-            roots: roots_of(ast).collect(),
+            roots: roots_of(code).collect(),
         });
-        partial.fold(ast, Loops::default()).and_then(|folded| partial.code(folded))
+        partial.fold(code.ast(), Loops::default()).and_then(|folded| partial.code(folded))
     }
 
     /// `code` with a sensitive mark, provided that it spells no part of the value.

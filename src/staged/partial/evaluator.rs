@@ -1,13 +1,13 @@
 //! The walk over an expression, and what it knows of each part.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::stage::{Stage, is_settled};
+use crate::code::Code;
 
+use crate::code::ast::{Expr, ExprKind, StepKind, UnaryOperator};
 use crate::error::{Error, Propagation, Result};
 use crate::eval::{Evaluator, Locals};
-use crate::syntax::ast::{Expr, ExprKind, StepKind, UnaryOperator};
 use crate::value::{Path, Text, Value};
 
 /// Folding a node takes about as long as this many steps of evaluation.
@@ -186,17 +186,19 @@ impl PartialEvaluator<'_, '_> {
     /// the later stage.
     pub fn evaluate(&self, expr: &Expr, loops: Loops<'_>) -> Result<Outcome> {
         let evaluator = if self.is_in_kept_loop.get() { &self.deferring } else { &self.evaluator };
-        Ok(match evaluator.attempt(expr, loops.locals)?.map(Cow::into_owned) {
-            Ok(value) => Outcome::Value(value),
-            Err(error) if error.waits_for().is_some() => Outcome::Varies,
-            Err(error) if error.propagation() == Propagation::Ordinary => Outcome::Fails,
-            Err(_) => Outcome::Value(Value::unknown()),
-        })
+        Ok(
+            match evaluator.for_code(&Code::of(expr)).with_locals(loops.locals).run_as_attempt()? {
+                Ok(value) => Outcome::Value(value),
+                Err(error) if error.waits_for().is_some() => Outcome::Varies,
+                Err(error) if error.propagation() == Propagation::Ordinary => Outcome::Fails,
+                Err(_) => Outcome::Value(Value::unknown()),
+            },
+        )
     }
 
     /// Whether `expr`, which the result does not need, has no say in it at all.
     pub fn is_blocked(&self, expr: &Expr, loops: Loops<'_>) -> Result<bool> {
-        Ok(self.evaluator.untaken(expr, loops.locals)?.is_err_and(|error| error.is_blocked()))
+        self.evaluator.for_code(&Code::of(expr)).with_locals(loops.locals).is_blocked_if_untaken()
     }
 
     /// The outcome of the node that `build` makes of its children.

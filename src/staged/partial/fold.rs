@@ -3,8 +3,8 @@
 use super::evaluator::{Loops, Outcome, Partial, PartialEvaluator, in_turn};
 use super::quote::{object_in_turn, tuple_of};
 use super::stage::{has_literal, secret_literal};
+use crate::code::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::error::Result;
-use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{Type, Value};
 
 /// A chain that is being folded. Its code grows at the end, so that a long one takes linear time.

@@ -6,10 +6,10 @@ use super::evaluator::{
     Binding, FOLD_STEPS, LoopVariable, Loops, Outcome, Partial, PartialEvaluator, in_turn,
 };
 use super::quote::object_in_turn;
-use crate::code::for_each_reference;
+use crate::code::Code;
+use crate::code::ast::{Expr, ExprKind, For, ForOutput};
 use crate::error::Result;
 use crate::eval::Local;
-use crate::syntax::ast::{Expr, ExprKind, For, ForOutput};
 use crate::value::{Path, PathStep, Text, Type, Value};
 
 /// An element that passes the filter of an unrolled loop.
@@ -231,7 +231,7 @@ impl PartialEvaluator<'_, '_> {
 fn varies(part: &Expr, for_: &For, loops: Loops<'_>) -> bool {
     let mut does = false;
     if loops.each().any(|variable| matches!(variable.binding, Binding::Kept(_))) {
-        for_each_reference(part, &mut |reference| {
+        Code::of(part).for_each_reference(|reference| {
             let root = reference.root();
             let is_own = for_.value_name == root || for_.key_name.as_deref() == Some(root);
             does |= !is_own && matches!(loops.binding(root), Some(Binding::Kept(_)));

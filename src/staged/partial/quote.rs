@@ -2,8 +2,8 @@
 
 use super::spelling::spelling_matters;
 use super::stage::{Stage, is_settled, secret_literal};
+use crate::code::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::error::{Error, Result};
-use crate::syntax::ast::{Call, Expr, ExprKind, ObjectItem, Operator, UnaryOperator};
 use crate::value::{MappingKind, Number, Path, PathStep, SequenceKind, Text, Type, Unknown, Value};
 
 /// Where a value can be read at the later stage, if anywhere.

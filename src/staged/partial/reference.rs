@@ -5,9 +5,9 @@ use super::evaluator::{Binding, Loops, Outcome, Partial, PartialEvaluator, in_tu
 use super::quote::{object_of, tuple_of};
 use super::spelling::spelling_matters;
 use super::stage::is_settled;
-use crate::code::{Reference, literal_step};
+use crate::code::Code;
+use crate::code::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::error::{Error, Result};
-use crate::syntax::ast::{Expr, ExprKind, Step, StepKind, names_in};
 use crate::value::{Path, PathStep, Value};
 
 /// The cost of moving in a lower layer's code. Layers that each read the one below twice double it.
@@ -37,7 +37,7 @@ impl Read<'_> {
 
     /// The settled steps, as far as they are steps of a path.
     fn path_steps(&self) -> Vec<PathStep> {
-        self.steps.iter().take(self.settled_length()).map_while(literal_step).collect()
+        self.steps.iter().take(self.settled_length()).map_while(StepKind::literal).collect()
     }
 
     /// Where the later stage can read what `steps` lead to.
@@ -73,7 +73,7 @@ impl Start {
 impl PartialEvaluator<'_, '_> {
     #[inline(never)]
     pub(super) fn access(&self, expr: &Expr, loops: Loops<'_>) -> Result<Partial> {
-        let (reference, mut parts) = (Reference::of(expr), Vec::new());
+        let (reference, mut parts) = (expr.as_reference(), Vec::new());
         let ExprKind::Access(access) = &expr.kind else {
             return reference.map_or_else(
                 || self.fold(expr, loops),
@@ -94,18 +94,19 @@ impl PartialEvaluator<'_, '_> {
     #[inline(never)]
     fn reference(
         &self,
-        reference: Reference<'_>,
+        (run, written): (&str, &[Step]),
         indexes: Vec<Partial>,
         loops: Loops<'_>,
     ) -> Result<Partial> {
-        let names =
-            names_in(reference.run, 0).skip(1).map(|(name, _)| StepKind::Attribute(name.into()));
+        let mut names = names_in(run, 0).map(|(name, _)| name);
+        let root = names.next().unwrap_or_default();
+        let names = names.map(|name| StepKind::Attribute(name.into()));
         let stand_ins = in_turn(indexes.iter().map(|index| index.outcome().stand_in()).collect());
-        let steps: Vec<StepKind> = names.chain(with_indexes(reference.steps, stand_ins)?).collect();
+        let steps: Vec<StepKind> = names.chain(with_indexes(written, stand_ins)?).collect();
         let positions =
             steps.iter().enumerate().filter(|(_, step)| matches!(step, StepKind::Index(_)));
         let indexes = positions.map(|(position, _)| position).zip(indexes).collect();
-        let read = Read { root: reference.root(), steps, indexes, loops };
+        let read = Read { root, steps, indexes, loops };
 
         if let Some(Binding::Kept(kept)) = loops.binding(read.root) {
             return self.go_on(Outcome::Varies, Start::new(name(kept), 0), read);
@@ -208,8 +209,7 @@ impl PartialEvaluator<'_, '_> {
     }
 
     fn in_scope(&self, read: &Read<'_>, length: usize) -> Result<Option<Value>> {
-        let start = read.start(length);
-        Ok(self.scope_only.attempt(&start, None)?.ok().map(|value| value.into_owned()))
+        Ok(self.scope_only.for_code(&Code::of(&read.start(length))).run_as_attempt()?.ok())
     }
 
     /// Code for `value`, which the first `steps` of the reference read.

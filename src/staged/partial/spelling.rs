@@ -1,9 +1,9 @@
 //! Spellings in staged code. A literal there has none, so each must be kept in another way.
 
 use super::stage::Stage;
+use crate::code::ast::{Call, Expr, ExprKind, ForOutput, Operator, StepKind};
 use crate::error::{Error, Result};
 use crate::functions::BUILTINS;
-use crate::syntax::ast::{Call, Expr, ExprKind, ForOutput, Operator, StepKind};
 use crate::value::{Type, Value};
 
 /// The built-ins that only pick among their arguments, or put them together.

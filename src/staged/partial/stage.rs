@@ -5,14 +5,14 @@ use std::cell::{Cell, RefCell};
 use foldhash::HashSet;
 
 use super::late::late_scope;
-use crate::code::{Reference, for_each_reference};
+use crate::code::Code;
+use crate::code::ast::{Expr, ExprKind};
 use crate::config::{Program, Session};
 use crate::document::NodeId;
 use crate::error::{Error, Result};
 use crate::eval::{Environment, Evaluation, Scope};
 use crate::options::Options;
 use crate::syntax::Delimiters;
-use crate::syntax::ast::{Expr, ExprKind};
 use crate::value::Value;
 
 /// One partial evaluation of a document.
@@ -57,7 +57,7 @@ impl<'s, 'a> Stage<'s, 'a> {
             options.delimiters_for(session.program.document.sources()).unwrap_or_default();
         let hides_angles = options.delimiters.is_none() && !delimiters.has_angle();
         let covered = session.program.slots().iter().filter(|slot| slot.context.is_covered);
-        let covered_roots = covered.filter_map(|slot| slot.ast()).flat_map(roots_of).collect();
+        let covered_roots = covered.filter_map(|slot| slot.code()).flat_map(roots_of).collect();
         let (refers_to_spelled, read, depth) = Default::default();
         let (mut deferring_scope, mut closed_scope) =
             (session.scope.clone(), session.scope.clone());
@@ -82,16 +82,16 @@ pub(in crate::staged) fn is_settled(value: &Value) -> bool {
     value.is_wholly_known() && !value.contains_sensitive()
 }
 
-pub(super) fn roots_of(ast: &Expr) -> impl Iterator<Item = &str> {
+pub(super) fn roots_of(code: &Code) -> impl Iterator<Item = &str> {
     let mut roots = Vec::new();
-    for_each_reference(ast, &mut |reference| roots.push(reference.root()));
+    code.for_each_reference(|reference| roots.push(reference.root()));
     roots.into_iter()
 }
 
 /// Whether `code` spells any data. The path of a reference is none.
 pub(super) fn has_literal(code: &Expr) -> bool {
     let mut does = matches!(code.kind, ExprKind::Literal(_));
-    if Reference::of(code).is_none() {
+    if code.as_reference().is_none() {
         code.for_each_child(|child| does = does || has_literal(child));
     }
     does

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::printer::Printer;
 use super::text::Quoting;
-use crate::syntax::ast::{
+use crate::code::ast::{
     Access, Call, Expr, ExprKind, For, ForOutput, ObjectItem, Operator, StepKind, UnaryOperator,
 };
 use crate::value::{Value, is_identifier};

@@ -6,10 +6,10 @@ mod text;
 
 use std::fmt;
 
-use super::ast::Expr;
 use super::delimiters::Delimiters;
 use super::lexer::Entry;
 use super::parser::parse;
+use crate::code::ast::Expr;
 use crate::limits::Limits;
 use printer::Printer;
 use text::Quoting;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::printer::Printer;
-use crate::syntax::ast::{Expr, ExprKind, For, ForOutput};
+use crate::code::ast::{Expr, ExprKind, For, ForOutput};
 use crate::value::Value;
 
 /// Whether a template is a document's own text, or stands in quotes inside code.

@@ -1,7 +1,7 @@
 //! The abstract syntax tree. Two trees are equal if they differ only in their spans.
 
 use crate::source::Span;
-use crate::value::{Text, Value};
+use crate::value::{Text, Value, scan};
 
 /// An expression, and where it stands in the text that was parsed.
 #[derive(Clone, Debug)]
@@ -176,6 +176,14 @@ pub enum Operator {
 }
 
 impl Operator {
+    pub(crate) fn is_logic(self) -> bool {
+        matches!(self, Self::And | Self::Or)
+    }
+
+    pub(crate) fn is_arithmetic(self) -> bool {
+        self.precedence() > Self::Less.precedence()
+    }
+
     /// Higher binds tighter.
     pub(crate) fn precedence(self) -> u8 {
         match self {
@@ -300,7 +308,7 @@ impl<'a> Iterator for Names<'a> {
         if self.rest.is_empty() {
             return None;
         }
-        let length = self.rest.bytes().position(|byte| byte == b'.').unwrap_or(self.rest.len());
+        let length = scan::first_dot(self.rest.as_bytes()).unwrap_or(self.rest.len());
         let (name, span) =
             (self.rest.get(..length)?, Span { start: self.start, end: self.start + length as u32 });
         (self.rest, self.start) = (self.rest.get(length + 1..).unwrap_or_default(), span.end + 1);

@@ -1,0 +1,121 @@
+//! Reading a reference in place, where only one value can answer it.
+
+use std::borrow::Cow;
+
+use crate::code::{Kind, Op, Reference};
+use crate::error::Error;
+use crate::eval::access::steps_for;
+use crate::eval::evaluator::{Evaluated, Evaluator, Rounds, round_at};
+use crate::eval::resolver::Need;
+use crate::value::Value;
+
+/// A value on the way of a reference, and the steps that are left.
+type Reached<'v> = (&'v Value, &'v [Op]);
+
+impl Evaluator<'_> {
+    /// The value of the reference `op`. With a `need`, the rest of that value may be left out.
+    #[inline(never)]
+    pub(in crate::eval) fn reference<'v>(
+        &'v self,
+        op: &'v Op,
+        need: Option<&Need>,
+        rounds: Rounds<'v>,
+    ) -> Evaluated<'v> {
+        match self.reach(op, rounds) {
+            Some((value, [])) if self.budget.take_steps(steps_for(op.span)).is_some() => {
+                Ok(Cow::Borrowed(value))
+            }
+            reached => self.go_on(op, reached, need, rounds),
+        }
+    }
+
+    /// Evaluates `op`, unless it is a reference to something that is plainly not there.
+    #[inline]
+    pub(in crate::eval) fn unless_missing<'v>(
+        &'v self,
+        op: &'v Op,
+        rounds: Rounds<'v>,
+    ) -> Option<Evaluated<'v>> {
+        let (Kind::Reference(_) | Kind::Variable { .. }) = op.kind else {
+            return Some(self.eval(op, rounds));
+        };
+        let reached = self.reach(op, rounds);
+        let has_paid = || self.budget.take_steps(steps_for(op.span)).is_some();
+        match reached {
+            Some((value, [])) if has_paid() => Some(Ok(Cow::Borrowed(value))),
+            Some((value, [next, ..]))
+                if self.is_missing(value, next) && !self.has_fallback(op) && has_paid() =>
+            {
+                None
+            }
+            _ => Some(self.go_on(op, reached, None, rounds)),
+        }
+    }
+
+    /// Whether another resolver is asked for a name that the scope lacks under this one's root.
+    #[inline]
+    fn has_fallback(&self, op: &Op) -> bool {
+        matches!(op.kind, Kind::Reference(steps) if matches!(self.ops.name(self.ops.first(steps)), "env" | "self"))
+    }
+
+    /// As far as written keys lead. `None` if it takes the list of resolvers to tell.
+    #[inline(always)]
+    fn reach<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Option<Reached<'v>> {
+        let (value, steps) = match op.kind {
+            Kind::Variable { steps, up, is_key } => {
+                let round = round_at(rounds, up)?;
+                (if is_key { round.key } else { round.value }, self.ops.all(steps).get(1..)?)
+            }
+            Kind::Reference(steps) if self.reads_only_scope => {
+                self.scope.descend(&self.ops, self.ops.all(steps))?
+            }
+            _ => self.start_among_others(self.ops.all(op.children()))?,
+        };
+        Some(self.members(value, steps))
+    }
+
+    #[inline(never)]
+    fn start_among_others<'v>(&'v self, steps: &'v [Op]) -> Option<Reached<'v>> {
+        let root = Reference { code: self.ops, steps }.root();
+        if let Some(value) = self.locals.and_then(|locals| locals.find(root)) {
+            return Some((value, &steps[1..]));
+        }
+        if let Some(variables) = self.only_variables {
+            return Some((variables.get(root)?, &steps[1..]));
+        }
+        let (value, rest) =
+            self.scope.descend(&self.ops, steps).filter(|_| self.module.is_none())?;
+        if self.scope.is_all_in_tree() && !self.document.is_some_and(|it| it.has_root(root)) {
+            return Some((value, rest));
+        }
+        // The scope comes first, but others may add to a map, and a flat key may stand for an index.
+        let (value, rest) = self.members(value, rest);
+        let is_final =
+            rest.is_empty() && steps.last()?.is_in_run() && value.exposed().as_mapping().is_none();
+        is_final.then_some((value, rest))
+    }
+
+    #[inline(never)]
+    fn go_on<'v>(
+        &'v self,
+        op: &'v Op,
+        reached: Option<Reached<'v>>,
+        need: Option<&Need>,
+        rounds: Rounds<'v>,
+    ) -> Evaluated<'v> {
+        let outcome = self.budget.spend_steps(steps_for(op.span)).and_then(|()| match reached {
+            Some((value, rest)) if !rest.first().is_some_and(Op::is_in_run) => {
+                self.steps(Cow::Borrowed(value), rest, rounds)
+            }
+            Some((value, [next, ..]))
+                if self.is_quiet.get()
+                    && self.is_missing(value, next)
+                    && !self.has_fallback(op) =>
+            {
+                Err(Error::unworded())
+            }
+            _ => self.follow(op, need, rounds),
+        });
+        outcome.map_err(|error| error.at(op.span))
+    }
+}
