@@ -1,5 +1,6 @@
 //! One expression or template on its own, outside any document.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -89,10 +90,18 @@ impl Expression {
 
     /// The value, which may be or hold unknowns.
     pub fn evaluate(&self, scope: &Scope) -> Result<Value> {
-        let value = scope.evaluation(self.text().len() as u64, |it| {
-            Evaluator::within(&self.code, it, &BUILTINS).run()
-        });
-        value.map(Value::for_host).map_err(|error| self.place(error))
+        scope.evaluation(self.text().len() as u64, |it| {
+            let for_host = |value: Cow<'_, Value>| {
+                if value.has_spelled_bool() {
+                    value.into_owned().for_host()
+                } else {
+                    value.into_owned()
+                }
+            };
+            Evaluator::within(&self.code, it, &BUILTINS)
+                .run_then(for_host)
+                .map_err(|error| self.place(error))
+        })
     }
 
     /// What it refers to, once each, sorted by full key.

@@ -181,7 +181,11 @@ impl Operator {
     }
 
     pub(crate) fn is_arithmetic(self) -> bool {
-        self.precedence() > Self::Less.precedence()
+        matches!(self, Self::Add | Self::Subtract | Self::Multiply | Self::Divide | Self::Remainder)
+    }
+
+    pub(crate) fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
     }
 
     /// Higher binds tighter.

@@ -11,7 +11,7 @@ mod variable;
 mod whole;
 
 pub(crate) use assemble::Assembler;
-pub(crate) use op::{Children, ForShape, Kind, LoopParts, Op, Ops, WrittenKey};
+pub(crate) use op::{Children, ForShape, Kind, Loop, LoopParts, Op, Ops, WrittenKey};
 pub(crate) use reference::{Reference, step_for_key};
 pub(crate) use variable::Variables;
 pub use variable::{Use, Variable, VariableKind};

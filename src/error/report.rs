@@ -189,17 +189,8 @@ impl Error {
 
     /// Points at a part of the template, unless a smaller part is already to blame.
     #[cold]
-    pub(crate) fn at(mut self, span: Span) -> Self {
-        self.point_at(span);
-        self
-    }
-
-    #[cold]
-    pub(crate) fn point_at(&mut self, span: Span) {
-        self.0
-            .diagnostics
-            .iter_mut()
-            .for_each(|diagnostic| _ = diagnostic.span.get_or_insert(span));
+    pub(crate) fn at(self, span: Span) -> Self {
+        self.edit(|diagnostic| _ = diagnostic.span.get_or_insert(span))
     }
 
     /// Points into a file, unless the error already does.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::evaluator::{Evaluated, Evaluator, Rounds};
+use super::evaluator::{EMPTY, Evaluated, Evaluator, Rounds, Slot};
 use crate::code::{Kind, Op, WrittenKey, step_for_key};
 use crate::error::{Error, ErrorKind, Propagation, Result, suggest};
 use crate::source::Span;
@@ -12,16 +12,17 @@ use crate::value::{
     Unknown, Value,
 };
 
-/// Reads into a value, and goes on borrowing if that was borrowed.
+/// Replaces the value in `slot` with a part of it, and goes on borrowing if that was borrowed.
 #[inline]
-pub(super) fn within<'v>(
-    value: Cow<'v, Value>,
-    read: impl for<'x> FnOnce(&'x Value) -> Evaluated<'x>,
-) -> Evaluated<'v> {
-    match value {
-        Cow::Borrowed(value) => read(value),
-        Cow::Owned(value) => read(&value).map(|member| Cow::Owned(member.into_owned())),
-    }
+pub(super) fn enter(
+    slot: &mut Slot<'_>,
+    read: impl for<'x> Fn(&'x Value) -> Evaluated<'x>,
+) -> Result<()> {
+    *slot = match slot {
+        Cow::Borrowed(value) => read(value)?,
+        Cow::Owned(value) => Cow::Owned(read(value)?.into_owned()),
+    };
+    Ok(())
 }
 
 /// What it costs to take the steps that are written at `span`: names are compared by their bytes.
@@ -49,8 +50,14 @@ fn no_such_key(entries: &Mapping, name: &str) -> Error {
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn access<'v>(&'v self, parts: &'v [Op], rounds: Rounds<'v>) -> Evaluated<'v> {
-        self.steps(self.eval(&parts[0], rounds)?, &parts[1..], rounds)
+    pub(super) fn access<'v>(
+        &'v self,
+        parts: &'v [Op],
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        self.put(&parts[0], rounds, out)?;
+        self.take_steps(&parts[1..], rounds, out)
     }
 
     /// Takes as many of `steps` as name a member that is there, and gives the others.
@@ -91,26 +98,33 @@ impl Evaluator<'_> {
     pub(super) fn steps<'v>(
         &'v self,
         mut value: Cow<'v, Value>,
-        mut steps: &'v [Op],
+        steps: &'v [Op],
         rounds: Rounds<'v>,
     ) -> Evaluated<'v> {
+        self.take_steps(steps, rounds, &mut value).map(|()| value)
+    }
+
+    /// Replaces the value in `slot` with what `steps` read from it.
+    pub(super) fn take_steps<'v>(
+        &'v self,
+        mut steps: &'v [Op],
+        rounds: Rounds<'v>,
+        slot: &mut Slot<'v>,
+    ) -> Result<()> {
         self.budget.spend_steps(steps.len() as u64)?;
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
-            let next = match &step.kind {
+            let outcome = match &step.kind {
                 Kind::Name { position, .. } => {
-                    within(value, |value| self.attribute(value, self.ops.name(step), position))
+                    enter(slot, |value| self.attribute(value, self.ops.name(step), position))
                 }
                 Kind::DottedIndex(key) => {
-                    within(value, |value| self.index(value, self.ops.constant(*key)))
+                    enter(slot, |value| self.index(value, self.ops.constant(*key)))
                 }
-                Kind::Index { key, position } => {
-                    match (&*value, &*self.eval(self.ops.first(*key), rounds)?) {
-                        (Value::Mapping(_), Value::String(key)) => {
-                            within(value, |value| self.attribute(value, key, position))
-                        }
-                        (_, key) => within(value, |value| self.index(value, key)),
-                    }
+                Kind::Index { key: code, position } => {
+                    let mut key = EMPTY;
+                    self.put(self.ops.first(*code), rounds, &mut key)?;
+                    enter(slot, |value| self.index_near(value, &key, position))
                 }
                 splat => {
                     let reach = rest
@@ -118,12 +132,30 @@ impl Evaluator<'_> {
                         .take_while(|step| matches!(splat, Kind::Splat) || step.is_dotted());
                     let each;
                     (each, steps) = rest.split_at(reach.count());
-                    self.splat(&value, each, rounds).map(Cow::Owned)
+                    self.splat(slot, each, rounds).map(|splatted| *slot = Cow::Owned(splatted))
                 }
             };
-            value = next.map_err(|error| error.at(step.span))?;
+            outcome.map_err(|error| error.at(step.span))?;
         }
-        Ok(value)
+        Ok(())
+    }
+
+    #[inline]
+    fn index_near<'v>(
+        &self,
+        container: &'v Value,
+        key: &Value,
+        last: &LastPosition,
+    ) -> Evaluated<'v> {
+        match (container, key) {
+            (Value::Mapping(_), Value::String(key)) => self.attribute(container, key, last),
+            (Value::Sequence(items), Value::Number(index)) if !items.is_set() => {
+                element(items, index)
+                    .map(Cow::Borrowed)
+                    .ok_or_else(|| self.miss(|| no_such_index(container, index)))
+            }
+            _ => self.index_of_other(container, key),
+        }
     }
 
     #[inline]
@@ -198,15 +230,12 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn index<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
+        self.index_near(container, key, &LastPosition::default())
+    }
+
+    #[inline(never)]
+    fn index_of_other<'v>(&self, container: &'v Value, key: &Value) -> Evaluated<'v> {
         match (container, key) {
-            (Value::Mapping(_), Value::String(key)) => {
-                self.attribute(container, key, &LastPosition::default())
-            }
-            (Value::Sequence(items), Value::Number(index)) if !items.is_set() => {
-                element(items, index)
-                    .map(Cow::Borrowed)
-                    .ok_or_else(|| self.miss(|| no_such_index(container, index)))
-            }
             (_, Value::Sensitive(secret)) if !container.is_wholly_known() => {
                 self.index_by_secret(container, secret.exposed()).map(Cow::Owned)
             }

@@ -11,6 +11,7 @@ use crate::value::{Number, Text, Type, Unknown, Value};
 
 impl Arguments<'_> {
     /// How many arguments there are.
+    #[inline]
     pub fn len(&self) -> usize {
         self.values.len()
     }
@@ -21,21 +22,25 @@ impl Arguments<'_> {
     }
 
     /// All the arguments.
+    #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Value> + ExactSizeIterator + Clone {
         self.values.iter().map(|value| &**value)
     }
 
     /// The argument at `position`, or null if it was left out.
+    #[inline]
     pub fn value(&self, position: usize) -> &Value {
         self.values.get(position).map_or(const { &Value::NULL }, |value| value)
     }
 
     /// A string argument.
+    #[inline]
     pub fn string(&self, position: usize) -> &str {
         self.value(position).as_str().unwrap_or_default()
     }
 
     /// A number argument.
+    #[inline]
     pub fn number(&self, position: usize) -> &Number {
         self.value(position).as_number().unwrap_or(const { &Number::ZERO })
     }
@@ -48,11 +53,13 @@ impl Arguments<'_> {
     }
 
     /// The elements of a tuple, list or set argument.
+    #[inline]
     pub fn items(&self, position: usize) -> &[Value] {
         self.value(position).as_sequence().map_or(&[], |items| items)
     }
 
     /// The entries of an object or map argument, sorted by key.
+    #[inline]
     pub fn entries(&self, position: usize) -> &[(Text, Value)] {
         self.value(position).as_mapping().map_or(&[], |entries| entries)
     }
@@ -79,12 +86,14 @@ impl Arguments<'_> {
     }
 
     /// Pays for work beyond one pass over the arguments. Call it before doing the work.
+    #[inline]
     pub fn spend_steps(&self, steps: u64) -> Result<()> {
         self.budget.spend_steps(steps)
     }
 
     /// Fails unless a result of this size would fit the budget. Call it before building a result
     /// that can be much larger than the arguments.
+    #[inline]
     pub fn check_bytes(&self, bytes: u64) -> Result<()> {
         self.budget.check_bytes(bytes)
     }

@@ -209,12 +209,18 @@ impl<'a> Budget<'a> {
     /// through here, which is what bounds each later walk over it.
     #[inline]
     pub fn admit(&self, value: Value) -> Result<Value> {
+        self.check_size(&value).map(|()| value)
+    }
+
+    /// [`Budget::admit`], for a value that stays where it is.
+    #[inline]
+    pub fn check_size(&self, value: &Value) -> Result<()> {
         let extent = value.extent();
         self.limits.check_nesting(extent.depth.into())?;
         if extent.bytes > self.max_bytes {
             return Err(self.give_up(Limit::Bytes(self.max_bytes).into()));
         }
-        Ok(value)
+        Ok(())
     }
 
     /// Admits a value whose size was not known beforehand, and pays for having built it.

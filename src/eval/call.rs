@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::arguments::span_of_argument;
-use super::evaluator::{Evaluated, Evaluator, Rounds};
+use super::evaluator::{EMPTY, Evaluator, Rounds, Slot};
 use super::function::{Arguments, Body, Callback, Function, Reach};
 use super::resolver::Need;
 
@@ -13,6 +13,9 @@ use crate::source::Span;
 
 use crate::value::{LastPosition, Origin, Text, Type, Value};
 
+/// Up to this many arguments take no memory of their own.
+const FEW_ARGUMENTS: usize = 4;
+
 impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn call<'v>(
@@ -21,48 +24,50 @@ impl Evaluator<'_> {
         parts: &'v [Op],
         expands_last: bool,
         rounds: Rounds<'v>,
-    ) -> Evaluated<'v> {
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         let (name, arguments) = (&parts[0], &parts[1..]);
         let function =
             self.function(name).ok_or_else(|| self.no_such_function(self.ops.name(name), span))?;
         if !matches!(function.body, Body::Values(_)) && !expands_last {
             function.check_arity(arguments.len())?;
-            return self.first_of(function, arguments, rounds);
+            return self.first_of(function, arguments, rounds, out);
         }
-        let eval = |argument| self.eval(argument, rounds);
-        let result = match arguments {
-            _ if expands_last => {
-                self.call_expanded(function, self.each(arguments, rounds)?, arguments)
-            }
-            [only] if function.reads_shape && matches!(only.kind, Kind::Reference(_)) => self
-                .apply(
-                    function,
-                    &mut [self.reference(only, Some(&Need::Shape), rounds)?],
-                    arguments,
-                ),
-            [a] => self.apply(function, &mut [eval(a)?], arguments),
-            [a, b] => self.apply(function, &mut [eval(a)?, eval(b)?], arguments),
-            [a, b, c] => self.apply(function, &mut [eval(a)?, eval(b)?, eval(c)?], arguments),
-            _ => self.apply(function, &mut self.each(arguments, rounds)?, arguments),
+        let (mut few, mut many);
+        let values = if arguments.len() <= FEW_ARGUMENTS {
+            few = [EMPTY; FEW_ARGUMENTS];
+            &mut few[..arguments.len()]
+        } else {
+            many = vec![EMPTY; arguments.len()];
+            &mut many[..]
         };
-        result.map(Cow::Owned)
-    }
-
-    fn each<'v>(&'v self, arguments: &'v [Op], rounds: Rounds<'v>) -> Result<Vec<Cow<'v, Value>>> {
-        let mut values = Vec::with_capacity(arguments.len());
-        for argument in arguments {
-            values.push(self.eval(argument, rounds)?);
+        for (argument, value) in arguments.iter().zip(&mut *values) {
+            match argument.kind {
+                Kind::Reference(_) if function.reads_shape && !expands_last => {
+                    self.reference(argument, Some(&Need::Shape), rounds, value)?
+                }
+                _ => self.put(argument, rounds, value)?,
+            }
         }
-        Ok(values)
+        if expands_last {
+            return self
+                .call_expanded(function, values.to_vec(), arguments)
+                .map(|result| *out = Cow::Owned(result));
+        }
+        self.apply(function, values, arguments, out)
     }
 
     #[inline]
     pub(super) fn function(&self, name: &Op) -> Option<&Function> {
-        let text = self.ops.name(name);
-        self.scope.functions.get(text).or_else(|| match &name.kind {
-            Kind::Name { position, .. } => self.builtins.get_near(text, position),
-            _ => self.builtins.get_near(text, &LastPosition::default()),
-        })
+        match &name.kind {
+            _ if !self.scope.functions.is_empty()
+                && let Some(own) = self.scope.functions.get(self.ops.name(name)) =>
+            {
+                Some(own)
+            }
+            Kind::Name { position, .. } => self.builtins.get_once(position, || self.ops.name(name)),
+            _ => self.builtins.get_once(&LastPosition::default(), || self.ops.name(name)),
+        }
     }
 
     #[cold]
@@ -102,9 +107,9 @@ impl Evaluator<'_> {
                         .map(|item| Cow::Owned(item.clone().sensitive_if(last.is_sensitive()))),
                 );
                 // The number of arguments may decide the result, and is as secret as they are.
-                Ok(self
-                    .apply(function, &mut values, exprs)?
-                    .sensitive_if(last.is_sensitive() && items.is_empty()))
+                let mut result = EMPTY;
+                self.apply(function, &mut values, exprs, &mut result)?;
+                Ok(result.into_owned().sensitive_if(last.is_sensitive() && items.is_empty()))
             }
             other
                 if !other.is_null()
@@ -124,38 +129,53 @@ impl Evaluator<'_> {
     fn apply(
         &self,
         function: &Function,
-        values: &mut [Cow<'_, Value>],
+        values: &mut [Slot<'_>],
         exprs: &[Op],
-    ) -> Result<Value> {
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
         function.check_arity(values.len())?;
         let Body::Values(body) = &function.body else {
             let outcomes = values.iter().map(|value| Ok(Cow::Borrowed(&**value)));
-            return self.first_success(function, outcomes).map(Cow::into_owned);
+            return self.first_success(function, outcomes).map(|result| *out = Cow::Owned(result));
         };
         if function.is_hosts {
-            // A host need not have said that its function is impure.
-            self.budget.effects.note_varying_call();
-            for value in values.iter_mut().filter(|value| value.extent().has_spelled_bool()) {
-                self.budget.spend_walk(value)?;
-                *value = Cow::Owned(Value::clone(value).for_host());
-            }
+            self.prepare_for_host(values)?;
         }
-        let mut is_plain = true;
+        let (mut is_plain, mut steps) = (true, 0_u64);
         for (position, value) in values.iter().enumerate() {
             let Some(param) = function.param_at(position) else { break };
             if !function.only_selects {
-                self.budget.spend_steps(param.cost_of(value))?;
+                steps = steps.saturating_add(param.cost_of(value));
             }
             is_plain &= param.takes_as_it_is(value);
         }
+        self.budget.spend_steps(steps)?;
         if !is_plain {
-            return self.apply_after_preparing(function, body, values, exprs);
+            return self
+                .apply_after_preparing(function, body, values, exprs)
+                .map(|result| *out = Cow::Owned(result));
         }
         let arguments = Arguments { function, values, exprs, budget: self.budget, caller: self };
-        match body(&arguments) {
-            Ok(result) => self.settle(result, &arguments, false),
-            Err(error) => Err(self.failure(error, &arguments, false)),
+        *out =
+            Cow::Owned(body(&arguments).map_err(|error| self.failure(error, &arguments, false))?);
+        let bytes = match &**out {
+            Value::String(text) if text.spelling().is_none() => text.len() as u64,
+            Value::Number(number) if number.is_inline() => 0,
+            Value::Bool(_) => 0,
+            _ => return self.settle(out.to_mut(), &arguments, false),
+        };
+        self.budget.spend_bytes(if function.only_selects { 0 } else { bytes })
+    }
+
+    #[inline(never)]
+    fn prepare_for_host(&self, values: &mut [Slot<'_>]) -> Result<()> {
+        // A host need not have said that its function is impure.
+        self.budget.effects.note_varying_call();
+        for value in values.iter_mut().filter(|value| value.has_spelled_bool()) {
+            self.budget.spend_walk(value)?;
+            *value = Cow::Owned(Value::clone(value).for_host());
         }
+        Ok(())
     }
 
     /// For arguments that need converting, or that hold null, unknowns or marks.
@@ -221,8 +241,8 @@ impl Evaluator<'_> {
         if unmarked_bytes > 0 {
             result = self.after_unmarking(result, &arguments, unmarked_bytes)?;
         }
-        self.settle(result, &arguments, must_wait)
-            .map(|result| result.sensitive_if(is_sensitive || must_wait && has_marks))
+        self.settle(&mut result, &arguments, must_wait)?;
+        Ok(result.sensitive_if(is_sensitive || must_wait && has_marks))
     }
 
     /// An error may have quoted an argument, and `try` lets that happen again and again.
@@ -254,30 +274,18 @@ impl Evaluator<'_> {
     }
 
     /// Checks a body's result against the budget, and gives an unknown without a cause one.
-    #[inline(always)]
-    fn settle(&self, result: Value, arguments: &Arguments<'_>, has_waited: bool) -> Result<Value> {
-        let bytes = match &result {
-            Value::String(text) if text.spelling().is_none() => text.len() as u64,
-            Value::Number(number) if number.is_inline() => 0,
-            Value::Bool(_) => 0,
-            _ => return self.settle_large(result, arguments, has_waited),
-        };
-        self.budget.spend_bytes(if arguments.function.only_selects { 0 } else { bytes })?;
-        Ok(result)
-    }
-
     #[inline(never)]
-    fn settle_large(
+    fn settle(
         &self,
-        mut result: Value,
+        result: &mut Value,
         arguments: &Arguments<'_>,
         has_waited: bool,
-    ) -> Result<Value> {
+    ) -> Result<()> {
         // A function that promises a string, a number or a bool computes it, and moves nothing.
         if arguments.function.returns.is_primitive() && result.extent().has_spelling() {
-            result = result.without_spellings();
+            *result = result.without_spellings();
         }
-        if let Value::Unknown(unknown) = &result {
+        if let Value::Unknown(unknown) = &*result {
             arguments
                 .iter()
                 .filter(|_| has_waited || unknown.origin().is_empty())
@@ -288,7 +296,7 @@ impl Evaluator<'_> {
                     true => Origin::call(&arguments.function.name),
                     false => Origin::of_all(arguments.iter()),
                 };
-                result = unknown.clone().with_origin(origin).into();
+                *result = unknown.clone().with_origin(origin).into();
             }
         }
         if !arguments.function.only_selects {
@@ -296,10 +304,10 @@ impl Evaluator<'_> {
         } else if let Value::Unknown(unknown) = result.exposed() {
             self.budget.spend_bytes(unknown.origin_bytes())?;
         }
-        if let Value::Number(number) = &result {
+        if let Value::Number(number) = &*result {
             number.clone().within(self.budget.limits.number_bits)?;
         }
-        self.budget.admit(result)
+        self.budget.check_size(result)
     }
 }
 
@@ -309,12 +317,17 @@ impl Function {
         if given >= self.required && (self.is_variadic || given <= self.params.len()) {
             return Ok(());
         }
+        Err(self.wrong_arity(given))
+    }
+
+    #[cold]
+    fn wrong_arity(&self, given: usize) -> Error {
         let (parameter, problem) = match self.params.get(given) {
             Some(missing) => (Some(missing.name.clone()), "the argument is missing"),
             None => (None, "there are too many arguments"),
         };
         let kind =
             ErrorKind::Call { function: self.name.clone(), parameter, problem: problem.into() };
-        Err(Error::new(kind).with_help(format!("the signature is `{self}`")))
+        Error::new(kind).with_help(format!("the signature is `{self}`"))
     }
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::mem::discriminant;
 
-use super::evaluator::{Evaluated, Evaluator, Rounds};
+use super::access::enter;
+use super::evaluator::{EMPTY, Evaluator, Rounds, Slot};
 use crate::code::ast::UnaryOperator;
 use crate::code::{ForShape, Kind, Op};
 use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result};
@@ -13,41 +14,56 @@ use crate::value::{Refinement, Type, Value, unify};
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn conditional<'v>(&'v self, parts: &'v [Op], rounds: Rounds<'v>) -> Evaluated<'v> {
+    pub(super) fn conditional<'v>(
+        &'v self,
+        parts: &'v [Op],
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        let mut choice = EMPTY;
+        self.put(&parts[0], rounds, &mut choice)?;
+        self.choose(&mut choice, parts, rounds, out)
+    }
+
+    /// The rest of a conditional, once its condition has given `choice`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn choose<'v>(
+        &'v self,
+        choice: &mut Slot<'_>,
+        parts: &'v [Op],
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         let [condition, yes, no] = parts else {
             return Err(Error::internal("a conditional lacks a part"));
         };
-        let mut choice = self.eval(condition, rounds)?;
-        if choice.as_bool().is_none() && !choice.is_unknown() {
-            choice = self.require(choice, &Type::Bool, "a condition", condition.span)?;
+        if !matches!(**choice, Value::Bool(_)) && !choice.is_unknown() {
+            self.require_in_place(choice, &Type::Bool, "a condition", condition.span)?;
         }
         let Some(is_yes) = choice.exposed().as_bool() else {
-            return self.undecided(&choice, [yes, no], rounds).map(Cow::Owned);
+            return self
+                .undecided(choice, [yes, no], rounds)
+                .map(|unknown| *out = Cow::Owned(unknown));
         };
-        let (taken, other) = if is_yes { (yes, no) } else { (no, yes) };
-        let value = self
-            .eval(taken, rounds)
+        let (taken, untaken) = if is_yes { (yes, no) } else { (no, yes) };
+        self.put(taken, rounds, out)
             .map_err(|error| error.involving_secret(choice.is_sensitive()))?;
-        let scalar_type = match *value {
+        let scalar_type = match **out {
             _ if choice.is_sensitive() => None,
             Value::String(_) => Some(&Type::String),
             Value::Number(_) => Some(&Type::Number),
             Value::Bool(_) => Some(&Type::Bool),
             _ => None,
         };
-        if scalar_type.is_some_and(|ty| self.is_plainly(other, ty)) {
-            return Ok(value);
+        if scalar_type.is_some_and(|ty| self.is_plainly(untaken, ty)) {
+            return Ok(());
         }
-        let other = self.quietly(|| match self.only_variables {
-            None => Ok(self.untaken(other, rounds)?.ok()),
-            Some(_) => self.untaken_in_template(other, rounds),
-        })?;
-        if scalar_type
-            .is_some_and(|ty| other.as_deref().is_none_or(|other| other.is_plainly_of(ty)))
-        {
-            return Ok(value);
+        let mut other = EMPTY;
+        let other = self.put_untaken(untaken, rounds, &mut other)?.then_some(&*other);
+        if scalar_type.is_some_and(|ty| other.is_none_or(|other| other.is_plainly_of(ty))) {
+            return Ok(());
         }
-        self.decided(value, other.as_deref(), &choice, [taken.span, yes.span.to(no.span)])
+        self.decided(out, other, choice, [taken.span, yes.span.to(no.span)])
     }
 
     /// Whether the form of `op` shows that it gives an unmarked value of the type `ty`, if it gives
@@ -78,55 +94,65 @@ impl Evaluator<'_> {
         discriminant(own) == discriminant(ty)
     }
 
-    /// A template that renders itself until a condition fails goes on for ever in the branch that
-    /// is not taken. Only the outermost such branch drops that failure, so it is met just once.
-    #[inline(never)]
-    fn untaken_in_template<'v>(
+    /// Evaluates a branch that is not taken, and tells whether it has a value.
+    ///
+    /// A template that renders itself until a condition fails goes on for ever in such a branch.
+    /// Only the outermost one drops that failure, so it is met just once.
+    #[inline]
+    fn put_untaken<'v>(
         &'v self,
         branch: &'v Op,
         rounds: Rounds<'v>,
-    ) -> Result<Option<Cow<'v, Value>>> {
-        let is_inner = self.budget.is_in_untaken_branch.replace(true);
-        let outcome = self.untaken(branch, rounds);
+        out: &mut Slot<'v>,
+    ) -> Result<bool> {
+        let is_in_template = self.only_variables.is_some();
+        let is_inner = self.budget.is_in_untaken_branch.get();
+        self.budget.is_in_untaken_branch.set(is_inner || is_in_template);
+        let outcome =
+            self.quietly(|| self.budget.effects.untaken(|| self.put(branch, rounds, out)));
         self.budget.is_in_untaken_branch.set(is_inner);
         let is_too_deep = |diagnostic: &Diagnostic| {
             matches!(diagnostic.kind(), ErrorKind::Limit(Limit::Nesting(_)))
         };
         match outcome {
-            Err(error) if !is_inner && error.diagnostics().iter().any(is_too_deep) => Ok(None),
-            outcome => Ok(outcome?.ok()),
+            Err(error)
+                if is_in_template && !is_inner && error.diagnostics().iter().any(is_too_deep) =>
+            {
+                Ok(false)
+            }
+            Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
+                Err(error)
+            }
+            outcome => Ok(outcome.is_ok()),
         }
     }
 
+    /// Gives the value in `slot` the type that it shares with `other`, and the marks of all.
     #[inline(never)]
-    fn decided<'v>(
+    fn decided(
         &self,
-        value: Cow<'v, Value>,
+        slot: &mut Slot<'_>,
         other: Option<&Value>,
         choice: &Value,
         [taken, both]: [Span; 2],
-    ) -> Evaluated<'v> {
-        let is_sensitive = choice.is_sensitive() || other.is_some_and(Value::is_sensitive);
-        let ready = match (&value, other) {
-            (_, None) => None,
-            (Cow::Borrowed(value), Some(other)) => self.ready_beside(value, other)?,
-            (Cow::Owned(value), Some(other)) => {
-                self.ready_beside(value, other)?.map(|it| Cow::Owned(it.into_owned()))
-            }
-        };
-        let value = match (ready, other) {
-            (Some(ready), _) => ready,
-            (None, None) => value,
-            (None, Some(other)) => {
+    ) -> Result<()> {
+        if let Some(other) = other {
+            enter(slot, |value| {
+                if let Some(ready) = self.ready_beside(value, other)? {
+                    return Ok(ready);
+                }
                 let ty = match choice.exposed().as_bool() == Some(true) {
-                    true => self.common_type(&value, other, both)?,
-                    false => self.common_type(other, &value, both)?,
+                    true => self.common_type(value, other, both)?,
+                    false => self.common_type(other, value, both)?,
                 };
-                self.convert(value, &ty)
-                    .map_err(|error| error.at(taken).waiting_for_types([other]))?
-            }
-        };
-        Ok(if is_sensitive { Cow::Owned(value.into_owned().sensitive()) } else { value })
+                self.convert(Cow::Borrowed(value), &ty)
+                    .map_err(|error| error.at(taken).waiting_for_types([other]))
+            })?;
+        }
+        if choice.is_sensitive() || other.is_some_and(Value::is_sensitive) {
+            *slot = Cow::Owned(slot.as_ref().clone().sensitive());
+        }
+        Ok(())
     }
 
     /// `value` in the type that it shares with `other`, where that takes no walk after the first:

@@ -20,6 +20,17 @@ const LEVELS_PER_RENDER: usize = 2;
 
 pub(crate) type Evaluated<'v> = Result<Cow<'v, Value>>;
 
+/// Where a part puts its value. Handing a value back would copy it at each level, which takes
+/// longer than most operations do.
+pub(super) type Slot<'v> = Cow<'v, Value>;
+
+pub(super) const EMPTY: Slot<'_> = Cow::Borrowed(&Value::NULL);
+
+#[inline(always)]
+pub(super) fn flag(flag: bool) -> Slot<'static> {
+    Cow::Borrowed(if flag { &Value::Bool(true) } else { &Value::Bool(false) })
+}
+
 /// Variables that the caller gives by name, innermost first: those of loops around the code.
 pub(crate) type Locals<'v> = Option<&'v Local<'v>>;
 
@@ -139,13 +150,24 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn run(&self) -> Result<Value> {
-        self.value(None).or_else(|error| self.run_again(error))
+        self.run_then(|value| value.into_owned())
+    }
+
+    /// Runs the code, and gives what `finish` makes of its value.
+    #[inline(always)]
+    pub fn run_then(&self, finish: impl FnOnce(Cow<'_, Value>) -> Value) -> Result<Value> {
+        let mut value = EMPTY;
+        if let Err(error) = self.put(self.code.root(), None, &mut value) {
+            value = Cow::Owned(self.run_again(error)?);
+        }
+        Ok(finish(value))
     }
 
     /// Like [`Evaluator::run`], for one round of code that is [shared across](Code::share_across) many.
     #[cfg(feature = "terraform")]
     pub fn run_sharing(&self, shared: &[SharedPart]) -> Result<Value> {
-        self.value(Some(&Round { key: &Value::NULL, value: &Value::NULL, shared, outer: None }))
+        let round = Round { key: &Value::NULL, value: &Value::NULL, shared, outer: None };
+        self.eval(self.code.root(), Some(&round)).map(Cow::into_owned)
     }
 
     /// Runs the code as [`Evaluator::attempt`] does a part.
@@ -155,12 +177,10 @@ impl<'a> Evaluator<'a> {
 
     /// Whether the code has an effect, or lies on a cycle of references.
     pub fn is_blocked_if_untaken(&self) -> Result<bool> {
-        Ok(self.untaken(self.code.root(), None)?.is_err_and(|error| error.is_blocked()))
-    }
-
-    #[inline]
-    fn value(&self, rounds: Rounds<'_>) -> Result<Value> {
-        self.eval(self.code.root(), rounds).map(Cow::into_owned)
+        match self.budget.effects.untaken(|| self.attempt(self.code.root(), None)) {
+            Err(error) if error.is_blocked() => Ok(true),
+            outcome => outcome.map(|_| false),
+        }
     }
 
     #[cold]
@@ -180,43 +200,57 @@ impl<'a> Evaluator<'a> {
         self.outer_depth + usize::from(self.code.depth)
     }
 
+    /// Evaluates `op` into `out`. After an error, `out` holds nothing of use.
     #[inline(always)]
-    pub(super) fn eval<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Evaluated<'v> {
+    pub(super) fn put<'v>(
+        &'v self,
+        op: &'v Op,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         match op.kind {
             Kind::Constant(at) if self.budget.take_steps(1).is_some() => {
-                Ok(Cow::Borrowed(self.ops.constant(at)))
+                *out = Cow::Borrowed(self.ops.constant(at));
+                Ok(())
             }
-            Kind::Reference(_) | Kind::Variable { .. } => self.reference(op, None, rounds),
-            _ => self.compound(op, rounds),
+            Kind::Reference(_) | Kind::Variable { .. } => self.reference(op, None, rounds, out),
+            _ => self.compound(op, rounds, out),
         }
     }
 
+    #[inline]
+    pub(super) fn eval<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Evaluated<'v> {
+        let mut value = EMPTY;
+        self.put(op, rounds, &mut value).map(|()| value)
+    }
+
     #[inline(never)]
-    fn compound<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Evaluated<'v> {
+    fn compound<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>, out: &mut Slot<'v>) -> Result<()> {
         let ops = &self.ops;
-        let mut evaluated = self.budget.spend_steps(1).and_then(|()| match op.kind {
+        let outcome = match op.kind {
+            _ if let Err(limit) = self.budget.spend_steps(1) => Err(limit),
             Kind::Constant(constant) | Kind::Folded { constant, .. } => {
-                Ok(Cow::Borrowed(ops.constant(constant)))
+                *out = Cow::Borrowed(ops.constant(constant));
+                Ok(())
             }
-            Kind::Access { parts, .. } => self.access(ops.all(parts), rounds),
-            Kind::Unary(operator, operand) => self.unary(operator, ops.first(operand), rounds),
-            Kind::Chain { operands, has_logic } => self.chain(ops.all(operands), has_logic, rounds),
-            Kind::Conditional(parts) => self.conditional(ops.all(parts), rounds),
+            Kind::Access { parts, .. } => self.access(ops.all(parts), rounds, out),
+            Kind::Unary(operator, operand) => self.unary(operator, ops.first(operand), rounds, out),
+            Kind::Chain { operands, has_logic } => {
+                self.chain(ops.all(operands), has_logic, rounds, out)
+            }
+            Kind::Conditional(parts) => self.conditional(ops.all(parts), rounds, out),
             Kind::Call { parts, expands_last } => {
-                self.call(op.span, ops.all(parts), expands_last, rounds)
+                self.call(op.span, ops.all(parts), expands_last, rounds, out)
             }
-            Kind::Tuple(items) => self.tuple(ops.all(items), rounds).map(Cow::Owned),
-            Kind::Object(members) => self.object(ops.all(members), rounds).map(Cow::Owned),
-            Kind::For(head) => self.for_loop(&ops.parts_of(head), rounds).map(Cow::Owned),
-            Kind::Template(parts) => self.template(ops.all(parts), rounds).map(Cow::Owned),
-            Kind::Verbatim => self.template(std::slice::from_ref(op), rounds).map(Cow::Owned),
-            Kind::Shared { part, slot, up } => self.shared(ops.first(part), slot, up, rounds),
+            Kind::Tuple(items) => self.tuple(ops.all(items), rounds, out),
+            Kind::Object(members) => self.object(ops.all(members), rounds, out),
+            Kind::For(head) => self.for_loop(head, rounds, out),
+            Kind::Template(parts) => self.template(ops.all(parts), rounds, out),
+            Kind::Verbatim => self.template(std::slice::from_ref(op), rounds, out),
+            Kind::Shared { part, slot, up } => self.shared(ops.first(part), slot, up, rounds, out),
             _ => Err(Error::internal("a step stands outside a reference")),
-        });
-        if let Err(error) = &mut evaluated {
-            error.point_at(op.span);
-        }
-        evaluated
+        };
+        outcome.map_err(|error| error.at(op.span))
     }
 
     /// Evaluates something whose failure may not matter, such as a branch that may not be taken.
@@ -225,18 +259,6 @@ impl<'a> Evaluator<'a> {
     pub(super) fn attempt<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Result<Evaluated<'v>> {
         match self.eval(op, rounds) {
             Err(error) if error.propagation() >= Propagation::Fatal => Err(error),
-            outcome => Ok(outcome),
-        }
-    }
-
-    /// Evaluates something that the result does not need, so that it has no effect. It is blocked
-    /// where it would have one, and where it lies on a cycle of references.
-    #[inline]
-    pub(super) fn untaken<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Result<Evaluated<'v>> {
-        match self.budget.effects.untaken(|| self.eval(op, rounds)) {
-            Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
-                Err(error)
-            }
             outcome => Ok(outcome),
         }
     }
@@ -256,7 +278,7 @@ impl<'a> Evaluator<'a> {
         !self.reads_only_scope || self.code.may_mark() || self.scope.may_give_secrets()
     }
 
-    /// Whether [`Evaluator::untaken`] can be blocked at all.
+    /// Whether code that may have no effect can be blocked at all.
     #[inline]
     pub(super) fn can_be_blocked(&self) -> bool {
         self.document.is_some() || self.scope.has_effects()
@@ -266,6 +288,32 @@ impl<'a> Evaluator<'a> {
     #[inline]
     pub fn convert<'v>(&self, value: Cow<'v, Value>, ty: &Type) -> Evaluated<'v> {
         if value.is_plainly_of(ty) { Ok(value) } else { self.budget.convert_and_keep(value, ty) }
+    }
+
+    /// Evaluates something that must be there, and of the type `ty`.
+    #[inline(always)]
+    pub(super) fn put_required<'v>(
+        &'v self,
+        op: &'v Op,
+        ty: &Type,
+        role: &str,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        self.put(op, rounds, out)?;
+        if out.is_plainly_of(ty) { Ok(()) } else { self.require_in_place(out, ty, role, op.span) }
+    }
+
+    #[inline(never)]
+    pub(super) fn require_in_place(
+        &self,
+        slot: &mut Slot<'_>,
+        ty: &Type,
+        role: &str,
+        span: Span,
+    ) -> Result<()> {
+        *slot = self.require(std::mem::replace(slot, EMPTY), ty, role, span)?;
+        Ok(())
     }
 
     /// Converts something that must be there: an operand, a condition or a key.
@@ -284,27 +332,29 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(never)]
-    fn tuple(&self, items: &[Op], rounds: Rounds<'_>) -> Result<Value> {
+    fn tuple(&self, items: &[Op], rounds: Rounds<'_>, out: &mut Slot<'_>) -> Result<()> {
         self.budget.spend_members(items.len())?;
         let mut values = Vec::with_capacity(items.len());
         for item in items {
             values.push(self.eval(item, rounds)?.into_owned());
         }
-        self.budget.admit(Value::sequence(SequenceKind::Tuple, values))
+        *out = Cow::Owned(Value::sequence(SequenceKind::Tuple, values));
+        self.budget.check_size(out)
     }
 
     #[inline(never)]
-    fn object(&self, members: &[Op], rounds: Rounds<'_>) -> Result<Value> {
+    fn object(&self, members: &[Op], rounds: Rounds<'_>, out: &mut Slot<'_>) -> Result<()> {
         let items = members.as_chunks().0;
         self.budget.spend_members(items.len())?;
         let mut entries: Vec<(Text, Value)> = Vec::with_capacity(items.len());
         let mut undecided = Vec::new();
         let mut is_sensitive = false;
-        for [key, value] in items {
-            if key.is_ambiguous_key {
-                return Err(ambiguous_key(key.span));
+        for [written, value] in items {
+            if written.is_ambiguous_key {
+                return Err(ambiguous_key(written.span));
             }
-            let key = self.require(self.eval(key, rounds)?, &Type::String, "a key", key.span)?;
+            let mut key = EMPTY;
+            self.put_required(written, &Type::String, "a key", rounds, &mut key)?;
             let value = self.eval(value, rounds)?.into_owned();
             is_sensitive |= key.is_sensitive();
             match key.exposed() {
@@ -315,12 +365,14 @@ impl<'a> Evaluator<'a> {
                 unknown => undecided.extend([unknown.clone(), value]),
             }
         }
-        let object = self.budget.admit(Value::mapping(MappingKind::Object, entries))?;
-        if undecided.is_empty() {
-            return Ok(object.sensitive_if(is_sensitive));
+        let mut object = Value::mapping(MappingKind::Object, entries);
+        self.budget.check_size(&object)?;
+        if !undecided.is_empty() {
+            undecided.push(object);
+            object = self.unknown_from(Type::Dynamic, &undecided)?;
         }
-        undecided.push(object);
-        Ok(self.unknown_from(Type::Dynamic, &undecided)?.sensitive_if(is_sensitive))
+        *out = Cow::Owned(object.sensitive_if(is_sensitive));
+        Ok(())
     }
 
     /// An unknown that waits for all that `inputs` wait for. It is sensitive if any part of them

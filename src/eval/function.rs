@@ -349,6 +349,7 @@ impl Param {
     pub(super) fn cost_of(&self, value: &Value) -> u64 {
         let is_walked = self.unknowns == Reach::None || self.marks == Reach::None;
         match value.exposed() {
+            Value::String(text) => 1 + text.len() as u64 / 64,
             Value::Sequence(items) if !is_walked && !items.is_empty() => items.len() as u64,
             Value::Mapping(entries) if !is_walked && !entries.is_empty() => entries.len() as u64,
             _ => value.extent().steps(),
@@ -421,16 +422,22 @@ impl Functions {
         self.list.get(*self.positions.get(name)?)
     }
 
-    /// The function of a call, which remembers its position after the first time.
+    /// The built-in that a call names. There is only one list of them, so the call keeps its
+    /// position there, counted from 1.
     #[inline]
-    pub fn get_near(&self, name: &str, last: &LastPosition) -> Option<&Function> {
-        self.list.get(last.get()).filter(|guess| guess.name.has_bytes(name.as_bytes())).or_else(
-            || {
-                let position = *self.positions.get(name.strip_prefix("core::").unwrap_or(name))?;
-                last.set(position);
-                self.list.get(position)
-            },
-        )
+    pub fn get_once<'n>(
+        &self,
+        kept: &LastPosition,
+        name: impl FnOnce() -> &'n str,
+    ) -> Option<&Function> {
+        self.list.get(kept.get().wrapping_sub(1)).or_else(|| self.find_for(kept, name()))
+    }
+
+    #[inline(never)]
+    fn find_for(&self, kept: &LastPosition, name: &str) -> Option<&Function> {
+        let position = *self.positions.get(name.strip_prefix("core::").unwrap_or(name))?;
+        kept.set(position + 1);
+        self.list.get(position)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Function> {

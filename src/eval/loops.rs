@@ -5,22 +5,26 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::evaluator::{Evaluator, Round, Rounds, SharedPart};
+use super::evaluator::{EMPTY, Evaluator, Round, Rounds, SharedPart, Slot};
+use super::template::TextBuilder;
 
-use crate::code::{ForShape, LoopParts, Op};
+use crate::code::{ForShape, Loop, LoopParts, Op};
 use crate::error::{Error, ErrorKind, Propagation, Result};
 use crate::value::{Mapping, MappingKind, Origin, Quoted, SequenceKind, Text, Type, Value};
 
 /// The room that a loop with an `if` clause starts with.
 const FILTERED_ROOM: usize = 32;
+const CLAUSE: &str = "an `if` clause";
 
 /// What a loop has gathered so far.
 #[derive(Default)]
 struct Gathered {
     /// For a loop with keys.
     entries: Vec<(Text, Value)>,
-    /// For any other.
+    /// For a loop that builds a tuple.
     values: Vec<Value>,
+    /// For a directive, the rounds that have written anything.
+    writing_rounds: usize,
     /// The unknowns that leave the result's shape open, and what would go into it.
     undecided: Vec<Value>,
     is_sensitive: bool,
@@ -28,23 +32,38 @@ struct Gathered {
 
 impl Evaluator<'_> {
     #[inline(never)]
-    pub(super) fn for_loop(&self, for_: &LoopParts<'_>, rounds: Rounds<'_>) -> Result<Value> {
-        let collection = self.eval(for_.collection, rounds)?;
+    pub(super) fn for_loop(
+        &self,
+        head: Loop,
+        rounds: Rounds<'_>,
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
+        let (for_, mut collection) = (&self.ops.parts_of(head), EMPTY);
+        self.put(for_.collection, rounds, &mut collection)?;
         let mut gathered =
             Gathered { is_sensitive: collection.is_sensitive(), ..Gathered::default() };
         let was_in_secret_loop = self.budget.is_in_secret_loop.get();
         self.budget.is_in_secret_loop.set(was_in_secret_loop || collection.is_sensitive());
-        let outcome = self.gather(for_, collection.exposed(), rounds, &mut gathered);
+        let mut gather = |text: Option<&mut TextBuilder<'_>>| {
+            self.gather(for_, collection.exposed(), rounds, text, &mut gathered)
+        };
+        let outcome = if head.shape == ForShape::Text {
+            self.join(|text| gather(Some(text)), out)
+        } else {
+            gather(None)
+        };
         self.budget.is_in_secret_loop.set(was_in_secret_loop);
         let is_sensitive = gathered.is_sensitive;
-        let result = outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered));
+        let result =
+            outcome.and_then(|()| self.assemble(for_, collection.exposed(), gathered, out));
         let mut result = result.map_err(|error| error.involving_secret(is_sensitive))?;
         // The variables carry no mark, so a path that they index would spell them.
         if collection.is_sensitive() && !collection.is_unknown() && !result.is_wholly_known() {
             self.budget.spend_rewrite(&result)?;
             result = result.with_each_origin(&Origin::chosen_by_secret);
         }
-        Ok(result.sensitive_if(is_sensitive))
+        *out = Cow::Owned(result.sensitive_if(is_sensitive));
+        Ok(())
     }
 
     fn gather(
@@ -52,6 +71,7 @@ impl Evaluator<'_> {
         for_: &LoopParts<'_>,
         collection: &Value,
         outer: Rounds<'_>,
+        mut text: Option<&mut TextBuilder<'_>>,
         gathered: &mut Gathered,
     ) -> Result<()> {
         let Some(count @ 1..) = collection.member_count() else {
@@ -60,13 +80,19 @@ impl Evaluator<'_> {
         let room = if for_.condition.is_some() { count.min(FILTERED_ROOM) } else { count };
         match for_.key {
             Some(_) => gathered.entries.reserve_exact(room),
-            None => gathered.values.reserve_exact(room),
+            None if text.is_none() => gathered.values.reserve_exact(room),
+            None => {}
         }
         let shared =
             &SmallVec::<[_; 2]>::from_elem(SharedPart::default(), for_.head.slots as usize);
         let (items, entries) = (collection.as_sequence(), collection.as_mapping());
         let mut own_key = Value::NULL;
-        for (index, value) in collection.members().enumerate() {
+        for index in 0..count {
+            let value = match (items, entries) {
+                (Some(items), _) => &items[index],
+                (_, Some(entries)) => &entries[index].1,
+                _ => break,
+            };
             if for_.head.has_key_name {
                 own_key = match entries {
                     Some(entries) => entries[index].0.clone().into(),
@@ -74,7 +100,14 @@ impl Evaluator<'_> {
                     None => index.into(),
                 };
             }
-            self.iterate(for_, Some(&Round { key: &own_key, value, shared, outer }), gathered)?;
+            let rounds = Some(&Round { key: &own_key, value, shared, outer });
+            self.budget.spend_steps(1)?;
+            match &mut text {
+                Some(text) => {
+                    gathered.writing_rounds += usize::from(text.write_inner(for_.value, rounds)?)
+                }
+                None => self.iterate(for_, rounds, gathered)?,
+            }
         }
         Ok(())
     }
@@ -100,8 +133,8 @@ impl Evaluator<'_> {
         let (key, value) = (&Value::unknown(), &Value::unknown());
         let rounds = Some(&Round { key, value, shared: &[], outer: rounds });
         if let Some(condition) = for_.condition.filter(|_| ty != Type::Dynamic)
-            && let Err(error) = self.condition(condition, rounds)
-            // A real element might pass where its stand-in fails.
+            && let Err(error) = self.put_required(condition, &Type::Bool, CLAUSE, rounds, &mut { EMPTY })
+// A real element might pass where its stand-in fails.
             && (error.waits_for().is_none() || error.propagation() > Propagation::Ordinary)
         {
             return Err(error);
@@ -125,13 +158,8 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn condition<'v>(&'v self, condition: &'v Op, rounds: Rounds<'v>) -> Result<Cow<'v, Value>> {
-        self.require(self.eval(condition, rounds)?, &Type::Bool, "an `if` clause", condition.span)
-    }
-
     /// Whether the `if` clause keeps the element. An undecided one does not, but leaves its mark.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn keeps(
         &self,
         for_: &LoopParts<'_>,
@@ -139,7 +167,11 @@ impl Evaluator<'_> {
         rounds: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<bool> {
-        let keeps = self.condition(condition, rounds)?;
+        let mut keeps = EMPTY;
+        self.put_required(condition, &Type::Bool, CLAUSE, rounds, &mut keeps)?;
+        if let Value::Bool(is_kept) = *keeps {
+            return Ok(is_kept);
+        }
         gathered.is_sensitive |= keeps.is_sensitive();
         if keeps.is_unknown() {
             gathered.undecided.push(keeps.as_ref().clone());
@@ -148,25 +180,25 @@ impl Evaluator<'_> {
         Ok(keeps.exposed().as_bool() == Some(true))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn iterate(
         &self,
         for_: &LoopParts<'_>,
         rounds: Rounds<'_>,
         gathered: &mut Gathered,
     ) -> Result<()> {
-        self.budget.spend_steps(1)?;
         if let Some(condition) = for_.condition
             && !self.keeps(for_, condition, rounds, gathered)?
         {
             return Ok(());
         }
         self.budget.spend_members(1)?;
-        let Some(key) = for_.key else {
+        let Some(written) = for_.key else {
             gathered.values.push(self.eval(for_.value, rounds)?.into_owned());
             return Ok(());
         };
-        let key = self.require(self.eval(key, rounds)?, &Type::String, "a key", key.span)?;
+        let mut key = EMPTY;
+        self.put_required(written, &Type::String, "a key", rounds, &mut key)?;
         gathered.is_sensitive |= key.is_sensitive();
         let Value::String(text) = key.exposed() else {
             gathered.undecided.push(key.into_owned());
@@ -183,8 +215,9 @@ impl Evaluator<'_> {
         for_: &LoopParts<'_>,
         collection: &Value,
         gathered: Gathered,
+        text: &Value,
     ) -> Result<Value> {
-        let Gathered { mut entries, values, mut undecided, .. } = gathered;
+        let Gathered { mut entries, values, writing_rounds, mut undecided, .. } = gathered;
         // The elements of such a set may yet merge or swap, which only a lone result survives.
         let is_unsettled = collection.as_sequence().is_some_and(|items| items.is_unsettled());
         let (result, has_order) = match for_.head.shape {
@@ -192,11 +225,7 @@ impl Evaluator<'_> {
                 let has_order = values.len() > 1;
                 (Value::sequence(SequenceKind::Tuple, values), has_order)
             }
-            ForShape::Text => {
-                let text =
-                    self.join(|text| values.iter().try_for_each(|value| text.push(value)))?;
-                (text, values.iter().filter(|value| value.as_str() != Some("")).count() > 1)
-            }
+            ForShape::Text => (text.clone(), writing_rounds > 1),
             ForShape::Groups => {
                 let mut groups: BTreeMap<Text, Vec<Value>> = BTreeMap::new();
                 entries

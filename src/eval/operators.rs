@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::evaluator::{Evaluated, Evaluator, Rounds, null_as};
+use super::evaluator::{EMPTY, Evaluator, Rounds, Slot, flag, null_as};
 use crate::code::Op;
 use crate::code::ast::{Operator, UnaryOperator};
 use crate::error::{Error, Propagation, Result};
@@ -15,19 +15,19 @@ const OPERAND: &str = "an operand";
 impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn unary<'v>(
-        &self,
+        &'v self,
         operator: UnaryOperator,
-        operand: &Op,
-        rounds: Rounds<'_>,
-    ) -> Evaluated<'v> {
+        operand: &'v Op,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         let ty = if operator == UnaryOperator::Not { &Type::Bool } else { &Type::Number };
-        let value = self.require(self.eval(operand, rounds)?, ty, OPERAND, operand.span)?;
-        let result = match value.exposed() {
-            known if let Some(flag) = known.as_bool() => Value::Bool(!flag),
-            Value::Number(number) => number.value()?.negated().into(),
-            unknown => Value::unknown_from(ty.clone(), [unknown]).not_null().into(),
+        self.put_required(operand, ty, OPERAND, rounds, out)?;
+        *out = match out.exposed() {
+            Value::Bool(known) if !out.is_sensitive() => flag(!known),
+            other => Cow::Owned(opposite(other, ty)?.sensitive_if(out.is_sensitive())),
         };
-        Ok(Cow::Owned(result.sensitive_if(value.is_sensitive())))
+        Ok(())
     }
 
     /// A failure travels along the chain as a value would, since a later `||` or `&&` may drop it.
@@ -37,25 +37,17 @@ impl Evaluator<'_> {
         operands: &'v [Op],
         has_logic: bool,
         rounds: Rounds<'v>,
-    ) -> Evaluated<'v> {
-        let (first, mut rest) = (&operands[0], &operands[1..]);
-        let may_be_decided_later =
-            has_logic && self.can_be_blocked() && !self.budget.effects.is_untaken();
-        let mut left = match may_be_decided_later {
-            true if let Some((start, taken)) =
-                self.budget.effects.untaken(|| self.unblocked_start(operands, rounds))? =>
-            {
-                rest = &rest[taken..];
-                start
-            }
-            _ => self.eval(first, rounds),
-        };
-        let mut span = first.span.to(operands[operands.len() - rest.len() - 1].span);
-        for operand in rest {
-            self.link(&mut left, span, operand, rounds)?;
-            span = span.to(operand.span);
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        let (mut outcome, taken) =
+            match has_logic && self.can_be_blocked() && !self.budget.effects.is_untaken() {
+                true if let Some(start) = self.unblocked_start(operands, rounds, out)? => start,
+                _ => (self.put(&operands[0], rounds, out), 0),
+            };
+        for [last, operand] in operands[taken..].array_windows() {
+            outcome = self.link(outcome, operands[0].span.to(last.span), operand, rounds, out)?;
         }
-        left
+        outcome
     }
 
     /// The longest start of a chain that has an outcome without any effect, as `f() || true` has:
@@ -65,68 +57,100 @@ impl Evaluator<'_> {
         &'v self,
         operands: &'v [Op],
         rounds: Rounds<'v>,
-    ) -> Result<Option<(Evaluated<'v>, usize)>> {
-        let (mut left, mut longest) = (self.untaken(&operands[0], rounds)?, None);
-        for (taken, last) in operands.iter().enumerate() {
-            if !left.as_ref().is_err_and(Error::is_blocked) {
-                longest = Some((left.clone(), taken));
+        out: &mut Slot<'v>,
+    ) -> Result<Option<(Result<()>, usize)>> {
+        self.budget.effects.untaken(|| {
+            let (mut left, mut longest) = (EMPTY, None);
+            let mut outcome = unless_fatal(self.put(&operands[0], rounds, &mut left))?;
+            for (taken, last) in operands.iter().enumerate() {
+                if !outcome.as_ref().is_err_and(Error::is_blocked) {
+                    (longest, *out) = (Some((outcome.clone(), taken)), left.clone());
+                }
+                if let Some(operand) = operands.get(taken + 1) {
+                    outcome = self.link(
+                        outcome,
+                        operands[0].span.to(last.span),
+                        operand,
+                        rounds,
+                        &mut left,
+                    )?;
+                }
             }
-            if let Some(operand) = operands.get(taken + 1) {
-                self.link(&mut left, operands[0].span.to(last.span), operand, rounds)?;
-            }
-        }
-        Ok(longest)
+            Ok(longest)
+        })
     }
 
-    /// Applies the operator of `operand` to `left`, which is written at `span`. An error that is
-    /// returned ends the chain.
-    #[inline(always)]
+    /// Applies the operator of `operand` to `left`, which is written at `span` and has had this
+    /// `outcome`. The outer error ends the chain.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn link<'v>(
         &'v self,
-        left: &mut Evaluated<'v>,
+        outcome: Result<()>,
         span: Span,
         operand: &'v Op,
         rounds: Rounds<'v>,
-    ) -> Result<()> {
-        let (operator, spans) = (operand.operator, [span, operand.span]);
-        if let Err(error) = left {
-            if error.propagation() >= Propagation::Fatal && !error.is_blocked() {
-                return Err(error.clone());
+        left: &mut Slot<'v>,
+    ) -> Result<Result<()>> {
+        let outcome = match outcome {
+            Ok(()) if operand.operator.is_logic() => self.logic(None, span, operand, rounds, left),
+            Ok(()) => {
+                let mut right = EMPTY;
+                self.put(operand, rounds, &mut right).and_then(|()| {
+                    self.binary(operand.operator, left, &right, [span, operand.span])
+                })
             }
-            self.budget
-                .spend_steps((1 + error.diagnostics().len() + error.upstream().len()) as u64)?;
-        }
-        let result = match &*left {
-            _ if operator.is_logic() => self.logic(left, operand, spans, rounds),
-            Err(_) => return Ok(()),
-            Ok(left) => match self.eval(operand, rounds) {
-                Ok(right) => self.binary(operator, left, &right, spans),
-                Err(error) => Err(error),
-            },
+            Err(error) => self.after_failure(error, span, operand, rounds, left)?,
         };
-        *left = result.map(Cow::Owned).map_err(|error| error.at(span.to(operand.span)));
-        Ok(())
+        Ok(outcome.map_err(|error| error.at(span.to(operand.span))))
     }
 
-    #[inline(always)]
+    #[cold]
+    fn after_failure<'v>(
+        &'v self,
+        error: Error,
+        span: Span,
+        operand: &'v Op,
+        rounds: Rounds<'v>,
+        left: &mut Slot<'v>,
+    ) -> Result<Result<()>> {
+        let steps = 1 + error.diagnostics().len() + error.upstream().len();
+        let outcome = unless_fatal(Err(error))?;
+        self.budget.spend_steps(steps as u64)?;
+        Ok(if operand.operator.is_logic() {
+            self.logic(outcome.err(), span, operand, rounds, left)
+        } else {
+            outcome
+        })
+    }
+
+    /// Replaces `left` with the result.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn binary(
         &self,
         operator: Operator,
-        left: &Value,
+        left: &mut Slot<'_>,
         right: &Value,
         spans: [Span; 2],
-    ) -> Result<Value> {
-        match (left, right, operator) {
-            (Value::String(a), Value::String(b), Operator::Equal | Operator::NotEqual) => {
+    ) -> Result<()> {
+        match (&**left, right) {
+            (Value::Number(a), Value::Number(b))
+                if let (Some(a), Some(b)) = (a.inline(), b.inline()) =>
+            {
+                match operator.is_arithmetic() {
+                    true => *left = Cow::Owned(self.arithmetic(operator, a, b)?.into()),
+                    false => *left = flag(holds(operator, a.cmp(b))),
+                }
+            }
+            (Value::String(a), Value::String(b)) if operator.is_equality() => {
                 self.budget.spend_steps((a.len().min(b.len()) / 64) as u64)?;
-                Ok(Value::Bool((a == b) == (operator == Operator::Equal)))
+                *left = flag((a == b) == (operator == Operator::Equal));
             }
-            (_, _, Operator::Equal | Operator::NotEqual) => {
-                self.equality(operator == Operator::Equal, left, right)
+            _ if operator.is_equality() => {
+                *left = Cow::Owned(self.equality(operator == Operator::Equal, left, right)?)
             }
-            (Value::Number(a), Value::Number(b), _) => self.arithmetic(operator, a, b),
-            _ => self.numeric_after_converting(operator, left, right, spans),
+            _ => *left = Cow::Owned(self.numeric_after_converting(operator, left, right, spans)?),
         }
+        Ok(())
     }
 
     #[inline(never)]
@@ -149,23 +173,29 @@ impl Evaluator<'_> {
         Ok(result.sensitive_if(left_extent.has_sensitive() || right_extent.has_sensitive()))
     }
 
-    #[inline(always)]
-    fn arithmetic(&self, operator: Operator, a: &Number, b: &Number) -> Result<Value> {
-        let (a, b) = (a.value()?, b.value()?);
-        if !a.is_inline() || !b.is_inline() {
-            // Reducing a fraction takes time quadratic in its length.
-            let words = ((a.heap_bits() + b.heap_bits()) / 64 + 4) as u64;
-            self.budget.spend_steps(words * words / 4)?;
-        }
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn arithmetic(&self, operator: Operator, a: &Number, b: &Number) -> Result<Number> {
         let result = match operator {
             Operator::Add => a.plus(b),
             Operator::Subtract => a.minus(b),
             Operator::Multiply => a.times(b),
             Operator::Divide => a.divided_by(b),
-            Operator::Remainder => a.remainder(b),
-            comparison => return Ok(Value::Bool(holds(comparison, a.cmp(b)))),
+            _ => a.remainder(b),
         };
-        Ok(result?.within(self.budget.limits.number_bits)?.into())
+        Ok(result?.within(self.budget.limits.number_bits)?)
+    }
+
+    /// For numbers of any size, and with any spelling.
+    fn numeric(&self, operator: Operator, a: &Number, b: &Number) -> Result<Value> {
+        let (a, b) = (a.value()?, b.value()?);
+        // Reducing a fraction takes time quadratic in its length.
+        let words = ((a.heap_bits() + b.heap_bits()) / 64 + 4) as u64;
+        self.budget.spend_steps(words * words / 4)?;
+        Ok(if operator.is_arithmetic() {
+            self.arithmetic(operator, a, b)?.into()
+        } else {
+            holds(operator, a.cmp(b)).into()
+        })
     }
 
     #[inline(never)]
@@ -192,8 +222,8 @@ impl Evaluator<'_> {
             (convert(left.exposed(), spans[0])?, convert(right.exposed(), spans[1])?);
         let unknown = |ty| Value::unknown_from(ty, [&*left, &*right]).not_null().into();
         let result = match (&*left, &*right) {
-            (Value::Number(a), Value::Number(b)) => self.arithmetic(operator, a, b)?,
-            _ if operator.precedence() > Operator::Less.precedence() => unknown(Type::Number),
+            (Value::Number(a), Value::Number(b)) => self.numeric(operator, a, b)?,
+            _ if operator.is_arithmetic() => unknown(Type::Number),
             _ => match (left.number_bounds(), right.number_bounds()) {
                 ((_, left_max), (right_min, _)) if left_max < right_min => {
                     holds(operator, Ordering::Less).into()
@@ -208,37 +238,47 @@ impl Evaluator<'_> {
     }
 
     /// `||` or `&&`. A deciding operand on either side wins, and the other side's failure is dropped.
-    #[inline(always)]
-    fn logic(
-        &self,
-        left: &Evaluated<'_>,
-        right: &Op,
-        spans: [Span; 2],
-        rounds: Rounds<'_>,
-    ) -> Result<Value> {
-        let deciding = right.operator == Operator::Or;
-        let converted;
-        let left = match left.as_deref() {
-            Ok(Value::Bool(_)) | Err(_) => left,
-            Ok(other) => {
-                converted = Ok(self
-                    .convert(Cow::Borrowed(other), &Type::Bool)
-                    .map_err(|error| error.at(spans[0]))?);
-                &converted
-            }
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn logic<'v>(
+        &'v self,
+        failure: Option<Error>,
+        span: Span,
+        operand: &'v Op,
+        rounds: Rounds<'v>,
+        left: &mut Slot<'v>,
+    ) -> Result<()> {
+        let deciding = operand.operator == Operator::Or;
+        let is_decided = match **left {
+            _ if failure.is_some() => false,
+            Value::Bool(known) => known == deciding,
+            _ => decides(self.convert_to_bool(left, span)?, deciding),
         };
-        let right = match left.as_deref().is_ok_and(|left| decides(left, deciding)) {
-            true if self.is_plainly(right, &Type::Bool) => return Ok(Value::Bool(deciding)),
-            true => self.quietly(|| self.untaken(right, rounds))?,
-            false if self.budget.effects.is_untaken() => self.untaken(right, rounds)?,
-            false => self.attempt(right, rounds)?,
-        };
-        match (left.as_deref(), right.as_deref()) {
-            (Ok(Value::Bool(a)), Ok(Value::Bool(b))) => {
-                Ok(Value::Bool(if *a == deciding { *a } else { *b }))
+        let mut right = EMPTY;
+        let outcome = match is_decided {
+            true if self.is_plainly(operand, &Type::Bool) && matches!(**left, Value::Bool(_)) => {
+                return Ok(());
             }
-            _ => self.logic_of_others(deciding, left.clone(), right, spans),
+            true => self
+                .quietly(|| self.budget.effects.untaken(|| self.put(operand, rounds, &mut right))),
+            false => self.put(operand, rounds, &mut right),
+        };
+        match (&failure, &**left, &outcome, &*right) {
+            (None, Value::Bool(_), Ok(()), Value::Bool(_)) if is_decided => {}
+            (None, Value::Bool(_), Ok(()), Value::Bool(known)) => *left = flag(*known),
+            _ => {
+                let sides = [failure.map_or(Ok(&**left), Err), outcome.map(|()| &*right)];
+                *left = Cow::Owned(self.logic_of_others(deciding, sides, [span, operand.span])?);
+            }
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn convert_to_bool<'s>(&self, slot: &'s mut Slot<'_>, span: Span) -> Result<&'s Value> {
+        *slot = self
+            .convert(std::mem::replace(slot, EMPTY), &Type::Bool)
+            .map_err(|error| error.at(span))?;
+        Ok(slot)
     }
 
     /// For operands that fail, need converting, or are null, unknown or sensitive.
@@ -246,17 +286,22 @@ impl Evaluator<'_> {
     fn logic_of_others(
         &self,
         deciding: bool,
-        left: Evaluated<'_>,
-        right: Evaluated<'_>,
+        [left, right]: [Result<&Value>; 2],
         spans: [Span; 2],
     ) -> Result<Value> {
+        let may_be_blocked = self.budget.effects.is_untaken()
+            || left.as_ref().is_ok_and(|left| decides(left, deciding));
         let right = match right {
-            Ok(right) => {
-                Ok(self.convert(right, &Type::Bool).map_err(|error| error.at(spans[1]))?)
+            Ok(right) => Ok(self.convert_to_bool(&mut Cow::Borrowed(right), spans[1])?.clone()),
+            Err(error)
+                if error.propagation() >= Propagation::Fatal
+                    && !(may_be_blocked && error.is_blocked()) =>
+            {
+                return Err(error);
             }
-            failure => failure,
+            Err(error) => Err(error),
         };
-        let sides = [left.map(Cow::into_owned), right.map(Cow::into_owned)];
+        let sides = [left.cloned(), right];
         let values = || sides.iter().flatten();
         let is_sensitive = values().any(Value::is_sensitive);
         let result = match &sides {
@@ -284,6 +329,8 @@ impl Evaluator<'_> {
 #[inline]
 fn holds(comparison: Operator, order: Ordering) -> bool {
     match comparison {
+        Operator::Equal => order.is_eq(),
+        Operator::NotEqual => order.is_ne(),
         Operator::Less => order.is_lt(),
         Operator::LessOrEqual => order.is_le(),
         Operator::Greater => order.is_gt(),
@@ -295,4 +342,23 @@ fn holds(comparison: Operator, order: Ordering) -> bool {
 #[inline(always)]
 fn decides(operand: &Value, deciding: bool) -> bool {
     !operand.is_unknown() && (operand.exposed().as_bool() == Some(true)) == deciding
+}
+
+fn opposite(operand: &Value, ty: &Type) -> Result<Value> {
+    Ok(match operand {
+        known if let Some(flag) = known.as_bool() => Value::Bool(!flag),
+        Value::Number(number) => number.value()?.negated().into(),
+        unknown => Value::unknown_from(ty.clone(), [unknown]).not_null().into(),
+    })
+}
+
+/// Hands on an error that nothing may drop.
+#[inline(always)]
+fn unless_fatal(outcome: Result<()>) -> Result<Result<()>> {
+    match outcome {
+        Err(error) if error.propagation() >= Propagation::Fatal && !error.is_blocked() => {
+            Err(error)
+        }
+        other => Ok(other),
+    }
 }

@@ -352,13 +352,21 @@ impl Scope {
         input_bytes: u64,
         work: impl FnOnce(Evaluation<'_>) -> Result<T>,
     ) -> Result<T> {
-        let Some(module) = &self.lazy.module else {
-            return work(Evaluation {
-                scope: self,
-                budget: &self.budget(input_bytes),
-                module: None,
-            });
-        };
+        match &self.lazy.module {
+            None => {
+                work(Evaluation { scope: self, budget: &self.budget(input_bytes), module: None })
+            }
+            Some(module) => self.evaluation_with(&**module, input_bytes, work),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluation_with<T>(
+        &self,
+        module: &dyn LazyModule,
+        input_bytes: u64,
+        work: impl FnOnce(Evaluation<'_>) -> Result<T>,
+    ) -> Result<T> {
         let budget = self.budget(input_bytes.saturating_add(module.input_bytes()));
         let (mut work, mut outcome) = (Some(work), None);
         module.open(self, &budget, &mut |names| {

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::effects::Purpose;
-use super::evaluator::{Evaluated, Evaluator, Rounds, SharedPart, round_at};
+use super::evaluator::{Evaluator, Rounds, SharedPart, Slot, round_at};
 use crate::code::Op;
+use crate::error::Result;
 
 impl Evaluator<'_> {
     /// A part that fails, or that calls a function whose result may vary, runs again each time.
@@ -15,27 +16,29 @@ impl Evaluator<'_> {
         slot: u32,
         up: u16,
         rounds: Rounds<'v>,
-    ) -> Evaluated<'v> {
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         let effects = &self.budget.effects;
         let cell = round_at(rounds, up).and_then(|round| round.shared.get(slot as usize));
-        let Some(SharedPart(cell)) = cell else { return self.eval(part, rounds) };
-        match cell.get() {
-            Some((value, false)) => Ok(Cow::Borrowed(value)),
+        let Some(SharedPart(cell)) = cell else { return self.put(part, rounds, out) };
+        let value = match cell.get() {
+            Some((value, false)) => value,
             Some((value, true)) if effects.purpose() == Purpose::Needed => {
-                effects.permit().map(|()| Cow::Borrowed(value))
+                effects.permit().map(|()| value)?
             }
             // Code that may have no effect must fare as it would without sharing.
-            Some(_) => self.eval(part, rounds),
+            Some(_) => return self.put(part, rounds, out),
             None => {
                 let before = effects.counts();
-                let (value, after) = (self.eval(part, rounds)?, effects.counts());
+                self.put(part, rounds, out)?;
+                let after = effects.counts();
                 if after.varying_calls != before.varying_calls {
-                    return Ok(value);
+                    return Ok(());
                 }
-                let (value, _) =
-                    cell.get_or_init(|| (value.into_owned(), after.permits != before.permits));
-                Ok(Cow::Borrowed(value))
+                &cell.get_or_init(|| (out.as_ref().clone(), after.permits != before.permits)).0
             }
-        }
+        };
+        *out = Cow::Borrowed(value);
+        Ok(())
     }
 }

@@ -2,58 +2,48 @@
 
 use std::borrow::Cow;
 
-use super::evaluator::{Evaluator, Rounds};
+use super::evaluator::{EMPTY, Evaluator, Rounds, Slot};
 use crate::code::{Kind, Op};
 use crate::error::{Error, Propagation, Result};
 use crate::value::{Origin, Text, Type, Unknown, Value};
 
 impl Evaluator<'_> {
-    /// Goes on past a failing part, so that one run reports them all.
     #[inline(never)]
-    pub(super) fn template(&self, parts: &[Op], rounds: Rounds<'_>) -> Result<Value> {
-        self.join(|text| {
-            let mut failures = None;
-            for part in parts {
-                let pushed = match part.kind {
-                    Kind::Verbatim => {
-                        self.budget.spend_steps(1).and_then(|()| text.push_str(self.ops.name(part)))
-                    }
-                    _ => self.eval(part, rounds).and_then(|value| text.push(&value)),
-                };
-                if let Err(error) = pushed {
-                    let is_fatal = error.propagation() == Propagation::Fatal;
-                    error.at(part.span).add_to(&mut failures);
-                    if is_fatal {
-                        break;
-                    }
-                }
-            }
-            failures.map_or(Ok(()), Err)
-        })
+    pub(super) fn template(
+        &self,
+        parts: &[Op],
+        rounds: Rounds<'_>,
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
+        self.join(|text| text.write_parts(parts, rounds), out)
     }
 
-    /// The string of the parts that `push_parts` gives, or an unknown if one of them is.
+    /// The string that `write` writes, or an unknown if a part of it is.
     #[inline]
     pub(super) fn join(
         &self,
-        push_parts: impl FnOnce(&mut TextBuilder<'_>) -> Result<()>,
-    ) -> Result<Value> {
+        write: impl FnOnce(&mut TextBuilder<'_>) -> Result<()>,
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
         let (mut unknowns, mut is_sensitive) = (Vec::new(), false);
         let text = Text::build(|text| {
-            push_parts(&mut TextBuilder {
+            write(&mut TextBuilder {
                 evaluator: self,
                 text,
                 unknowns: &mut unknowns,
                 is_sensitive: &mut is_sensitive,
             })
         })?;
-        let value = match unknowns.is_empty() {
-            true => Value::String(text),
-            false => self.budget.admit_unknown(
-                Unknown::string_starting_like(&text).with_origin(Origin::all(unknowns)),
-            )?,
-        };
-        Ok(value.sensitive_if(is_sensitive))
+        *out = Cow::Owned(match unknowns.is_empty() {
+            true if !is_sensitive => Value::String(text),
+            true => Value::String(text).sensitive(),
+            false => {
+                let unknown =
+                    Unknown::string_starting_like(&text).with_origin(Origin::all(unknowns));
+                self.budget.admit_unknown(unknown)?.sensitive_if(is_sensitive)
+            }
+        });
+        Ok(())
     }
 }
 
@@ -66,6 +56,61 @@ pub(super) struct TextBuilder<'e> {
 }
 
 impl TextBuilder<'_> {
+    /// Goes on past a failing part, so that one run reports them all.
+    fn write_parts(&mut self, parts: &[Op], rounds: Rounds<'_>) -> Result<()> {
+        self.evaluator.budget.spend_steps(parts.len() as u64)?;
+        let mut failures = None;
+        for part in parts {
+            if let Err(error) = self.write(part, rounds) {
+                let is_fatal = error.propagation() == Propagation::Fatal;
+                error.at(part.span).add_to(&mut failures);
+                if is_fatal {
+                    break;
+                }
+            }
+        }
+        failures.map_or(Ok(()), Err)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn write(&mut self, part: &Op, rounds: Rounds<'_>) -> Result<()> {
+        let (evaluator, mut value) = (self.evaluator, EMPTY);
+        match part.kind {
+            Kind::Verbatim => self.push_str(evaluator.ops.name(part)),
+            Kind::Template(_) | Kind::Conditional(_) => self.write_inner(part, rounds).map(drop),
+            _ => evaluator.put(part, rounds, &mut value).and_then(|()| self.push(&value)),
+        }
+    }
+
+    /// Writes a part that may be a template itself, without a string of its own. Tells whether it
+    /// may have added anything.
+    #[inline(never)]
+    pub fn write_inner(&mut self, part: &Op, rounds: Rounds<'_>) -> Result<bool> {
+        let (evaluator, mut value) = (self.evaluator, EMPTY);
+        let (length, unknown_count) = (self.text.len(), self.unknowns.len());
+        let is_text = |op: &Op| evaluator.is_plainly(op, &Type::String);
+        match (&part.kind, evaluator.ops.all(part.children())) {
+            (Kind::Template(_), parts) => self.write_parts(parts, rounds)?,
+            (Kind::Conditional(_), parts @ [condition, yes, no]) if is_text(yes) && is_text(no) => {
+                let mut choice = EMPTY;
+                evaluator.put(condition, rounds, &mut choice)?;
+                match *choice {
+                    Value::Bool(is_yes) => {
+                        _ = self.write_inner(if is_yes { yes } else { no }, rounds)?
+                    }
+                    _ => evaluator
+                        .choose(&mut choice, parts, rounds, &mut value)
+                        .and_then(|()| self.push(&value))?,
+                }
+            }
+            _ => evaluator.put(part, rounds, &mut value).and_then(|()| self.push(&value))?,
+        }
+        // As in Terraform, an unknown part adds nothing to the start that is known.
+        if self.unknowns.len() > unknown_count {
+            self.text.truncate(length);
+        }
+        Ok(self.text.len() > length || !self.unknowns.is_empty())
+    }
     #[inline(always)]
     fn push_str(&mut self, text: &str) -> Result<()> {
         if self.unknowns.is_empty() {
@@ -76,7 +121,7 @@ impl TextBuilder<'_> {
     }
 
     #[inline]
-    pub fn push(&mut self, part: &Value) -> Result<()> {
+    fn push(&mut self, part: &Value) -> Result<()> {
         match part {
             Value::String(text) => return self.push_str(text),
             Value::Number(_) if !self.unknowns.is_empty() => {}

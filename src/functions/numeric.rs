@@ -1,5 +1,7 @@
 //! Numeric functions. `log` and `pow` work in `f64`, as Terraform's do; all else is exact.
 
+use std::cmp::Ordering;
+
 use dashu_int::IBig;
 
 use crate::error::Result;
@@ -25,8 +27,8 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Gives the sign of a whole number: -1, 0 or 1.")
             .example("signum(-13)", "-1")
             .param(Param::number("number")),
-        extreme("min", Ord::min).summary("Gives the least number.").example("min(4, 1, 9)", "1"),
-        extreme("max", Ord::max)
+        extreme("min", Ordering::Less).summary("Gives the least number.").example("min(4, 1, 9)", "1"),
+        extreme("max", Ordering::Greater)
             .summary("Gives the greatest number.")
             .example("max([4, 1, 9]...)", "9"),
         Function::new("sum", sum)
@@ -56,10 +58,13 @@ fn of_number(name: &str, body: fn(&Number) -> Number) -> Function {
     Function::new(name, move |args| Ok(body(args.number(0)).into())).param(Param::number("number"))
 }
 
-fn extreme(name: &str, pick: fn(Number, Number) -> Number) -> Function {
+fn extreme(name: &str, wanted: Ordering) -> Function {
     Function::new(name, move |args| {
-        let others = args.iter().skip(1).filter_map(Value::as_number).cloned();
-        Ok(others.fold(args.number(0).clone(), pick).into())
+        let others = args.iter().skip(1).filter_map(Value::as_number);
+        Ok(others
+            .fold(args.number(0), |best, next| if next.cmp(best) == wanted { next } else { best })
+            .clone()
+            .into())
     })
     .param(Param::number("number"))
     .variadic(Param::number("numbers"))

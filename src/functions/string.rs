@@ -243,7 +243,26 @@ fn join(args: &Arguments<'_>) -> Result<Value> {
 
 fn split(args: &Arguments<'_>) -> Result<Value> {
     let (separator, text) = (args.string(0), args.string(1));
-    let pieces = text.split(separator).filter(|piece| !(separator.is_empty() && piece.is_empty()));
-    args.check_bytes(Extent::of_members(pieces.clone().count()))?;
-    Ok(Value::list_of(Type::String, pieces.map(Value::from).collect()))
+    // A search for one character needs no setting up.
+    match separator.parse::<char>() {
+        Ok(character) => list_of_pieces(args, text.len(), text.split(character)),
+        Err(_) => list_of_pieces(
+            args,
+            text.len(),
+            text.split(separator).filter(|piece| !(separator.is_empty() && piece.is_empty())),
+        ),
+    }
+}
+
+fn list_of_pieces<'t>(
+    args: &Arguments<'_>,
+    text_bytes: usize,
+    pieces: impl Iterator<Item = &'t str> + Clone,
+) -> Result<Value> {
+    const SHORT_BYTES: usize = 256;
+    let room = if text_bytes <= SHORT_BYTES { 8 } else { pieces.clone().count() };
+    args.check_bytes(Extent::of_members(room))?;
+    let mut items = Vec::with_capacity(room);
+    items.extend(pieces.map(Value::from));
+    Ok(Value::list_of(Type::String, items))
 }

@@ -97,6 +97,12 @@ impl Number {
         matches!(self.0, Repr::Small(_) | Repr::Fraction(..))
     }
 
+    /// The number without its spelling, if that [is inline](Number::is_inline).
+    #[inline(always)]
+    pub(crate) fn inline(&self) -> Option<&Self> {
+        if self.is_inline() { Some(self) } else { self.value().ok().filter(|it| it.is_inline()) }
+    }
+
     /// The greatest whole number that is not above it. An infinity stays.
     pub(crate) fn floor(&self) -> Self {
         match self.fraction() {
@@ -236,7 +242,7 @@ impl Number {
             .unwrap_or_else(|| Self::infinity(!self.is_negative()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn plus(&self, other: &Self) -> Outcome {
         match self.combine(
             other,
@@ -251,13 +257,13 @@ impl Number {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn minus(&self, other: &Self) -> Outcome {
         self.combine(other, i64::checked_sub, |a, b| a.aligned(b, i64::checked_sub), |a, b| a - b)
             .map_or_else(|| self.plus(&other.negated()), Ok)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn times(&self, other: &Self) -> Outcome {
         match self.combine(other, i64::checked_mul, Fraction::times, |a, b| a * b) {
             Some(product) => Ok(product),

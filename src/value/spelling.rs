@@ -160,7 +160,13 @@ impl Value {
     #[inline]
     #[must_use]
     pub(crate) fn for_host(self) -> Self {
-        if self.extent().has_spelled_bool() { self.with_plain_bools() } else { self }
+        if self.has_spelled_bool() { self.with_plain_bools() } else { self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_spelled_bool(&self) -> bool {
+        !matches!(self, Self::String(_) | Self::Number(_) | Self::Bool(_))
+            && self.extent().has_spelled_bool()
     }
 
     #[cold]

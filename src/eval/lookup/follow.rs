@@ -7,7 +7,7 @@ use super::missing::Miss;
 use super::resolvers::{Environment, LazySources, Marking, Variable};
 use crate::code::{Kind, Op, Reference};
 use crate::error::{Error, Propagation, Result};
-use crate::eval::access::within;
+use crate::eval::access::enter;
 use crate::eval::evaluator::{Evaluated, Evaluator, Rounds, round_at};
 use crate::eval::resolver::{Lookup, Need, Resolver};
 use crate::value::{LastPosition, Value};
@@ -31,7 +31,7 @@ impl Evaluator<'_> {
         rounds: Rounds<'v>,
     ) -> Evaluated<'v> {
         let reference = Reference { code: self.ops, steps: self.ops.all(op.children()) };
-        let (root, scope) = (reference.root(), self.scope);
+        let root = reference.root();
         let own = match op.kind {
             Kind::Variable { up, is_key, .. } => {
                 round_at(rounds, up).map(|it| if is_key { it.key } else { it.value })
@@ -49,9 +49,26 @@ impl Evaluator<'_> {
         }
         self.budget.spend_steps(2 * reference.steps.len() as u64)?;
         let keys = self.keys(reference, rounds)?;
+        let mut value = Cow::Owned(self.search(root, variable, &keys, need)?);
+        if let Some((key, span)) = &keys.odd_index {
+            enter(&mut value, |value| self.index(value, key)).map_err(|error| error.at(*span))?;
+        }
+        self.steps(value, keys.rest, rounds)
+    }
+
+    /// Asks each resolver in turn for the path of `keys`.
+    #[inline(never)]
+    fn search(
+        &self,
+        root: &str,
+        variable: Option<Variable<'_>>,
+        keys: &Keys<'_>,
+        need: Option<&Need>,
+    ) -> Result<Value> {
+        let scope = self.scope;
         let (mut search, needs) = (Search::default(), keys.needs(self.ops, need));
         let ask = |search: &mut Search, resolver: Option<&dyn Resolver>| match resolver {
-            Some(resolver) if resolver.has_root(root) => self.ask(resolver, &keys, &needs, search),
+            Some(resolver) if resolver.has_root(root) => self.ask(resolver, keys, &needs, search),
             _ => Ok(()),
         };
         if let Some(variable) = &variable {
@@ -76,16 +93,11 @@ impl Evaluator<'_> {
                 }
             }
         }
-        let mut value = match search {
-            Search { found: Some(value), .. } => Cow::Owned(value),
-            Search { cycle: Some(cycle), .. } => return Err(self.reads_itself(cycle, &keys)),
-            Search { miss, .. } => return Err(self.not_found(miss, &keys)),
-        };
-        if let Some((key, span)) = &keys.odd_index {
-            value =
-                within(value, |value| self.index(value, key)).map_err(|error| error.at(*span))?;
+        match search {
+            Search { found: Some(value), .. } => Ok(value),
+            Search { cycle: Some(cycle), .. } => Err(self.reads_itself(cycle, keys)),
+            Search { miss, .. } => Err(self.not_found(miss, keys)),
         }
-        self.steps(value, keys.rest, rounds)
     }
 
     /// The answer to a run of names that only the document, or only the environment, can have.
@@ -142,14 +154,14 @@ impl Evaluator<'_> {
         for (matched, ((step, span), index)) in
             keys.path.iter().zip(&keys.spans).zip(&keys.indexes).enumerate().skip(used)
         {
-            let next = within(value, |value| match index {
+            let next = enter(&mut value, |value| match index {
                 Some(key) => self.index(value, key),
                 None => {
                     self.attribute(value, &step.key().unwrap_or_default(), &LastPosition::default())
                 }
             });
             match next.map_err(|error| error.at(*span)) {
-                Ok(next) => value = next,
+                Ok(()) => {}
                 Err(error) if error.propagation() >= Propagation::Fatal => return Err(error),
                 Err(error) => return Ok(Err(Miss { matched, error: Some(error), names: None })),
             }

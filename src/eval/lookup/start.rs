@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::code::{Kind, Op, Reference};
-use crate::error::Error;
+use crate::code::{Kind, Op, Reference, WrittenKey};
+use crate::error::{Error, Result};
 use crate::eval::access::steps_for;
-use crate::eval::evaluator::{Evaluated, Evaluator, Rounds, round_at};
+use crate::eval::evaluator::{Evaluator, Rounds, Slot, round_at};
 use crate::eval::resolver::Need;
 use crate::value::Value;
 
@@ -20,46 +20,48 @@ impl Evaluator<'_> {
         op: &'v Op,
         need: Option<&Need>,
         rounds: Rounds<'v>,
-    ) -> Evaluated<'v> {
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         match self.reach(op, rounds) {
             Some((value, [])) if self.budget.take_steps(steps_for(op.span)).is_some() => {
-                Ok(Cow::Borrowed(value))
+                *out = Cow::Borrowed(value);
+                Ok(())
             }
-            reached => self.go_on(op, reached, need, rounds),
+            Some(reached) => self.go_on(op, reached, rounds, out),
+            None => self.look_up(op, need, rounds, out),
         }
     }
 
-    /// Evaluates `op`, unless it is a reference to something that is plainly not there.
-    #[inline]
-    pub(in crate::eval) fn unless_missing<'v>(
+    /// Evaluates `op` quietly, unless it is a reference to something that is plainly not there.
+    #[inline(always)]
+    pub(in crate::eval) fn put_unless_missing<'v>(
         &'v self,
         op: &'v Op,
         rounds: Rounds<'v>,
-    ) -> Option<Evaluated<'v>> {
-        let (Kind::Reference(_) | Kind::Variable { .. }) = op.kind else {
-            return Some(self.eval(op, rounds));
-        };
-        let reached = self.reach(op, rounds);
+        out: &mut Slot<'v>,
+    ) -> Result<bool> {
+        let is_reference = matches!(op.kind, Kind::Reference(_) | Kind::Variable { .. });
         let has_paid = || self.budget.take_steps(steps_for(op.span)).is_some();
-        match reached {
-            Some((value, [])) if has_paid() => Some(Ok(Cow::Borrowed(value))),
+        match is_reference.then(|| self.reach(op, rounds)).flatten() {
+            Some((value, [])) if has_paid() => *out = Cow::Borrowed(value),
             Some((value, [next, ..]))
                 if self.is_missing(value, next) && !self.has_fallback(op) && has_paid() =>
             {
-                None
+                return Ok(false);
             }
-            _ => Some(self.go_on(op, reached, None, rounds)),
+            _ => self.quietly(|| self.put(op, rounds, out))?,
         }
+        Ok(true)
     }
 
     /// Whether another resolver is asked for a name that the scope lacks under this one's root.
     #[inline]
     fn has_fallback(&self, op: &Op) -> bool {
-        matches!(op.kind, Kind::Reference(steps) if matches!(self.ops.name(self.ops.first(steps)), "env" | "self"))
+        matches!(op.kind, Kind::Reference(steps) if matches!(self.ops.written_key(self.ops.first(steps)), Some(WrittenKey::Name(b"env" | b"self", _))))
     }
 
     /// As far as written keys lead. `None` if it takes the list of resolvers to tell.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reach<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Option<Reached<'v>> {
         let (value, steps) = match op.kind {
             Kind::Variable { steps, up, is_key } => {
@@ -99,23 +101,34 @@ impl Evaluator<'_> {
     fn go_on<'v>(
         &'v self,
         op: &'v Op,
-        reached: Option<Reached<'v>>,
+        (value, rest): Reached<'v>,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        let Some(next) = rest.first().filter(|next| next.is_in_run()) else {
+            *out = Cow::Borrowed(value);
+            let outcome = self
+                .budget
+                .spend_steps(steps_for(op.span))
+                .and_then(|()| self.take_steps(rest, rounds, out));
+            return outcome.map_err(|error| error.at(op.span));
+        };
+        if self.is_quiet.get() && self.is_missing(value, next) && !self.has_fallback(op) {
+            return self.budget.spend_steps(steps_for(op.span)).and(Err(Error::unworded()));
+        }
+        self.look_up(op, None, rounds, out)
+    }
+
+    #[inline(never)]
+    fn look_up<'v>(
+        &'v self,
+        op: &'v Op,
         need: Option<&Need>,
         rounds: Rounds<'v>,
-    ) -> Evaluated<'v> {
-        let outcome = self.budget.spend_steps(steps_for(op.span)).and_then(|()| match reached {
-            Some((value, rest)) if !rest.first().is_some_and(Op::is_in_run) => {
-                self.steps(Cow::Borrowed(value), rest, rounds)
-            }
-            Some((value, [next, ..]))
-                if self.is_quiet.get()
-                    && self.is_missing(value, next)
-                    && !self.has_fallback(op) =>
-            {
-                Err(Error::unworded())
-            }
-            _ => self.follow(op, need, rounds),
-        });
-        outcome.map_err(|error| error.at(op.span))
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        self.budget.spend_steps(steps_for(op.span)).map_err(|limit| limit.at(op.span))?;
+        *out = self.follow(op, need, rounds).map_err(|error| error.at(op.span))?;
+        Ok(())
     }
 }

@@ -4,6 +4,8 @@ mod decimal;
 mod number;
 mod verb;
 
+use std::borrow::Cow;
+
 use super::members::is_undecided_sequence;
 use super::{graphemes, json};
 use crate::error::Result;
@@ -120,7 +122,11 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
     if value.is_null() && verb.style != Style::Natural {
         return Err(args.invalid(position, "only `%v` can format null"));
     }
-    let value = match &args.convert(position, value, &verb.style.operand_type())? {
+    let (ty, mut value) = (verb.style.operand_type(), Cow::Borrowed(value));
+    if !value.is_plainly_of(&ty) {
+        value = Cow::Owned(args.convert(position, &value, &ty)?);
+    }
+    match &*value {
         // A bare `%v` is a conversion to a string.
         Value::Number(number)
             if verb.style == Style::Natural
@@ -130,15 +136,16 @@ fn append(out: &mut String, args: &Arguments<'_>, verb: &Verb<'_>, value: &Value
             pad(out, verb, text);
             return Ok(());
         }
-        value => {
-            value.check_numbers()?;
-            value.without_spellings()
+        spelled if spelled.extent().has_spelling() => {
+            spelled.check_numbers()?;
+            value = Cow::Owned(spelled.without_spellings());
         }
-    };
+        _ => {}
+    }
     if verb.width > 0 || verb.precision.is_some() {
         args.spend_steps(value.as_str().map_or(0, graphemes::steps))?;
     }
-    match (verb.style, &value) {
+    match (verb.style, &*value) {
         (Style::Bool, Value::Bool(flag)) => out.push_str(if *flag { "true" } else { "false" }),
         (Style::Text, Value::String(text)) => pad(out, verb, clipped(text, verb)),
         (Style::Quoted, Value::String(text)) => {
@@ -166,8 +173,10 @@ fn clipped<'t>(text: &'t str, verb: &Verb<'_>) -> &'t str {
 }
 
 fn pad(out: &mut String, verb: &Verb<'_>, text: &str) {
-    let missing =
-        if verb.width > 0 { verb.width.saturating_sub(graphemes::count(text)) } else { 0 };
+    if verb.width == 0 {
+        return out.push_str(text);
+    }
+    let missing = verb.width.saturating_sub(graphemes::count(text));
     let padding = std::iter::repeat_n(if verb.flags.zeros { '0' } else { ' ' }, missing);
     if verb.flags.left {
         out.push_str(text);
