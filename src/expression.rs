@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::code::ast::Expr;
 use crate::code::{Code, Variable, Variables};
 use crate::error::{Error, Result};
-use crate::eval::{Evaluator, Scope};
+use crate::eval::{Evaluation, Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::options::Options;
 use crate::source::{Location, Source};
@@ -90,18 +90,25 @@ impl Expression {
 
     /// The value, which may be or hold unknowns.
     pub fn evaluate(&self, scope: &Scope) -> Result<Value> {
-        scope.evaluation(self.text().len() as u64, |it| {
-            let for_host = |value: Cow<'_, Value>| {
-                if value.has_spelled_bool() {
-                    value.into_owned().for_host()
-                } else {
-                    value.into_owned()
-                }
-            };
-            Evaluator::within(&self.code, it, &BUILTINS)
-                .run_then(for_host)
-                .map_err(|error| self.place(error))
-        })
+        let input_bytes = self.text().len() as u64;
+        match scope.lazy.module {
+            None => {
+                self.run(Evaluation { scope, budget: &scope.budget(input_bytes), module: None })
+            }
+            Some(_) => scope.evaluation(input_bytes, |evaluation| self.run(evaluation)),
+        }
+    }
+
+    /// Inlined, since setting out takes as long as a short expression does.
+    #[inline(always)]
+    fn run(&self, evaluation: Evaluation<'_>) -> Result<Value> {
+        let for_host = |value: &mut Cow<'_, Value>| {
+            if value.has_spelled_bool() {
+                *value = Cow::Owned(Value::clone(value).for_host());
+            }
+        };
+        Evaluator::within(&self.code, evaluation, &BUILTINS)
+            .run_then(for_host, |error| self.place(error))
     }
 
     /// What it refers to, once each, sorted by full key.

@@ -225,10 +225,20 @@ impl<'c> Ops<'c> {
     where
         'c: 's,
     {
-        let (key, last) = match &step.kind {
+        match &step.kind {
             Kind::Name { text, position, .. } => {
-                return Some(WrittenKey::Name(self.bytes(*text), position));
+                Some(WrittenKey::Name(self.bytes(*text), position))
             }
+            _ => self.constant_key(step),
+        }
+    }
+
+    #[inline]
+    fn constant_key<'s>(&self, step: &'s Op) -> Option<WrittenKey<'s>>
+    where
+        'c: 's,
+    {
+        let (key, last) = match &step.kind {
             Kind::Index { key, position } if let Kind::Constant(key) = self.first(*key).kind => {
                 (key, Some(position))
             }
@@ -247,10 +257,15 @@ impl<'c> Ops<'c> {
     pub fn text_of(&self, op: &Op) -> Option<&'c str> {
         match op.kind {
             Kind::Name { text, .. } => Some(text.of(self.text)),
-            Kind::Verbatim => Some(op.span.of(self.text)),
+            Kind::Verbatim => Some(self.verbatim(op)),
             Kind::Constant(position) => self.constant(position).as_str(),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub fn verbatim(&self, op: &Op) -> &'c str {
+        op.span.of(self.text)
     }
 
     #[inline]

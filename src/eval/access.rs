@@ -77,10 +77,11 @@ impl Evaluator<'_> {
 
     #[inline(always)]
     fn member<'v>(&self, value: &'v Value, step: &Op) -> Option<&'v Value> {
-        match (value, self.ops.written_key(step)?) {
-            (Value::Mapping(entries), WrittenKey::Name(name, last)) => entries.get_near(name, last),
-            (Value::Sequence(items), WrittenKey::Position(at)) if !items.is_set() => items.get(at),
-            _ => None,
+        match self.ops.written_key(step)? {
+            WrittenKey::Name(name, last) => value.as_mapping()?.get_near(name, last),
+            WrittenKey::Position(at) => {
+                value.as_sequence().filter(|items| !items.is_set())?.get(at)
+            }
         }
     }
 

@@ -175,12 +175,14 @@ impl Branch {
     ) -> Option<(&'v Value, &'v [Op])> {
         let (mut branch, mut is_root) = (self, true);
         loop {
-            let child = steps.first().and_then(|step| match code.written_key(step)? {
-                WrittenKey::Name(name, last) => {
-                    last.find(&branch.children, name, || branch.position_of_bytes(name))
+            let child = match steps.first() {
+                Some(step) if let Some(WrittenKey::Name(name, last)) = code.written_key(step) => {
+                    last.find(&branch.children, name, |guess| {
+                        branch.position_of_bytes(name).ok_or(guess)
+                    })
                 }
-                WrittenKey::Position(_) => None,
-            });
+                _ => None,
+            };
             match child {
                 Some(Binding::Value(value)) => return Some((value, &steps[1..])),
                 Some(Binding::Branch(inner)) if inner.is_sensitive || inner.is_tuple => {

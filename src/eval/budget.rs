@@ -1,14 +1,14 @@
 //! The steps and bytes that one evaluation may still spend.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::effects::Effects;
-use super::host::Host;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{ConversionError, Converter, Extent, Text, Type, Unknown, Value};
+use crate::value::{ConversionError, Converter, Extent, Type, Unknown, Value};
 
 /// Steps are handed out in portions of this size, and the interrupt flag is read between them.
 const PORTION: u64 = 1 << 14;
@@ -31,8 +31,6 @@ pub(crate) struct Budget<'a> {
     /// Whether a loop over a sensitive collection is running. Its variables carry no mark.
     pub is_in_secret_loop: Cell<bool>,
     pub effects: Effects,
-    /// Those of the environment that have been read. The system searches its whole list for each.
-    variables: OnceCell<Box<RefCell<foldhash::HashMap<Text, Value>>>>,
 }
 
 /// What an evaluation has taken of its budget.
@@ -66,20 +64,7 @@ impl<'a> Budget<'a> {
             is_in_untaken_branch: false.into(),
             is_in_secret_loop: false.into(),
             effects: Effects::default(),
-            variables: OnceCell::new(),
         }
-    }
-
-    /// The environment's variable `name`, if it is set.
-    pub(super) fn variable(&self, host: &Host, name: &str) -> Result<Option<Value>> {
-        let mut known = self.variables.get_or_init(Box::default).borrow_mut();
-        if let Some(value) = known.get(name) {
-            return Ok(Some(value.clone()));
-        }
-        let value = host.variable(name)?;
-        known
-            .extend(value.clone().filter(Value::is_wholly_known).map(|value| (name.into(), value)));
-        Ok(value)
     }
 
     pub fn spent(&self) -> Spent {

@@ -17,7 +17,7 @@ use crate::value::{LastPosition, Origin, Text, Type, Value};
 const FEW_ARGUMENTS: usize = 4;
 
 impl Evaluator<'_> {
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn call<'v>(
         &'v self,
         span: Span,
@@ -33,6 +33,18 @@ impl Evaluator<'_> {
             function.check_arity(arguments.len())?;
             return self.first_of(function, arguments, rounds, out);
         }
+        self.call_with_values(function, arguments, expands_last, rounds, out)
+    }
+
+    #[inline(never)]
+    fn call_with_values<'v>(
+        &'v self,
+        function: &Function,
+        arguments: &'v [Op],
+        expands_last: bool,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
         let (mut few, mut many);
         let values = if arguments.len() <= FEW_ARGUMENTS {
             few = [EMPTY; FEW_ARGUMENTS];
@@ -57,17 +69,22 @@ impl Evaluator<'_> {
         self.apply(function, values, arguments, out)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn function(&self, name: &Op) -> Option<&Function> {
         match &name.kind {
             _ if !self.scope.functions.is_empty()
-                && let Some(own) = self.scope.functions.get(self.ops.name(name)) =>
+                && let Some(own) = self.own_function(name) =>
             {
                 Some(own)
             }
             Kind::Name { position, .. } => self.builtins.get_once(position, || self.ops.name(name)),
             _ => self.builtins.get_once(&LastPosition::default(), || self.ops.name(name)),
         }
+    }
+
+    #[inline(never)]
+    fn own_function(&self, name: &Op) -> Option<&Function> {
+        self.scope.functions.get(self.ops.name(name))
     }
 
     #[cold]
@@ -125,7 +142,7 @@ impl Evaluator<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn apply(
         &self,
         function: &Function,

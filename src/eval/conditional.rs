@@ -68,7 +68,7 @@ impl Evaluator<'_> {
 
     /// Whether the form of `op` shows that it gives an unmarked value of the type `ty`, if it gives
     /// any. Where only its type and mark matter, it then need not run.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn is_plainly(&self, op: &Op, ty: &Type) -> bool {
         let op = if let Kind::Shared { part, .. } = op.kind { self.ops.first(part) } else { op };
         let own = match op.kind {
@@ -85,13 +85,18 @@ impl Evaluator<'_> {
                 }
             }
             Kind::Call { parts, .. }
-                if let Some(function) = self.function(self.ops.first(parts)) =>
+                if let Some(returns) = self.type_of_call(self.ops.first(parts)) =>
             {
-                &function.returns
+                returns
             }
             _ => return false,
         };
         discriminant(own) == discriminant(ty)
+    }
+
+    #[inline(never)]
+    fn type_of_call(&self, name: &Op) -> Option<&Type> {
+        Some(&self.function(name)?.returns)
     }
 
     /// Evaluates a branch that is not taken, and tells whether it has a value.

@@ -6,6 +6,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
+use super::host::Host;
 use crate::error::{Error, Result};
 use crate::value::{Path, Text, Value};
 
@@ -25,8 +26,16 @@ pub(crate) struct Effects {
     purpose: Cell<Purpose>,
     /// Of the running job. `None` until it has had an effect, or has read a value that came of one.
     calls: Cell<Option<Box<Calls>>>,
-    answers: OnceCell<RefCell<BTreeMap<Path, Result<Option<Value>>>>>,
+    answers: OnceCell<Box<Answers>>,
     counts: Cell<Counts>,
+}
+
+/// What has been asked outside, so that nothing is asked twice.
+#[derive(Default)]
+struct Answers {
+    of_sources: RefCell<BTreeMap<Path, Result<Option<Value>>>>,
+    /// The system searches its whole list for each variable.
+    of_environment: RefCell<foldhash::HashMap<Text, Value>>,
 }
 
 /// These tell whether a part of the code has done more than compute.
@@ -114,11 +123,24 @@ impl Effects {
     ) -> Result<Option<Value>> {
         self.permit()?;
         self.answers
-            .get_or_init(RefCell::default)
+            .get_or_init(Box::default)
+            .of_sources
             .borrow_mut()
             .entry(path)
             .or_insert_with_key(ask)
             .clone()
+    }
+
+    /// The environment's variable `name`, if it is set.
+    pub(super) fn variable(&self, host: &Host, name: &str) -> Result<Option<Value>> {
+        let mut known = self.answers.get_or_init(Box::default).of_environment.borrow_mut();
+        if let Some(value) = known.get(name) {
+            return Ok(Some(value.clone()));
+        }
+        let value = host.variable(name)?;
+        known
+            .extend(value.clone().filter(Value::is_wholly_known).map(|value| (name.into(), value)));
+        Ok(value)
     }
 
     pub(super) fn call(

@@ -27,6 +27,14 @@ pub(super) type Slot<'v> = Cow<'v, Value>;
 pub(super) const EMPTY: Slot<'_> = Cow::Borrowed(&Value::NULL);
 
 #[inline(always)]
+pub(super) fn take(slot: &mut Slot<'_>) -> Value {
+    match slot {
+        Cow::Borrowed(value) => (*value).clone(),
+        Cow::Owned(value) => std::mem::replace(value, Value::Bool(false)),
+    }
+}
+
+#[inline(always)]
 pub(super) fn flag(flag: bool) -> Slot<'static> {
     Cow::Borrowed(if flag { &Value::Bool(true) } else { &Value::Bool(false) })
 }
@@ -150,17 +158,22 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn run(&self) -> Result<Value> {
-        self.run_then(|value| value.into_owned())
+        self.run_then(|_| {}, |error| error)
     }
 
-    /// Runs the code, and gives what `finish` makes of its value.
+    /// Runs the code. The caller may `change` the value, or `place` the error, on its way out.
     #[inline(always)]
-    pub fn run_then(&self, finish: impl FnOnce(Cow<'_, Value>) -> Value) -> Result<Value> {
+    pub fn run_then(
+        &self,
+        change: impl FnOnce(&mut Cow<'_, Value>),
+        place: impl FnOnce(Error) -> Error,
+    ) -> Result<Value> {
         let mut value = EMPTY;
         if let Err(error) = self.put(self.code.root(), None, &mut value) {
-            value = Cow::Owned(self.run_again(error)?);
+            value = Cow::Owned(self.run_again(error).map_err(place)?);
         }
-        Ok(finish(value))
+        change(&mut value);
+        Ok(take(&mut value))
     }
 
     /// Like [`Evaluator::run`], for one round of code that is [shared across](Code::share_across) many.
@@ -336,7 +349,9 @@ impl<'a> Evaluator<'a> {
         self.budget.spend_members(items.len())?;
         let mut values = Vec::with_capacity(items.len());
         for item in items {
-            values.push(self.eval(item, rounds)?.into_owned());
+            let mut value = EMPTY;
+            self.put(item, rounds, &mut value)?;
+            values.push(take(&mut value));
         }
         *out = Cow::Owned(Value::sequence(SequenceKind::Tuple, values));
         self.budget.check_size(out)
@@ -349,20 +364,20 @@ impl<'a> Evaluator<'a> {
         let mut entries: Vec<(Text, Value)> = Vec::with_capacity(items.len());
         let mut undecided = Vec::new();
         let mut is_sensitive = false;
-        for [written, value] in items {
+        for [written, code] in items {
             if written.is_ambiguous_key {
                 return Err(ambiguous_key(written.span));
             }
-            let mut key = EMPTY;
+            let (mut key, mut value) = (EMPTY, EMPTY);
             self.put_required(written, &Type::String, "a key", rounds, &mut key)?;
-            let value = self.eval(value, rounds)?.into_owned();
+            self.put(code, rounds, &mut value)?;
             is_sensitive |= key.is_sensitive();
             match key.exposed() {
                 Value::String(key) => {
                     self.budget.spend_text(key)?;
-                    entries.push((key.clone(), value));
+                    entries.push((key.clone(), take(&mut value)));
                 }
-                unknown => undecided.extend([unknown.clone(), value]),
+                unknown => undecided.extend([unknown.clone(), take(&mut value)]),
             }
         }
         let mut object = Value::mapping(MappingKind::Object, entries);

@@ -319,7 +319,7 @@ impl Param {
     }
 
     /// Whether `value` is of the type, and has nothing in it that the call path must deal with.
-    #[inline]
+    #[inline(always)]
     pub(super) fn takes_as_it_is(&self, value: &Value) -> bool {
         let is_plain = |value: &Value, ty: &Type| {
             matches!(
@@ -424,17 +424,22 @@ impl Functions {
 
     /// The built-in that a call names. There is only one list of them, so the call keeps its
     /// position there, counted from 1.
-    #[inline]
+    #[inline(always)]
     pub fn get_once<'n>(
         &self,
         kept: &LastPosition,
         name: impl FnOnce() -> &'n str,
     ) -> Option<&Function> {
-        self.list.get(kept.get().wrapping_sub(1)).or_else(|| self.find_for(kept, name()))
+        self.list.get(kept.get().wrapping_sub(1)).or_else(|| self.find_for(kept, name))
     }
 
     #[inline(never)]
-    fn find_for(&self, kept: &LastPosition, name: &str) -> Option<&Function> {
+    fn find_for<'n>(
+        &self,
+        kept: &LastPosition,
+        name: impl FnOnce() -> &'n str,
+    ) -> Option<&Function> {
+        let name = name();
         let position = *self.positions.get(name.strip_prefix("core::").unwrap_or(name))?;
         kept.set(position + 1);
         self.list.get(position)

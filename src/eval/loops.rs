@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::evaluator::{EMPTY, Evaluator, Round, Rounds, SharedPart, Slot};
+use super::evaluator::{EMPTY, Evaluator, Round, Rounds, SharedPart, Slot, take};
 use super::template::TextBuilder;
 
 use crate::code::{ForShape, Loop, LoopParts, Op};
@@ -193,8 +193,10 @@ impl Evaluator<'_> {
             return Ok(());
         }
         self.budget.spend_members(1)?;
+        let mut value = EMPTY;
         let Some(written) = for_.key else {
-            gathered.values.push(self.eval(for_.value, rounds)?.into_owned());
+            self.put(for_.value, rounds, &mut value)?;
+            gathered.values.push(take(&mut value));
             return Ok(());
         };
         let mut key = EMPTY;
@@ -205,7 +207,8 @@ impl Evaluator<'_> {
             return self.try_out([for_.value].into_iter(), rounds, gathered);
         };
         self.budget.spend_text(text)?;
-        gathered.entries.push((text.clone(), self.eval(for_.value, rounds)?.into_owned()));
+        self.put(for_.value, rounds, &mut value)?;
+        gathered.entries.push((text.clone(), take(&mut value)));
         Ok(())
     }
 

@@ -95,9 +95,10 @@ impl Evaluator<'_> {
             Ok(()) if operand.operator.is_logic() => self.logic(None, span, operand, rounds, left),
             Ok(()) => {
                 let mut right = EMPTY;
-                self.put(operand, rounds, &mut right).and_then(|()| {
-                    self.binary(operand.operator, left, &right, [span, operand.span])
-                })
+                match self.put(operand, rounds, &mut right) {
+                    Ok(()) => self.binary(operand.operator, left, &right, [span, operand.span]),
+                    failure => failure,
+                }
             }
             Err(error) => self.after_failure(error, span, operand, rounds, left)?,
         };
@@ -137,7 +138,10 @@ impl Evaluator<'_> {
                 if let (Some(a), Some(b)) = (a.inline(), b.inline()) =>
             {
                 match operator.is_arithmetic() {
-                    true => *left = Cow::Owned(self.arithmetic(operator, a, b)?.into()),
+                    true => match (self.arithmetic(operator, a, b)?, left) {
+                        (result, Cow::Owned(Value::Number(old))) => *old = result,
+                        (result, left) => *left = Cow::Owned(result.into()),
+                    },
                     false => *left = flag(holds(operator, a.cmp(b))),
                 }
             }

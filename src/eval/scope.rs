@@ -346,7 +346,7 @@ impl Scope {
     }
 
     /// Calls `work` with all that it takes to evaluate `input_bytes` of documents or expressions.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn evaluation<T>(
         &self,
         input_bytes: u64,

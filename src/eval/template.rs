@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::evaluator::{EMPTY, Evaluator, Rounds, Slot};
 use crate::code::{Kind, Op};
 use crate::error::{Error, Propagation, Result};
-use crate::value::{Origin, Text, Type, Unknown, Value};
+use crate::value::{Extent, Number, Origin, Text, Type, Unknown, Value};
 
 impl Evaluator<'_> {
     #[inline(never)]
@@ -76,9 +76,12 @@ impl TextBuilder<'_> {
     fn write(&mut self, part: &Op, rounds: Rounds<'_>) -> Result<()> {
         let (evaluator, mut value) = (self.evaluator, EMPTY);
         match part.kind {
-            Kind::Verbatim => self.push_str(evaluator.ops.name(part)),
+            Kind::Verbatim => self.push_str(evaluator.ops.verbatim(part)),
             Kind::Template(_) | Kind::Conditional(_) => self.write_inner(part, rounds).map(drop),
-            _ => evaluator.put(part, rounds, &mut value).and_then(|()| self.push(&value)),
+            _ => {
+                evaluator.put(part, rounds, &mut value)?;
+                self.push(&value)
+            }
         }
     }
 
@@ -120,16 +123,23 @@ impl TextBuilder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, part: &Value) -> Result<()> {
         match part {
-            Value::String(text) => return self.push_str(text),
-            Value::Number(_) if !self.unknowns.is_empty() => {}
-            Value::Number(number) => {
-                self.evaluator.budget.spend_bytes(part.extent().bytes)?;
-                number.append_as_text(self.text);
-            }
-            other => return self.push_after_converting(other),
+            Value::String(text) => self.push_str(text),
+            Value::Number(number) => self.push_number(number),
+            other => self.push_after_converting(other),
+        }
+    }
+
+    #[inline(never)]
+    fn push_number(&mut self, number: &Number) -> Result<()> {
+        if self.unknowns.is_empty() {
+            let length = self.text.len();
+            number.append_as_text(self.text);
+            self.evaluator
+                .budget
+                .spend_bytes(Extent::of_members(1) + (self.text.len() - length) as u64)?;
         }
         Ok(())
     }

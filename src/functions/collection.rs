@@ -118,27 +118,22 @@ fn one(args: &Arguments<'_>) -> Result<Value> {
     }
 }
 
-/// Whether elements of the first argument equal the second, each with its position; `None` where
-/// that is still open. Those that surely differ may be left out.
-fn comparisons<'a>(
-    args: &'a Arguments<'_>,
-) -> Result<impl Iterator<Item = (usize, Option<bool>)> + 'a> {
+/// Where the second argument is in the first, provided that neither holds an unknown.
+#[inline]
+fn position_if_known(args: &Arguments<'_>) -> Result<Option<Option<usize>>> {
     let (list, wanted) = (args.value(0), args.value(1));
     list.check_numbers().and(wanted.check_numbers())?;
-    let (mut found, mut compared) = (None, &[][..]);
-    match list.as_sequence() {
-        Some(items) if list.is_wholly_known() && wanted.is_wholly_known() => {
-            found = items.position_of(wanted, |steps| args.spend_steps(steps))?;
-        }
-        _ => {
-            compared = args.items(0);
-            // A comparison with an unknown in it may walk all of the wanted value.
-            args.spend_steps(wanted.extent().steps().saturating_mul(compared.len() as u64))?;
-            args.spend_steps(list.extent().steps())?;
-        }
-    }
-    let found = found.map(|position| (position, Some(true)));
-    Ok(found.into_iter().chain(compared.iter().map(move |item| item.equals(wanted)).enumerate()))
+    let items = list.as_sequence().filter(|_| list.is_wholly_known() && wanted.is_wholly_known());
+    items.map(|items| items.position_of(wanted, |steps| args.spend_steps(steps))).transpose()
+}
+
+/// Whether each element of the first argument equals the second; `None` where that is still open.
+fn comparisons<'a>(args: &'a Arguments<'_>) -> Result<impl Iterator<Item = Option<bool>> + 'a> {
+    let (items, wanted) = (args.items(0), args.value(1));
+    // A comparison with an unknown in it may walk all of the wanted value.
+    args.spend_steps(wanted.extent().steps().saturating_mul(items.len() as u64))?;
+    args.spend_steps(args.value(0).extent().steps())?;
+    Ok(items.iter().map(move |item| item.equals(wanted)))
 }
 
 /// True if any answer is, even after one that is still open.
@@ -157,14 +152,21 @@ fn contains(args: &Arguments<'_>) -> Result<Value> {
     if args.value(0).as_sequence().is_none() {
         return Err(args.wrong_type(0, "a list, a tuple or a set"));
     }
-    any(args, comparisons(args)?.map(|(_, equal)| equal))
+    match position_if_known(args)? {
+        Some(position) => Ok(position.is_some().into()),
+        None => any(args, comparisons(args)?),
+    }
 }
 
 fn index(args: &Arguments<'_>) -> Result<Value> {
     if !is_list_or_tuple(args.value(0)) {
         return Err(args.wrong_type(0, "a list or a tuple"));
     }
-    match comparisons(args)?.find(|(_, equal)| *equal != Some(false)) {
+    let first = match position_if_known(args)? {
+        Some(position) => position.map(|position| (position, Some(true))),
+        None => comparisons(args)?.enumerate().find(|(_, equal)| *equal != Some(false)),
+    };
+    match first {
         Some((position, Some(_))) => Ok(position.into()),
         Some((_, None)) => unknown(args, Type::Number),
         None => Err(args.invalid(1, "no element of the list equals it")),

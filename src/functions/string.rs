@@ -243,26 +243,29 @@ fn join(args: &Arguments<'_>) -> Result<Value> {
 
 fn split(args: &Arguments<'_>) -> Result<Value> {
     let (separator, text) = (args.string(0), args.string(1));
-    // A search for one character needs no setting up.
-    match separator.parse::<char>() {
-        Ok(character) => list_of_pieces(args, text.len(), text.split(character)),
-        Err(_) => list_of_pieces(
+    // A search for one byte needs no setting up.
+    if let [byte] = separator.as_bytes() {
+        let ends = text.bytes().enumerate().filter(|(_, it)| it == byte).map(|(at, _)| at);
+        let mut start = 0;
+        let pieces =
+            ends.chain([text.len()]).map(|end| &text[std::mem::replace(&mut start, end + 1)..end]);
+        return list_of_pieces(
             args,
-            text.len(),
-            text.split(separator).filter(|piece| !(separator.is_empty() && piece.is_empty())),
-        ),
+            memchr::memchr_iter(*byte, text.as_bytes()).count() + 1,
+            pieces,
+        );
     }
+    let pieces = text.split(separator).filter(|piece| !(separator.is_empty() && piece.is_empty()));
+    list_of_pieces(args, pieces.clone().count(), pieces)
 }
 
 fn list_of_pieces<'t>(
     args: &Arguments<'_>,
-    text_bytes: usize,
-    pieces: impl Iterator<Item = &'t str> + Clone,
+    count: usize,
+    pieces: impl Iterator<Item = &'t str>,
 ) -> Result<Value> {
-    const SHORT_BYTES: usize = 256;
-    let room = if text_bytes <= SHORT_BYTES { 8 } else { pieces.clone().count() };
-    args.check_bytes(Extent::of_members(room))?;
-    let mut items = Vec::with_capacity(room);
-    items.extend(pieces.map(Value::from));
+    args.check_bytes(Extent::of_members(count))?;
+    let mut items = Vec::with_capacity(count);
+    pieces.for_each(|piece| items.push(piece.into()));
     Ok(Value::list_of(Type::String, items))
 }

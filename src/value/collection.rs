@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::extent::{Extent, SPELLING};
 use super::model::{Container, KeyOrder, Mapping, MappingKind, Sequence, SequenceKind, Value};
 use super::set;
-use super::sorted::{LastPosition, find, position, sort_by_key_keeping_last};
+use super::sorted::{LastPosition, find, search, sort_by_key_keeping_last};
 use super::text::Text;
 use super::types::Type;
 use crate::format::Format;
@@ -53,7 +53,7 @@ impl Mapping {
     /// The value at `key`, looked for first where it was `last` found.
     #[inline(always)]
     pub(crate) fn get_near(&self, key: &[u8], last: &LastPosition) -> Option<&Value> {
-        last.find(self, key, || position(self, key))
+        last.find(self, key, |guess| search(self, key, guess))
     }
 
     pub(crate) fn is_object(&self) -> bool {
@@ -118,9 +118,7 @@ impl Mapping {
         let is_as_written =
             order.is_some() || entries.iter().any(|(key, _)| key.spelling().is_some());
         let mut extent = Extent::EMPTY_CONTAINER.holding(if is_as_written { SPELLING } else { 0 });
-        for (key, value) in &entries {
-            extent.add_member(key.len(), value.extent());
-        }
+        extent.add_members(entries.iter().map(|(key, value)| (key.len(), value)));
         if let (MappingKind::Map(element), true) = (&kind, entries.is_empty()) {
             extent.add_member(0, Extent::of_type(element));
         }
@@ -167,9 +165,7 @@ impl Value {
             items = set::canonical(items);
         }
         let mut extent = Extent::EMPTY_CONTAINER;
-        for item in &items {
-            extent.add_member(0, item.extent());
-        }
+        extent.add_members(items.iter().map(|item| (0, item)));
         if let (SequenceKind::List(element) | SequenceKind::Set(element), []) = (&kind, &*items) {
             extent.add_member(0, Extent::of_type(element));
         }

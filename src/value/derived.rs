@@ -33,7 +33,7 @@ impl Value {
 }
 
 impl Sequence {
-    /// The first position of `wanted`, where neither side holds an unknown. `pay` is given the steps
+    /// The first position of `wanted`, where neither side holds an unknown or a mark. `pay` is given the steps
     /// beforehand. A long sequence gets an index when it is searched for the second time.
     pub(crate) fn position_of<E>(
         &self,
@@ -50,6 +50,11 @@ impl Sequence {
                 return Ok(positions.get_or_init(build).get(wanted).copied());
             }
         }
-        Ok(self.iter().position(|item| item.equals(wanted) == Some(true)))
+        Ok(match wanted {
+            Value::String(text) => {
+                self.iter().position(|item| matches!(item, Value::String(it) if it == text))
+            }
+            _ => self.iter().position(|item| item == wanted),
+        })
     }
 }

@@ -5,8 +5,34 @@ use std::sync::Arc;
 use super::extent::{Extent, NODE_BYTES, OVERSIZED_NUMBER, SENSITIVE, SPELLED_BOOL, SPELLING};
 use super::model::Value;
 
+impl Extent {
+    /// Adds the members of a container, each with the length of its key. Most are plain scalars,
+    /// which cannot overflow a count and are added all at once.
+    #[inline(always)]
+    pub(super) fn add_members<'v>(&mut self, members: impl Iterator<Item = (usize, &'v Value)>) {
+        let (mut count, mut text_bytes) = (0_usize, 0_u64);
+        for (key_bytes, member) in members {
+            let own_bytes = match member {
+                Value::String(text) if text.spelling().is_none() => text.len(),
+                Value::Number(number) if number.is_inline() => 0,
+                Value::Bool(_) => 0,
+                other => {
+                    self.add_member(key_bytes, other.extent());
+                    continue;
+                }
+            };
+            (count, text_bytes) = (count + 1, text_bytes + (key_bytes + own_bytes) as u64);
+        }
+        let nodes = count.try_into().unwrap_or(u32::MAX);
+        self.add_member(
+            0,
+            Extent { bytes: text_bytes + Extent::of_members(count), nodes, ..Extent::SCALAR },
+        );
+    }
+}
+
 impl Value {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extent(&self) -> Extent {
         match self {
             Self::Bool(_) => Extent::SCALAR,
@@ -50,6 +76,11 @@ impl Value {
         };
         if is_shared {
             return NODE_BYTES;
+        }
+        let Extent { bytes, depth, nodes, .. } = self.extent();
+        if depth == 1 && self.is_wholly_known() && self.exposed().as_sequence().is_some() {
+            // Scalars share nothing, so only their indentation is to be taken off.
+            return bytes.saturating_sub(2 * u64::from(nodes - 1));
         }
         self.exposed().members().map(Self::unshared_bytes).fold(NODE_BYTES, u64::saturating_add)
     }

@@ -26,15 +26,20 @@ use crate::limits::Limit;
 #[derive(Clone)]
 pub struct Number(pub(super) Repr);
 
+/// Its fields are whole words, so that a copy takes no more moves than it must.
 #[derive(Clone)]
+#[repr(u32)]
 pub(super) enum Repr {
     Small(i64),
-    /// A numerator, and a denominator above 1.
-    Fraction(i64, u32),
+    /// The denominator is above 1.
+    Fraction {
+        denominator: u32,
+        numerator: i64,
+    },
     /// Never a value that fits inline, so each number has one form.
     Big(Arc<RBig>),
     Infinite {
-        is_negative: bool,
+        sign: i32,
     },
     /// A number of a file, with the limit in its place if it is past that.
     Spelled(Arc<(Result<Number, Limit>, Spelling)>),
@@ -61,7 +66,7 @@ impl Number {
     pub(crate) const ZERO: Self = Self(Repr::Small(0));
 
     pub(crate) fn infinity(is_negative: bool) -> Self {
-        Self(Repr::Infinite { is_negative })
+        Self(Repr::Infinite { sign: if is_negative { -1 } else { 1 } })
     }
 
     pub(crate) fn from_ratio(ratio: RBig) -> Self {
@@ -78,7 +83,7 @@ impl Number {
         Self(if denominator == 1 {
             Repr::Small(numerator)
         } else {
-            Repr::Fraction(numerator, denominator)
+            Repr::Fraction { numerator, denominator }
         })
     }
 
@@ -86,7 +91,7 @@ impl Number {
     pub(super) fn fraction(&self) -> Option<Fraction> {
         match self.0 {
             Repr::Small(numerator) => Some(Fraction { numerator, denominator: 1 }),
-            Repr::Fraction(numerator, denominator) => Some(Fraction { numerator, denominator }),
+            Repr::Fraction { numerator, denominator } => Some(Fraction { numerator, denominator }),
             _ => None,
         }
     }
@@ -94,7 +99,7 @@ impl Number {
     /// Whether it takes no memory of its own, is finite and has no spelling.
     #[inline]
     pub(crate) fn is_inline(&self) -> bool {
-        matches!(self.0, Repr::Small(_) | Repr::Fraction(..))
+        matches!(self.0, Repr::Small(_) | Repr::Fraction { .. })
     }
 
     /// The number without its spelling, if that [is inline](Number::is_inline).
@@ -140,7 +145,7 @@ impl Number {
     pub(crate) fn ratio(&self) -> Option<Cow<'_, RBig>> {
         match &self.value().ok()?.0 {
             Repr::Small(small) => Some(Cow::Owned(RBig::from(*small))),
-            Repr::Fraction(numerator, denominator) => {
+            Repr::Fraction { numerator, denominator } => {
                 Some(Cow::Owned(RBig::from_parts((*numerator).into(), (*denominator).into())))
             }
             Repr::Big(big) => Some(Cow::Borrowed(big)),
@@ -325,13 +330,7 @@ impl Number {
     fn cmp_rare(&self, other: &Self) -> Ordering {
         // The language refuses to compare a number past the limit. Rust's order must still be total.
         let side = |number: &Self| match number.value() {
-            Ok(Self(Repr::Infinite { is_negative })) => {
-                if *is_negative {
-                    -2
-                } else {
-                    2
-                }
-            }
+            Ok(Self(Repr::Infinite { sign })) => 2 * sign,
             Ok(_) => 0,
             Err(_) => {
                 if number.oversized().is_some_and(|it| it.starts_with('-')) {
@@ -366,7 +365,7 @@ impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.value() {
             Ok(Self(Repr::Small(small))) => small.hash(state),
-            Ok(Self(Repr::Fraction(numerator, denominator))) => {
+            Ok(Self(Repr::Fraction { numerator, denominator })) => {
                 (numerator, denominator).hash(state)
             }
             Ok(Self(Repr::Big(big))) => big.hash(state),

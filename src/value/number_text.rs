@@ -156,8 +156,8 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ratio = match &self.0 {
             Repr::Small(small) => return small.fmt(f),
-            Repr::Infinite { is_negative } => {
-                return f.write_str(if *is_negative { "-Inf" } else { "+Inf" });
+            Repr::Infinite { sign } => {
+                return f.write_str(if *sign < 0 { "-Inf" } else { "+Inf" });
             }
             Repr::Spelled(spelled) => {
                 return match &spelled.0 {
@@ -166,14 +166,14 @@ impl fmt::Display for Number {
                 };
             }
             Repr::Big(ratio) if ratio.is_int() => return ratio.numerator().fmt(f),
-            Repr::Fraction(numerator, denominator)
+            Repr::Fraction { numerator, denominator }
                 if let Some(mut decimals) = self.fraction().and_then(Fraction::decimals) =>
             {
                 let sign = if *numerator < 0 { "-" } else { "" };
                 write!(f, "{sign}{}.", numerator.unsigned_abs() / u64::from(*denominator))?;
                 return decimals.try_for_each(|digit| f.write_char(digit));
             }
-            Repr::Fraction(..) | Repr::Big(_) => &*self.ratio().unwrap_or_default(),
+            Repr::Fraction { .. } | Repr::Big(_) => &*self.ratio().unwrap_or_default(),
         };
         let places = decimal_places(ratio).unwrap_or_else(|| significant_places(ratio));
         let digits = (ratio * power(10, places as i64)).round().unsigned_abs().to_string();

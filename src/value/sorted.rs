@@ -1,11 +1,10 @@
 //! Entries that are sorted by key, as mappings and object types keep them.
 
+use std::cmp::Ordering as Order;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::scan;
 use super::text::Text;
-
-/// A search halves its range down to this many keys, and then tries each.
-const LAST_KEYS: usize = 8;
 
 /// Where a name was last found. The rows of a list mostly have the same keys, and a scope keeps its
 /// own, so that is the place to look first. It is only a guess, which any thread may replace.
@@ -23,17 +22,27 @@ impl LastPosition {
         self.0.store(position as u32, Ordering::Relaxed);
     }
 
-    /// The value of the entry `key`, which `search` finds if the guess is wrong.
+    /// The value of the entry `key`. If the guess is wrong, `search` is given it, and finds the
+    /// position of the entry or else the next guess.
     #[inline(always)]
     pub fn find<'a, T>(
         &self,
         entries: &'a [(Text, T)],
         key: &[u8],
-        search: impl FnOnce() -> Option<usize>,
+        search: impl FnOnce(usize) -> Result<usize, usize>,
     ) -> Option<&'a T> {
-        match entries.get(self.get()) {
-            Some((guess, value)) if guess.has_bytes(key) => Some(value),
-            _ => entries.get(search().inspect(|at| self.set(*at))?).map(|(_, value)| value),
+        let guess = self.get();
+        match entries.get(guess) {
+            Some((guessed, value)) if guessed.has_bytes(key) => Some(value),
+            _ => {
+                let found = search(guess);
+                let (Ok(next) | Err(next)) = found;
+                // Threads that share the code would fight over its memory if each miss wrote to it.
+                if next != guess {
+                    self.set(next);
+                }
+                entries.get(found.ok()?).map(|(_, value)| value)
+            }
         }
     }
 }
@@ -45,14 +54,42 @@ impl Clone for LastPosition {
     }
 }
 
+/// Where `key` is, or else where it would be. The search starts at `guess` and beside it, since a
+/// row that lacks one key has the others moved by one.
 #[inline(never)]
-pub(super) fn position<T>(sorted: &[(Text, T)], key: &[u8]) -> Option<usize> {
-    let (mut start, mut end) = (0, sorted.len());
-    while end - start > LAST_KEYS {
-        let middle = start.midpoint(end);
-        if sorted[middle].0.cmp_bytes(key).is_gt() { end = middle } else { start = middle }
+pub(super) fn search<T>(sorted: &[(Text, T)], key: &[u8], guess: usize) -> Result<usize, usize> {
+    let (mut start, mut end, word) = (0, sorted.len(), scan::first_word(key));
+    let (mut next, mut is_guess) = (guess.min(end.saturating_sub(1)), guess > 0);
+    if !is_guess {
+        next = end / 2;
     }
-    Some(start + sorted[start..end].iter().position(|(candidate, _)| candidate.has_bytes(key))?)
+    while start < end {
+        let candidate = sorted[next].0.as_bytes();
+        let order = scan::first_word(candidate).cmp(&word);
+        let beside = match order.then_with(|| {
+            if candidate.len().min(key.len()) <= 8 {
+                candidate.len().cmp(&key.len())
+            } else {
+                candidate.cmp(key)
+            }
+        }) {
+            Order::Equal => return Ok(next),
+            Order::Less => {
+                start = next + 1;
+                start
+            }
+            Order::Greater => {
+                end = next;
+                end.wrapping_sub(1)
+            }
+        };
+        next = if std::mem::take(&mut is_guess) { beside } else { start.midpoint(end) };
+    }
+    Err(start)
+}
+
+pub(super) fn position<T>(sorted: &[(Text, T)], key: &[u8]) -> Option<usize> {
+    search(sorted, key, 0).ok()
 }
 
 #[inline]
@@ -70,5 +107,24 @@ pub(super) fn sort_by_key_keeping_last<T>(entries: &mut Vec<(Text, T)>) {
             }
             is_repeat
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_from_any_guess_agrees_with_a_plain_one() {
+        let keys =
+            ["", "\0", "a", "a\0", "ab", "abcdefgh", "abcdefgh\0", "abcdefghi", "abcdefghj", "é"];
+        for kept in 0..1_usize << keys.len() {
+            let entries = keys.iter().enumerate().filter(|(at, _)| kept >> at & 1 == 1);
+            let entries = Vec::from_iter(entries.map(|(_, key)| (Text::from(*key), ())));
+            for (key, guess) in keys.iter().flat_map(|key| (0..12).map(move |guess| (key, guess))) {
+                let plain = entries.binary_search_by(|(it, _)| it.as_str().cmp(key));
+                assert_eq!(search(&entries, key.as_bytes(), guess), plain);
+            }
+        }
     }
 }

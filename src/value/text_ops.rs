@@ -52,21 +52,23 @@ impl Text {
     /// Compares a short name without a call to `memcmp`, as two words that may overlap.
     #[inline(always)]
     pub(crate) fn has_bytes(&self, other: &[u8]) -> bool {
-        fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
-        }
         let own = self.as_bytes();
         if own.len() != other.len() {
             return false;
         }
-        match other.len() {
-            1 => own.first() == other.first(),
-            2..4 => ends_match::<2>(own, other),
-            4..8 => ends_match::<4>(own, other),
-            8..=16 => ends_match::<8>(own, other),
-            17..=32 => ends_match::<16>(own, other),
-            _ => own == other,
+        if let (Some(a), Some(b)) = (own.first_chunk::<8>(), other.first_chunk()) {
+            return a == b
+                && if own.len() <= 16 {
+                    own.last_chunk::<8>() == other.last_chunk()
+                } else {
+                    own == other
+                };
         }
+        if own.len() >= 4 {
+            return own.first_chunk::<4>() == other.first_chunk()
+                && own.last_chunk::<4>() == other.last_chunk();
+        }
+        own.first() == other.first() && own.last_chunk::<2>() == other.last_chunk()
     }
 
     /// Most names differ in their first eight bytes, which are compared as one word.

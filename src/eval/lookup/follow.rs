@@ -109,7 +109,7 @@ impl Evaluator<'_> {
         match (self.document.filter(|document| document.has_root(root)), names) {
             (Some(document), _) => document.peek(reference),
             (None, [_, name]) if root == "env" => {
-                self.budget.variable(self.scope.host(), self.ops.name(name)).ok()?.map(Ok)
+                self.budget.effects.variable(self.scope.host(), self.ops.name(name)).ok()?.map(Ok)
             }
             (None, _) => None,
         }

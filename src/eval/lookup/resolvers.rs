@@ -83,6 +83,7 @@ impl Resolver for Environment<'_> {
         let Some(PathStep::Key(name)) = path.get(1) else { return Ok(Lookup::NOTHING) };
         Ok(self
             .1
+            .effects
             .variable(self.0.host(), name)?
             .map_or(Lookup::NOTHING, |value| Lookup::Found { value, used: 2 }))
     }

@@ -42,7 +42,7 @@ impl Evaluator<'_> {
     ) -> Result<bool> {
         let is_reference = matches!(op.kind, Kind::Reference(_) | Kind::Variable { .. });
         let has_paid = || self.budget.take_steps(steps_for(op.span)).is_some();
-        match is_reference.then(|| self.reach(op, rounds)).flatten() {
+        match if is_reference { self.reach(op, rounds) } else { None } {
             Some((value, [])) if has_paid() => *out = Cow::Borrowed(value),
             Some((value, [next, ..]))
                 if self.is_missing(value, next) && !self.has_fallback(op) && has_paid() =>
@@ -71,13 +71,14 @@ impl Evaluator<'_> {
             Kind::Reference(steps) if self.reads_only_scope => {
                 self.scope.descend(&self.ops, self.ops.all(steps))?
             }
-            _ => self.start_among_others(self.ops.all(op.children()))?,
+            _ => self.start_among_others(op)?,
         };
         Some(self.members(value, steps))
     }
 
     #[inline(never)]
-    fn start_among_others<'v>(&'v self, steps: &'v [Op]) -> Option<Reached<'v>> {
+    fn start_among_others<'v>(&'v self, op: &'v Op) -> Option<Reached<'v>> {
+        let steps = self.ops.all(op.children());
         let root = Reference { code: self.ops, steps }.root();
         if let Some(value) = self.locals.and_then(|locals| locals.find(root)) {
             return Some((value, &steps[1..]));

@@ -19,6 +19,7 @@ pub(super) struct Verb<'f> {
     pub is_upper_case: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Flags {
     /// `-`
     pub left: bool,
@@ -97,6 +98,7 @@ struct Reader<'f> {
 }
 
 impl<'f> Reader<'f> {
+    #[inline]
     fn piece(&mut self) -> Result<Piece<'f>, BadVerb<'f>> {
         let start = self.rest;
         if self.eat("%%") {
@@ -110,17 +112,14 @@ impl<'f> Reader<'f> {
     }
 
     fn verb(&mut self, start: &'f str) -> Result<Verb<'f>, &'static str> {
-        let flags = self.take_while(|c| matches!(c, '-' | '0' | '+' | ' ' | '#'));
-        let flags = Flags {
-            left: flags.contains('-'),
-            zeros: flags.contains('0'),
-            plus: flags.contains('+'),
-            space: flags.contains(' '),
-            alternate: flags.contains('#'),
-        };
-        let width = self.number();
-        let precision = self.eat(".").then(|| self.number());
-        let position = if self.eat("[") { self.index()? } else { self.last_position + 1 };
+        let (mut flags, mut width, mut precision, mut position) =
+            (Flags::default(), 0, None, self.last_position + 1);
+        if !self.rest.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            flags = self.flags();
+            width = self.number();
+            precision = self.eat(".").then(|| self.number());
+            position = if self.eat("[") { self.index()? } else { position };
+        }
         self.last_position = position;
 
         let mut rest = self.rest.chars();
@@ -138,6 +137,17 @@ impl<'f> Reader<'f> {
             style,
             is_upper_case,
         })
+    }
+
+    fn flags(&mut self) -> Flags {
+        let flags = self.take_while(|c| matches!(c, '-' | '0' | '+' | ' ' | '#'));
+        Flags {
+            left: flags.contains('-'),
+            zeros: flags.contains('0'),
+            plus: flags.contains('+'),
+            space: flags.contains(' '),
+            alternate: flags.contains('#'),
+        }
     }
 
     fn index(&mut self) -> Result<usize, &'static str> {
@@ -164,7 +174,9 @@ impl<'f> Reader<'f> {
 
     fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'f str {
         let start = self.rest;
-        self.rest = start.trim_start_matches(wanted);
+        // No caller tells one character beyond ASCII from another, so bytes do.
+        let length = start.bytes().position(|byte| !wanted(byte.into())).unwrap_or(start.len());
+        self.rest = &start[length..];
         self.since(start)
     }
 
