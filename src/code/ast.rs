@@ -307,7 +307,7 @@ impl<'a> Iterator for Names<'a> {
     type Item = (&'a str, Span);
 
     // Names are short, so a plain scan beats `str::split`.
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if self.rest.is_empty() {
             return None;

@@ -233,7 +233,7 @@ impl<'c> Ops<'c> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn constant_key<'s>(&self, step: &'s Op) -> Option<WrittenKey<'s>>
     where
         'c: 's,
@@ -246,14 +246,14 @@ impl<'c> Ops<'c> {
             _ => return None,
         };
         match self.constant(key) {
-            Value::String(name) => Some(WrittenKey::Name(name.as_bytes(), last?)),
+            Value::String(name) => Some(WrittenKey::Name(name.as_unnoted()?.as_bytes(), last?)),
             Value::Number(index) => Some(WrittenKey::Position(index.to_i64()?.try_into().ok()?)),
             _ => None,
         }
     }
 
     /// The text of a name, or of a part of a template. Any other operation has none.
-    #[inline]
+    #[inline(always)]
     pub fn text_of(&self, op: &Op) -> Option<&'c str> {
         match op.kind {
             Kind::Name { text, .. } => Some(text.of(self.text)),

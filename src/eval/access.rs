@@ -60,15 +60,16 @@ impl Evaluator<'_> {
         self.take_steps(&parts[1..], rounds, out)
     }
 
-    /// Takes as many of `steps` as name a member that is there, and gives the others.
+    /// Takes as many of `steps` as name a member that is there, and gives the others. Unless it
+    /// `SEARCHES`, it stops at a name that is not where it last was.
     #[inline(always)]
-    pub(super) fn members<'v>(
+    pub(super) fn members<'v, const SEARCHES: bool>(
         &self,
         mut value: &'v Value,
         mut steps: &'v [Op],
     ) -> (&'v Value, &'v [Op]) {
         while let Some((step, rest)) = steps.split_first()
-            && let Some(member) = self.member(value, step)
+            && let Some(member) = self.member::<SEARCHES>(value, step)
         {
             (value, steps) = (member, rest);
         }
@@ -76,9 +77,10 @@ impl Evaluator<'_> {
     }
 
     #[inline(always)]
-    fn member<'v>(&self, value: &'v Value, step: &Op) -> Option<&'v Value> {
+    fn member<'v, const SEARCHES: bool>(&self, value: &'v Value, step: &Op) -> Option<&'v Value> {
         match self.ops.written_key(step)? {
-            WrittenKey::Name(name, last) => value.as_mapping()?.get_near(name, last),
+            WrittenKey::Name(name, last) if SEARCHES => value.as_mapping()?.get_near(name, last),
+            WrittenKey::Name(name, last) => last.guess_in_sorted(value.as_mapping()?, name),
             WrittenKey::Position(at) => {
                 value.as_sequence().filter(|items| !items.is_set())?.get(at)
             }
@@ -326,7 +328,7 @@ impl Evaluator<'_> {
                     .map_or(0, |(a, b)| steps_for(a.span.around(b.span)));
                 self.budget.spend_steps(text_steps.saturating_mul(items.len() as u64))?;
                 for item in items.iter() {
-                    results.push(match self.members(item, each) {
+                    results.push(match self.members::<true>(item, each) {
                         (member, []) => member.clone(),
                         (member, rest) => {
                             self.steps(Cow::Borrowed(member), rest, rounds)?.into_owned()

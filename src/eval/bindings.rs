@@ -166,9 +166,9 @@ impl Branch {
     }
 
     /// The first value that `steps` lead to, and the steps that are left. `None` if there is no
-    /// child for the first.
+    /// child for the first. Unless it `SEARCHES`, that is also the answer to all but right guesses.
     #[inline(always)]
-    pub fn descend<'v>(
+    pub fn descend<'v, const SEARCHES: bool>(
         &'v self,
         code: &Ops<'v>,
         mut steps: &'v [Op],
@@ -177,21 +177,24 @@ impl Branch {
         loop {
             let child = match steps.first() {
                 Some(step) if let Some(WrittenKey::Name(name, last)) = code.written_key(step) => {
-                    last.find(&branch.children, name, |guess| {
-                        branch.position_of_bytes(name).ok_or(guess)
-                    })
+                    match SEARCHES {
+                        true => last.find(&branch.children, name, |guess| {
+                            branch.position_of_bytes(name).ok_or(guess)
+                        }),
+                        false => last.guess(&branch.children, name),
+                    }
                 }
                 _ => None,
             };
             match child {
                 Some(Binding::Value(value)) => return Some((value, &steps[1..])),
                 Some(Binding::Branch(inner)) if inner.is_sensitive || inner.is_tuple => {
-                    return Some((inner.value(), &steps[1..]));
+                    return SEARCHES.then(|| (inner.value(), &steps[1..]));
                 }
                 Some(Binding::Branch(inner)) => {
                     (branch, steps, is_root) = (inner, &steps[1..], false)
                 }
-                None => return (!is_root).then(|| (branch.value(), steps)),
+                None => return (SEARCHES && !is_root).then(|| (branch.value(), steps)),
             }
         }
     }

@@ -321,14 +321,6 @@ impl Param {
     /// Whether `value` is of the type, and has nothing in it that the call path must deal with.
     #[inline(always)]
     pub(super) fn takes_as_it_is(&self, value: &Value) -> bool {
-        let is_plain = |value: &Value, ty: &Type| {
-            matches!(
-                (value, ty),
-                (Value::String(_), Type::String | Type::Dynamic)
-                    | (Value::Number(_), Type::Number | Type::Dynamic)
-                    | (Value::Bool(_), Type::Bool | Type::Dynamic)
-            )
-        };
         match (value, &self.ty) {
             (Value::Number(number), _) if self.is_by_value && number.spelling().is_some() => false,
             (Value::Sequence(items), Type::List(element)) => {
@@ -345,13 +337,20 @@ impl Param {
     }
 
     /// The steps that a body is taken to spend on `value`: one walk, or one look at each member.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cost_of(&self, value: &Value) -> u64 {
-        let is_walked = self.unknowns == Reach::None || self.marks == Reach::None;
-        match value.exposed() {
+        match value {
             Value::String(text) => 1 + text.len() as u64 / 64,
-            Value::Sequence(items) if !is_walked && !items.is_empty() => items.len() as u64,
-            Value::Mapping(entries) if !is_walked && !entries.is_empty() => entries.len() as u64,
+            Value::Number(number) if number.is_inline() => 1,
+            other => self.cost_of_other(other),
+        }
+    }
+
+    #[inline(never)]
+    fn cost_of_other(&self, value: &Value) -> u64 {
+        let is_walked = self.unknowns == Reach::None || self.marks == Reach::None;
+        match value.exposed().member_count() {
+            Some(count @ 1..) if !is_walked => count as u64,
             _ => value.extent().steps(),
         }
     }
@@ -386,6 +385,16 @@ impl Param {
     pub fn allow_sensitive(self) -> Self {
         Self { marks: Reach::All, ..self }
     }
+}
+
+#[inline(always)]
+fn is_plain(value: &Value, ty: &Type) -> bool {
+    matches!(
+        (value, ty),
+        (Value::String(_), Type::String | Type::Dynamic)
+            | (Value::Number(_), Type::Number | Type::Dynamic)
+            | (Value::Bool(_), Type::Bool | Type::Dynamic)
+    )
 }
 
 /// Functions by name. The names come from code, so a fast hash is safe.

@@ -352,21 +352,13 @@ impl Scope {
         input_bytes: u64,
         work: impl FnOnce(Evaluation<'_>) -> Result<T>,
     ) -> Result<T> {
-        match &self.lazy.module {
-            None => {
-                work(Evaluation { scope: self, budget: &self.budget(input_bytes), module: None })
-            }
-            Some(module) => self.evaluation_with(&**module, input_bytes, work),
-        }
-    }
-
-    #[inline(never)]
-    fn evaluation_with<T>(
-        &self,
-        module: &dyn LazyModule,
-        input_bytes: u64,
-        work: impl FnOnce(Evaluation<'_>) -> Result<T>,
-    ) -> Result<T> {
+        let Some(module) = &self.lazy.module else {
+            return work(Evaluation {
+                scope: self,
+                budget: &self.budget(input_bytes),
+                module: None,
+            });
+        };
         let budget = self.budget(input_bytes.saturating_add(module.input_bytes()));
         let (mut work, mut outcome) = (Some(work), None);
         module.open(self, &budget, &mut |names| {
@@ -419,12 +411,12 @@ impl Scope {
     }
 
     #[inline(always)]
-    pub(super) fn descend<'v>(
+    pub(super) fn descend<'v, const SEARCHES: bool>(
         &'v self,
         code: &Ops<'v>,
         steps: &'v [Op],
     ) -> Option<(&'v Value, &'v [Op])> {
-        self.root.descend(code, steps)
+        self.root.descend::<SEARCHES>(code, steps)
     }
 
     /// Whether it has no flat keys and no sources.

@@ -106,7 +106,10 @@ impl TextBuilder<'_> {
                         .and_then(|()| self.push(&value))?,
                 }
             }
-            _ => evaluator.put(part, rounds, &mut value).and_then(|()| self.push(&value))?,
+            (Kind::Conditional(_), _) => {
+                evaluator.put(part, rounds, &mut value).and_then(|()| self.push(&value))?
+            }
+            _ => self.write(part, rounds)?,
         }
         // As in Terraform, an unknown part adds nothing to the start that is known.
         if self.unknowns.len() > unknown_count {

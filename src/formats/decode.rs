@@ -1,5 +1,6 @@
 //! From a file's bytes to its text.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -33,7 +34,13 @@ pub(crate) fn read_text(
     if text.len() as u64 > max_bytes {
         return Err(too_large());
     }
-    Ok(text.trim_start_matches(BOM).into())
+    match text {
+        // The text is the bytes themselves, and a copy of a large file would double the memory.
+        Cow::Borrowed(all) if all.len() == bytes.len() => {
+            Ok(String::from_utf8(bytes).unwrap_or_default())
+        }
+        text => Ok(text.trim_start_matches(BOM).into()),
+    }
 }
 
 /// Points at the first replacement character. Nothing is quoted, as the file may hold secrets.

@@ -24,6 +24,8 @@ lalrpop_util::lalrpop_mod!(
 
 /// The recursive parser takes up to a frame for each token, and gets no more than these.
 const SHORT_TEMPLATE_TOKENS: usize = 64;
+/// A longer text is too likely to have more.
+const SHORT_TEMPLATE_BYTES: usize = 1024;
 
 /// The syntax tree of `text`.
 pub(crate) fn parse(
@@ -46,6 +48,7 @@ pub(crate) fn compile(
         return Err(Error::new(Limit::FileBytes(Span::MAX_TEXT_BYTES)));
     }
     if entry == Entry::Template
+        && text.len() <= SHORT_TEMPLATE_BYTES
         && let Some(parsed) = short_template(text, delimiters, limits)
     {
         return Ok(parsed);

@@ -22,6 +22,28 @@ impl LastPosition {
         self.0.store(position as u32, Ordering::Relaxed);
     }
 
+    /// The value of the entry `key`, if the guess is plainly right.
+    #[inline(always)]
+    pub fn guess<'a, T>(&self, entries: &'a [(Text, T)], key: &[u8]) -> Option<&'a T> {
+        let (guessed, value) = entries.get(self.get())?;
+        if guessed.plainly_has_bytes(key) { Some(value) } else { None }
+    }
+
+    /// The same for sorted entries, where it also looks beside the guess: a row that lacks an optional
+    /// key has the later ones moved by one.
+    #[inline(always)]
+    pub fn guess_in_sorted<'a, T>(&self, sorted: &'a [(Text, T)], key: &[u8]) -> Option<&'a T> {
+        let guess = self.get();
+        let is_beyond = match sorted.get(guess) {
+            Some((guessed, value)) if guessed.plainly_has_bytes(key) => return Some(value),
+            Some((guessed, _)) => guessed.as_unnoted()?.as_bytes().first() > key.first(),
+            None => true,
+        };
+        let (beside, value) =
+            sorted.get(if is_beyond { guess.wrapping_sub(1) } else { guess + 1 })?;
+        if beside.plainly_has_bytes(key) { Some(value) } else { None }
+    }
+
     /// The value of the entry `key`. If the guess is wrong, `search` is given it, and finds the
     /// position of the entry or else the next guess.
     #[inline(always)]
@@ -32,9 +54,9 @@ impl LastPosition {
         search: impl FnOnce(usize) -> Result<usize, usize>,
     ) -> Option<&'a T> {
         let guess = self.get();
-        match entries.get(guess) {
-            Some((guessed, value)) if guessed.has_bytes(key) => Some(value),
-            _ => {
+        match self.guess(entries, key) {
+            Some(value) => Some(value),
+            None => {
                 let found = search(guess);
                 let (Ok(next) | Err(next)) = found;
                 // Threads that share the code would fight over its memory if each miss wrote to it.
@@ -54,8 +76,8 @@ impl Clone for LastPosition {
     }
 }
 
-/// Where `key` is, or else where it would be. The search starts at `guess` and beside it, since a
-/// row that lacks one key has the others moved by one.
+/// Where `key` is, or else where it would be. The search starts at `guess` and beside it, which shows
+/// at once that a key is missing again.
 #[inline(never)]
 pub(super) fn search<T>(sorted: &[(Text, T)], key: &[u8], guess: usize) -> Result<usize, usize> {
     let (mut start, mut end, word) = (0, sorted.len(), scan::first_word(key));

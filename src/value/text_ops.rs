@@ -13,6 +13,9 @@ use smol_str::SmolStr;
 use super::scan;
 use super::text::{Note, Rare, Repr, Spelling, Text};
 
+/// Up to this length, texts are compared without a call to `memcmp`.
+const NAME_BYTES: usize = 32;
+
 const KEPT_BUFFER_BYTES: usize = 4096;
 
 /// From this length on, a text takes over its buffer.
@@ -49,26 +52,22 @@ impl Text {
         text
     }
 
-    /// Compares a short name without a call to `memcmp`, as two words that may overlap.
     #[inline(always)]
     pub(crate) fn has_bytes(&self, other: &[u8]) -> bool {
         let own = self.as_bytes();
-        if own.len() != other.len() {
-            return false;
-        }
-        if let (Some(a), Some(b)) = (own.first_chunk::<8>(), other.first_chunk()) {
-            return a == b
-                && if own.len() <= 16 {
-                    own.last_chunk::<8>() == other.last_chunk()
-                } else {
-                    own == other
-                };
-        }
-        if own.len() >= 4 {
-            return own.first_chunk::<4>() == other.first_chunk()
-                && own.last_chunk::<4>() == other.last_chunk();
-        }
-        own.first() == other.first() && own.last_chunk::<2>() == other.last_chunk()
+        if other.len() <= NAME_BYTES { is_same_name(own, other) } else { own == other }
+    }
+
+    /// Like [`Text::has_bytes`], but with no call, so that a long or a noted text is never found equal.
+    #[inline(always)]
+    pub(crate) fn plainly_has_bytes(&self, other: &[u8]) -> bool {
+        matches!(self.as_unnoted(), Some(own) if is_same_name(own.as_bytes(), other))
+    }
+
+    /// The text, unless it takes a call to get at: one with a note, or a very large one.
+    #[inline(always)]
+    pub(crate) fn as_unnoted(&self) -> Option<&str> {
+        if let Repr::Plain(text) = &self.0 { Some(text) } else { None }
     }
 
     /// Most names differ in their first eight bytes, which are compared as one word.
@@ -128,6 +127,25 @@ impl Text {
 
     pub(super) fn is_secret_name(&self) -> bool {
         matches!(self.note(), Some(Note::SecretName))
+    }
+}
+
+/// Compares up to [`NAME_BYTES`] as two words that may overlap.
+#[inline(always)]
+fn is_same_name(a: &[u8], b: &[u8]) -> bool {
+    fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    if a.len() != b.len() {
+        false
+    } else if a.len() < 4 {
+        a.first() == b.first() && a.last_chunk::<2>() == b.last_chunk()
+    } else if a.len() <= 8 {
+        ends_match::<4>(a, b)
+    } else if a.len() <= 16 {
+        ends_match::<8>(a, b)
+    } else {
+        a.len() <= NAME_BYTES && ends_match::<16>(a, b)
     }
 }
 

@@ -2,6 +2,7 @@
 #![cfg(feature = "functions")]
 
 mod layers;
+mod shortcuts;
 mod soundness;
 
 use hil_eval::{Expression, Limits, RawConfig, Scope, Value};

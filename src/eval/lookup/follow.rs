@@ -102,8 +102,8 @@ impl Evaluator<'_> {
 
     /// The answer to a run of names that only the document, or only the environment, can have.
     fn sole_answer(&self, reference: Reference<'_>) -> Option<Result<Value>> {
-        let (root, (names, rest)) = (reference.root(), reference.split_run());
-        if !rest.is_empty() || self.scope.has_root(root) || self.scope.has_source(root) {
+        let (root, names) = (reference.root(), reference.steps);
+        if !names.last()?.is_in_run() || self.scope.has_root(root) || self.scope.has_source(root) {
             return None;
         }
         match (self.document.filter(|document| document.has_root(root)), names) {

@@ -12,9 +12,15 @@ use crate::value::Value;
 /// A value on the way of a reference, and the steps that are left.
 type Reached<'v> = (&'v Value, &'v [Op]);
 
+/// The same with only the number of the steps, so that it fits two registers.
+type Guessed<'v> = (Option<&'v Value>, usize);
+
+/// In place of that number: no step is left, and all are paid for.
+const DONE: usize = usize::MAX;
+
 impl Evaluator<'_> {
-    /// The value of the reference `op`. With a `need`, the rest of that value may be left out.
-    #[inline(never)]
+    /// Evaluates the reference `op`. With a `need`, the rest of its value may be left out.
+    #[inline(always)]
     pub(in crate::eval) fn reference<'v>(
         &'v self,
         op: &'v Op,
@@ -22,13 +28,36 @@ impl Evaluator<'_> {
         rounds: Rounds<'v>,
         out: &mut Slot<'v>,
     ) -> Result<()> {
-        match self.reach(op, rounds) {
-            Some((value, [])) if self.budget.take_steps(steps_for(op.span)).is_some() => {
+        match self.guess(op, rounds) {
+            (Some(value), DONE) => {
                 *out = Cow::Borrowed(value);
                 Ok(())
             }
-            Some(reached) => self.go_on(op, reached, rounds, out),
-            None => self.look_up(op, need, rounds, out),
+            guessed => self.go_on(op, guessed, need, rounds, out),
+        }
+    }
+
+    /// Follows `op` for as long as each key is where it last was. It calls nothing, which makes it
+    /// several times quicker to enter and leave.
+    #[inline(never)]
+    fn guess<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Guessed<'v> {
+        let start = match op.kind {
+            Kind::Variable { steps, up, is_key } if let Some(round) = round_at(rounds, up) => self
+                .ops
+                .all(steps)
+                .get(1..)
+                .map(|steps| (if is_key { round.key } else { round.value }, steps)),
+            Kind::Reference(steps) if self.reads_only_scope => {
+                self.scope.descend::<false>(&self.ops, self.ops.all(steps))
+            }
+            _ => None,
+        };
+        let Some((value, steps)) = start else { return (None, 0) };
+        match self.members::<false>(value, steps) {
+            (value, []) if self.budget.take_steps(steps_for(op.span)).is_some() => {
+                (Some(value), DONE)
+            }
+            (value, rest) => (Some(value), rest.len()),
         }
     }
 
@@ -40,18 +69,22 @@ impl Evaluator<'_> {
         rounds: Rounds<'v>,
         out: &mut Slot<'v>,
     ) -> Result<bool> {
-        let is_reference = matches!(op.kind, Kind::Reference(_) | Kind::Variable { .. });
-        let has_paid = || self.budget.take_steps(steps_for(op.span)).is_some();
-        match if is_reference { self.reach(op, rounds) } else { None } {
-            Some((value, [])) if has_paid() => *out = Cow::Borrowed(value),
-            Some((value, [next, ..]))
-                if self.is_missing(value, next) && !self.has_fallback(op) && has_paid() =>
-            {
-                return Ok(false);
+        let (Kind::Reference(_) | Kind::Variable { .. }) = op.kind else {
+            return self.quietly(|| self.put(op, rounds, out)).map(|()| true);
+        };
+        let reached = match self.guess(op, rounds) {
+            (Some(value), DONE) => {
+                *out = Cow::Borrowed(value);
+                return Ok(true);
             }
-            _ => self.quietly(|| self.put(op, rounds, out))?,
+            guessed => self.reach(op, guessed),
+        };
+        match reached {
+            Some((value, [next, ..])) if self.is_missing(value, next) && !self.has_fallback(op) => {
+                self.budget.spend_steps(steps_for(op.span)).map(|()| false)
+            }
+            _ => self.quietly(|| self.finish(op, reached, None, rounds, out)).map(|()| true),
         }
-        Ok(true)
     }
 
     /// Whether another resolver is asked for a name that the scope lacks under this one's root.
@@ -62,23 +95,18 @@ impl Evaluator<'_> {
 
     /// As far as written keys lead. `None` if it takes the list of resolvers to tell.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn reach<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>) -> Option<Reached<'v>> {
-        let (value, steps) = match op.kind {
-            Kind::Variable { steps, up, is_key } => {
-                let round = round_at(rounds, up)?;
-                (if is_key { round.key } else { round.value }, self.ops.all(steps).get(1..)?)
-            }
-            Kind::Reference(steps) if self.reads_only_scope => {
-                self.scope.descend(&self.ops, self.ops.all(steps))?
-            }
-            _ => self.start_among_others(op)?,
+    fn reach<'v>(&'v self, op: &'v Op, (value, left): Guessed<'v>) -> Option<Reached<'v>> {
+        let steps = self.ops.all(op.children());
+        let (value, rest) = match value {
+            Some(value) => (value, &steps[steps.len() - left..]),
+            None if self.reads_only_scope => self.scope.descend::<true>(&self.ops, steps)?,
+            None => self.start_among_others(steps)?,
         };
-        Some(self.members(value, steps))
+        Some(self.members::<true>(value, rest))
     }
 
     #[inline(never)]
-    fn start_among_others<'v>(&'v self, op: &'v Op) -> Option<Reached<'v>> {
-        let steps = self.ops.all(op.children());
+    fn start_among_others<'v>(&'v self, steps: &'v [Op]) -> Option<Reached<'v>> {
         let root = Reference { code: self.ops, steps }.root();
         if let Some(value) = self.locals.and_then(|locals| locals.find(root)) {
             return Some((value, &steps[1..]));
@@ -87,12 +115,12 @@ impl Evaluator<'_> {
             return Some((variables.get(root)?, &steps[1..]));
         }
         let (value, rest) =
-            self.scope.descend(&self.ops, steps).filter(|_| self.module.is_none())?;
+            self.scope.descend::<true>(&self.ops, steps).filter(|_| self.module.is_none())?;
         if self.scope.is_all_in_tree() && !self.document.is_some_and(|it| it.has_root(root)) {
             return Some((value, rest));
         }
         // The scope comes first, but others may add to a map, and a flat key may stand for an index.
-        let (value, rest) = self.members(value, rest);
+        let (value, rest) = self.members::<true>(value, rest);
         let is_final =
             rest.is_empty() && steps.last()?.is_in_run() && value.exposed().as_mapping().is_none();
         is_final.then_some((value, rest))
@@ -102,34 +130,39 @@ impl Evaluator<'_> {
     fn go_on<'v>(
         &'v self,
         op: &'v Op,
-        (value, rest): Reached<'v>,
-        rounds: Rounds<'v>,
-        out: &mut Slot<'v>,
-    ) -> Result<()> {
-        let Some(next) = rest.first().filter(|next| next.is_in_run()) else {
-            *out = Cow::Borrowed(value);
-            let outcome = self
-                .budget
-                .spend_steps(steps_for(op.span))
-                .and_then(|()| self.take_steps(rest, rounds, out));
-            return outcome.map_err(|error| error.at(op.span));
-        };
-        if self.is_quiet.get() && self.is_missing(value, next) && !self.has_fallback(op) {
-            return self.budget.spend_steps(steps_for(op.span)).and(Err(Error::unworded()));
-        }
-        self.look_up(op, None, rounds, out)
-    }
-
-    #[inline(never)]
-    fn look_up<'v>(
-        &'v self,
-        op: &'v Op,
+        guessed: Guessed<'v>,
         need: Option<&Need>,
         rounds: Rounds<'v>,
         out: &mut Slot<'v>,
     ) -> Result<()> {
-        self.budget.spend_steps(steps_for(op.span)).map_err(|limit| limit.at(op.span))?;
-        *out = self.follow(op, need, rounds).map_err(|error| error.at(op.span))?;
-        Ok(())
+        self.finish(op, self.reach(op, guessed), need, rounds, out)
+    }
+
+    #[inline]
+    fn finish<'v>(
+        &'v self,
+        op: &'v Op,
+        reached: Option<Reached<'v>>,
+        need: Option<&Need>,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        let outcome = match reached {
+            _ if let Err(limit) = self.budget.spend_steps(steps_for(op.span)) => Err(limit),
+            // A name that the first run lacks is undefined, and the resolvers word that.
+            Some((value, rest)) if !rest.first().is_some_and(Op::is_in_run) => {
+                *out = Cow::Borrowed(value);
+                if rest.is_empty() { Ok(()) } else { self.take_steps(rest, rounds, out) }
+            }
+            Some((value, [next, ..]))
+                if self.is_quiet.get()
+                    && self.is_missing(value, next)
+                    && !self.has_fallback(op) =>
+            {
+                Err(Error::unworded())
+            }
+            _ => self.follow(op, need, rounds).map(|value| *out = value),
+        };
+        outcome.map_err(|error| error.at(op.span))
     }
 }

@@ -37,6 +37,9 @@ pub(super) struct Parts {
     pub code: Option<Expr>,
     /// Where the value can be read at the later stage, if the expression was a reference.
     pub path: Option<Path>,
+    /// For a large settled value, the key of the document that has it. Code refers to that key,
+    /// since many others may read it too.
+    pub key: Option<Path>,
 }
 
 impl Outcome {
@@ -62,11 +65,11 @@ impl Outcome {
 
 impl Partial {
     pub fn known(value: Value) -> Self {
-        Self(Box::new(Parts { outcome: Outcome::Value(value), code: None, path: None }))
+        Self(Box::new(Parts { outcome: Outcome::Value(value), code: None, path: None, key: None }))
     }
 
     pub fn left(outcome: Outcome, code: Expr) -> Self {
-        Self(Box::new(Parts { outcome, code: Some(code), path: None }))
+        Self(Box::new(Parts { outcome, code: Some(code), path: None, key: None }))
     }
 
     pub fn outcome(&self) -> &Outcome {
@@ -237,9 +240,12 @@ impl PartialEvaluator<'_, '_> {
 
     pub fn code(&self, partial: Partial) -> Result<Expr> {
         self.stage.session.budget.spend_bytes(CODE_BYTES)?;
-        let Parts { outcome, code, .. } = *partial.0;
+        let Parts { outcome, code, key, .. } = *partial.0;
         match (code, outcome) {
             (Some(code), _) => Ok(code),
+            (None, _) if let Some(key) = key => {
+                self.stage.note_read(&key).map(|()| Expr::reference_to(&key))
+            }
             (None, Outcome::Value(value)) => self.stage.quote(&value),
             (None, _) => Err(Error::internal("an expression has neither code nor a value")),
         }

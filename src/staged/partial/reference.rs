@@ -12,6 +12,8 @@ use crate::value::{Path, PathStep, Value};
 
 /// The cost of moving in a lower layer's code. Layers that each read the one below twice double it.
 const LAYER_STEPS: u64 = 200;
+/// A known value of the document is written into the code that reads it only up to this size.
+const COPIED_NODES_MAX: u32 = 32;
 
 /// A reference with its indexes folded.
 struct Read<'r> {
@@ -118,10 +120,26 @@ impl PartialEvaluator<'_, '_> {
         if let Some(value) = outcome.settled()
             && !(self.stage.refers_to_spelled.get() && spelling_matters(value))
         {
-            return Ok(Partial::known(value.clone()));
+            let mut known = Partial::known(value.clone());
+            if value.extent().nodes > COPIED_NODES_MAX {
+                known.0.key = self.key_in_document(&read)?;
+            }
+            return Ok(known);
         }
         let (start, read) = self.start(read, &outcome)?;
         self.go_on(outcome, start, read)
+    }
+
+    /// The path of `read`, if the top layer of the document alone answers it.
+    fn key_in_document(&self, read: &Read<'_>) -> Result<Option<Path>> {
+        let steps = read.path_steps();
+        let is_path = steps.len() == read.steps.len() && !steps.contains(&PathStep::Wildcard);
+        let Some(path) = read.path(&steps).filter(|_| is_path && !read.is_local()) else {
+            return Ok(None);
+        };
+        let is_elsewhere = self.in_scope(read, steps.len())?.is_some()
+            || self.stage.in_lower_layer(&path, self.slot)?.is_some();
+        Ok((!is_elsewhere).then_some(path))
     }
 
     /// Adds the steps that `start` does not stand for.
