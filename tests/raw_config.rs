@@ -484,7 +484,7 @@ mod storage {
             )
         };
         assert!(opens(json!(["null"]), 1).is_ok());
-        assert!(opens(json!(["null"]), 3).unwrap_err().to_string().contains("version 3"));
+        assert!(opens(json!(["null"]), 4).unwrap_err().to_string().contains("version 4"));
         for damaged in [
             json!([]),
             json!(["null", "null"]),

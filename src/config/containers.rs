@@ -39,7 +39,10 @@ impl Session<'_> {
                 Value::tuple(Error::gather(items.ids().enumerate().map(item))?)
             }
         };
-        Ok(self.budget.admit(value)?.sensitive_if(node.is_secret()))
+        Ok(self
+            .budget
+            .admit(value.tagged(self.program.tree().tag(node)))?
+            .sensitive_if(node.is_secret()))
     }
 
     /// The value of `member`, if the first of `needs` reads it.

@@ -41,7 +41,13 @@ pub(super) fn merge_top_level(lower: Document, upper: Document) -> Result<Docume
     let members: Vec<Loose> = tops.flatten().map(|id| tree.loose(id)).collect();
     let span = roots.first().map(|root| tree[*root].span).unwrap_or_default();
     let root = Node::new(Kind::Mapping(tree.members_with_notes(members)), span);
+    let root = tree.tagged(root, last_tag(&tree, &roots).as_ref());
     Ok(Document::new(tree, root, sources))
+}
+
+/// The tag that the merge of `maps` keeps.
+fn last_tag(tree: &Tree, maps: &[NodeId]) -> Option<Text> {
+    maps.iter().rev().find_map(|map| tree.tag(&tree[*map])).cloned()
 }
 
 /// One tree that holds all the `documents`, and the root of each.
@@ -115,7 +121,9 @@ impl<'t> Merger<'t> {
         }
         let span = maps.first().map(|map| self.tree[*map].span).unwrap_or_default();
         let is_all_secret = maps.iter().all(|map| self.tree[*map].is_secret());
-        Loose { node: Node::new(Kind::Mapping(members), span).secret_if(is_all_secret), notes }
+        let tag = last_tag(self.tree, maps);
+        let node = self.tree.tagged(Node::new(Kind::Mapping(members), span), tag.as_ref());
+        Loose { node: node.secret_if(is_all_secret), notes }
     }
 
     pub fn is_map(&self, id: NodeId) -> bool {

@@ -5,11 +5,14 @@ use std::collections::HashMap;
 use crate::document::{Kind, Members, NodeId, Tree};
 use crate::value::{Mark, Path, PathStep, Text};
 
+/// The nodes of the key and the value, by key.
+type Entries = HashMap<Text, (NodeId, NodeId)>;
+
 pub(super) struct Marker<'t> {
     tree: &'t mut Tree,
     /// The entries of each map that a pattern has named a key of, so that no other has to search
     /// it. `None` for a map with computed keys.
-    entries: foldhash::HashMap<NodeId, Option<HashMap<Text, (NodeId, NodeId)>>>,
+    entries: foldhash::HashMap<NodeId, Option<Entries>>,
 }
 
 impl<'t> Marker<'t> {
@@ -47,7 +50,8 @@ impl<'t> Marker<'t> {
                     }
                 }
             }
-            (Kind::Value(value), Some(_)) if value.exposed().members().next().is_none() => {}
+            (Kind::Value(value), Some(_))
+                if value.exposed().under_tag().members().next().is_none() => {}
             _ => self.defer(id, pattern, mark),
         }
     }

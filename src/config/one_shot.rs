@@ -118,7 +118,11 @@ fn find_places(tree: &Tree, id: NodeId, depth: u16, places: &mut Vec<Place>) {
         _ if tree[id].is_secret() || tree.has_notes() && is_noted() => {}
         Kind::Sequence(items) if !items.is_set => items.ids().for_each(inside),
         Kind::Mapping(members) => members.entries().for_each(|(_, value)| inside(value)),
-        Kind::Code { id: code, .. } if tree[code].tag.is_none() => places.push((id, code, depth)),
+        Kind::Code { id: code, .. }
+            if tree[code].tag.is_none() && tree.tag(&tree[id]).is_none() =>
+        {
+            places.push((id, code, depth))
+        }
         _ => {}
     }
 }

@@ -65,7 +65,11 @@ impl<'t> Pruner<'t> {
             _ => Ok(self.entries(node.members(), is_secret).map(Kind::Mapping)),
         };
         match kept {
-            Ok(Some(kind)) => Left::Part(Node::new(kind, node.span).secret_if(node.is_secret())),
+            Ok(Some(kind)) => {
+                let tag = self.tree.tag(&node).cloned();
+                let part = self.tree.tagged(Node::new(kind, node.span), tag.as_ref());
+                Left::Part(part.secret_if(node.is_secret()))
+            }
             Ok(None) => Left::All,
             Err(has_failed) => Left::Nothing { has_failed },
         }

@@ -181,9 +181,10 @@ impl Filler<'_, '_> {
                 });
             entries = merged.collect();
         }
+        let (map, raw) = (self.tree.mapping(entries, span), session.program.tree());
         Ok(self
             .tree
-            .mapping(entries, span)
+            .tagged(map, raw.tag(&raw[id]))
             .secret_if(keys.iter().chain(&base).any(Value::is_sensitive)))
     }
 

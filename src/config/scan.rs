@@ -16,14 +16,15 @@ pub(super) fn scanned(document: Document, options: &Options) -> Document {
     for id in tree.ids() {
         let node = &tree[id];
         if let Kind::Value(value) = &node.kind
-            && let Value::String(text) = value.exposed()
+            && let Value::String(text) = value.exposed().under_tag()
             && delimiters.occur_in(text)
             && !is_read(text)
         {
             let (code, span) =
                 (Template::new(text.plain(), Entry::Template, Some(delimiters)), node.span);
-            let is_secret = value.is_sensitive();
-            tree[id] = tree.code(code, span).secret_if(is_secret);
+            let (is_secret, tag) = (value.is_sensitive(), value.tag().cloned());
+            let code = tree.code(code, span);
+            tree[id] = tree.tagged(code, tag.as_ref()).secret_if(is_secret);
         }
     }
     Document::at_root(tree, root, sources)

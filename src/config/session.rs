@@ -13,7 +13,7 @@ use crate::error::{Error, Propagation, Result};
 use crate::eval::{Budget, Cycles, Evaluation, Evaluator, JobId, Jobs, Need, Scope, Worklist};
 use crate::functions::BUILTINS;
 use crate::source::{Location, Span};
-use crate::value::{Mark, PathStep, Type, Value};
+use crate::value::{Mark, PathStep, Text, Type, Value};
 
 /// Job numbers: the slots, and then the written containers that are read.
 pub(crate) struct Session<'a> {
@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
                         .require(Cow::Owned(value), &Type::String, "a key", code.root().span)?
                         .into_owned(),
                     Some(tag) => tagged(&evaluator, value, tag, code.root().span)?,
-                    None => value,
+                    None => with_kept_tag(value, tree.tag(&tree[slot.node]))?,
                 }
             }
             Work::Broken(error) => {
@@ -165,6 +165,14 @@ impl<'a> Session<'a> {
         let hides_all = mark == Mark::Sensitive && value.is_unknown();
         Ok(value.marked_at(pattern, mark)?.unwrap_or(value).sensitive_if(hides_all))
     }
+}
+
+#[inline]
+fn with_kept_tag(value: Value, tag: Option<&Text>) -> Result<Value> {
+    if tag.is_some() && value.tag().is_some() {
+        return Err(Error::invalid("this value has a YAML tag already, and cannot take a second"));
+    }
+    Ok(value.tagged(tag))
 }
 
 /// The `value` of the code at `span`, as its tag converts it.

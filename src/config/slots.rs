@@ -64,7 +64,7 @@ pub(crate) struct TreeSummary {
     pub bytes_from_no_file: u64,
     pub has_computed_keys: bool,
     pub has_maps_over_markers: bool,
-    /// An infinity, or an unknown that the host put straight into the tree.
+    /// An infinity, a tag, or an unknown that the host put straight into the tree.
     pub has_literals_beyond_json: bool,
     pub has_secrets: bool,
     pub has_syntax_errors: bool,
@@ -203,6 +203,7 @@ impl Walk<'_> {
             });
             context.is_covered = true;
         }
+        self.tables.summary.has_literals_beyond_json |= node.members().is_tagged;
         let deeper = SlotContext { depth: context.depth.saturating_add(1), ..context };
         match &node.kind {
             Kind::Sequence(items) => self.items(*items, deeper),

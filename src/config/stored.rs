@@ -21,7 +21,7 @@ use crate::syntax::{Delimiters, Entry};
 use crate::value::{Mark, Number, Path, Role, Spelling, Type, Value};
 
 /// A config is stored in the earliest version that can hold it.
-const LATEST_VERSION: u32 = 2;
+const LATEST_VERSION: u32 = 3;
 
 /// Marks and layers wrap a node without being a level of the document.
 const WRAPPERS_MAX: usize = 250;
@@ -68,6 +68,20 @@ enum Token {
     Tagged(Tag),
     /// A number past the limit, which is nothing but this spelling.
     Oversized(String, Format),
+    // These came with version 3.
+    /// The next node has this YAML tag, which passes through.
+    KeptTag(String),
+}
+
+impl Token {
+    /// The first version that has it.
+    fn version(&self) -> u32 {
+        match self {
+            Self::KeptTag(_) => 3,
+            Self::OverMarker | Self::Merged(_) | Self::Tagged(_) | Self::Oversized(..) => 2,
+            _ => 1,
+        }
+    }
 }
 
 fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
@@ -90,13 +104,7 @@ impl Serialize for RawConfig {
         stored.map_err(|error| {
             S::Error::custom(format!("this raw config cannot be stored: {}", error.kind()))
         })?;
-        let is_new = |token: &Token| {
-            matches!(
-                token,
-                Token::OverMarker | Token::Merged(_) | Token::Tagged(_) | Token::Oversized(..)
-            )
-        };
-        let version = if writer.tokens.iter().any(is_new) { 2 } else { 1 };
+        let version = writer.tokens.iter().map(Token::version).max().unwrap_or(1);
         Stored { version, key: self.key().map(String::from), tree: writer.tokens }
             .serialize(serializer)
     }
@@ -141,8 +149,10 @@ impl Writer<'_> {
             Mark::Set => Token::Set(pattern.to_string()),
         }));
         tokens.extend(node.is_secret().then(|| Token::Sensitive(String::new())));
+        let tag = tree.tag(node).filter(|_| notes.unmerged.is_empty());
+        tokens.extend(tag.map(|tag| Token::KeptTag(tag.to_string())));
         match &node.kind {
-            Kind::Value(value) => self.value(value.exposed(), role),
+            Kind::Value(value) => self.value(value.exposed().under_tag(), role),
             Kind::UnknownKey(key) => self.value(&key.value, role),
             Kind::Sequence(items) => {
                 tokens.extend(items.is_set.then(|| Token::Set(String::new())));
@@ -182,6 +192,10 @@ impl Writer<'_> {
             (Value::Sensitive(secret), _) => {
                 self.tokens.push(Token::Sensitive(String::new()));
                 return self.value(secret.exposed(), role);
+            }
+            (Value::Tagged(tagged), _) => {
+                self.tokens.push(Token::KeptTag(tagged.tag().to_string()));
+                return self.value(tagged.content(), role);
             }
             (Value::Sequence(items), _) => {
                 self.tokens.extend(items.is_set().then(|| Token::Set(String::new())));
@@ -260,7 +274,11 @@ impl Reader<'_> {
                 top.notes.below = Some(self.tree.push(below));
                 Ok(top)
             }
-            Token::Spelled(..) | Token::Sensitive(_) | Token::Set(_) | Token::Tagged(_) => {
+            Token::Spelled(..)
+            | Token::Sensitive(_)
+            | Token::Set(_)
+            | Token::Tagged(_)
+            | Token::KeptTag(_) => {
                 let inner = self.node(wrapped)?;
                 self.wrapped(token, inner, level)
             }
@@ -301,7 +319,15 @@ impl Reader<'_> {
     fn wrapped(&mut self, token: &Token, mut inner: Loose, level: Level) -> Result<Loose> {
         let parsed =
             |pattern: &str| if pattern.is_empty() { Ok(Path::default()) } else { pattern.parse() };
+        let takes_tag = !level.is_key && self.tree.tag(&inner.node).is_none();
         match (token, &mut inner.node.kind) {
+            (Token::KeptTag(tag), _)
+                if takes_tag
+                    && tag.starts_with('!')
+                    && tag.bytes().all(|it| it.is_ascii_graphic()) =>
+            {
+                inner.node = self.tree.tagged(inner.node, Some(&tag.as_str().into()))
+            }
             (Token::Spelled(text, format), Kind::Value(value)) => {
                 let role = if level.is_key { Role::Key } else { Role::Value };
                 *value = value.clone().spelled(Spelling {
@@ -325,7 +351,7 @@ impl Reader<'_> {
             (Token::Set(pattern), _) => inner.notes.marks.push((Mark::Set, parsed(pattern)?)),
             _ => {
                 return Err(Error::format(
-                    "a spelling belongs to no scalar, or a tag to no template",
+                    "a spelling belongs to no scalar, or a tag does not fit its place",
                 ));
             }
         }

@@ -46,6 +46,7 @@ impl<'de> Reading<'_, 'de> {
             Data::Bool(flag) => Unexpected::Bool(flag),
             Data::Number(number) => Unexpected::Float(number.to_f64()),
             Data::Null | Data::Unknown => Unexpected::Unit,
+            Data::Tagged => return Failure::tagged(),
         };
         let unknown = self.pass.require_known(self.part).err();
         unknown.unwrap_or_else(|| Failure::invalid_type(found, expected))

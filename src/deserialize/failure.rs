@@ -46,6 +46,15 @@ impl Failure {
         Self::of(ErrorKind::Unknown.into())
     }
 
+    pub fn tagged() -> Self {
+        let error = to_error("this value has a YAML tag, which would be lost".into());
+        Self::of(
+            error.with_help(
+                "remove the tag; if the `!` is part of the text, put the value in quotes",
+            ),
+        )
+    }
+
     /// For a scalar that is still to be converted.
     pub fn unconverted() -> Self {
         Self::of(to_error("this value has another type than is expected".into()))

@@ -28,6 +28,8 @@ pub(super) enum Data<'de> {
     Sequence(usize),
     Mapping(usize),
     Unknown,
+    /// Anything with a YAML tag, which no type reads.
+    Tagged,
 }
 
 impl PartId {
@@ -50,6 +52,7 @@ impl<'de> Part<'de> {
             Shape::Scalar(Value::String(text)) => Data::Text(text),
             Shape::Scalar(Value::Null(_)) => Data::Null,
             Shape::Scalar(_) => Data::Unknown,
+            Shape::Tagged(_) => Data::Tagged,
         };
         Self { data, view, place, is_key: false }
     }

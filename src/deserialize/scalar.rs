@@ -26,6 +26,7 @@ impl<'de> Scalar<'de> {
             Data::Bool(flag) => Ok(Self::Bool(flag)),
             Data::Number(number) => Self::of_number(number),
             Data::Text(text) => Ok(Self::Text(text.into())),
+            Data::Tagged => Err(Failure::tagged()),
             _ => Ok(Self::Null),
         }
     }

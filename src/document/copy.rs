@@ -26,6 +26,10 @@ impl Tree {
     ) -> Result<Node, E> {
         let node = match view.shape() {
             Shape::Scalar(value) => Node::scalar(value.clone(), view.span),
+            Shape::Tagged(tag) => {
+                let content = self.rebuilt(view.under_tag(), member)?;
+                self.tagged(content, Some(tag))
+            }
             Shape::Sequence(length) => {
                 let mut items = Vec::with_capacity(length);
                 for (index, item) in view.unmarked().items().enumerate() {

@@ -2,6 +2,8 @@
 
 mod node;
 mod tree;
+
+mod tags;
 mod view;
 
 mod copy;

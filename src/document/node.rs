@@ -44,12 +44,14 @@ pub(crate) struct Members {
     pub is_secret: bool,
     /// Whether a sequence becomes a set once it is computed.
     pub is_set: bool,
+    /// Whether the container has a [tag](super::Tree::tag).
+    pub is_tagged: bool,
 }
 
 /// Text that is to be evaluated.
 #[derive(Clone)]
 pub(crate) struct Template {
-    /// A string, which is what the raw document shows.
+    /// A string with any tag that passes through, which is what the raw document shows.
     pub(super) written: Value,
     pub entry: Entry,
     /// `None` until the document becomes a config, whose options pick them.
@@ -115,7 +117,7 @@ impl Template {
 
     #[inline]
     pub fn text(&self) -> &str {
-        self.written.as_str().unwrap_or_default()
+        self.written.under_tag().as_str().unwrap_or_default()
     }
 
     /// Moves it out, and leaves one without text.
@@ -124,7 +126,8 @@ impl Template {
     }
 
     pub fn compile(&self, limits: &Limits) -> Result<Code> {
-        let text = if let Value::String(text) = &self.written { text } else { &Text::default() };
+        let written = self.written.under_tag();
+        let text = if let Value::String(text) = written { text } else { &Text::default() };
         syntax::compile(text, self.entry, self.delimiters.unwrap_or_default(), limits)
     }
 

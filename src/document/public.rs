@@ -212,7 +212,13 @@ impl fmt::Debug for Document {
 
 impl Serialize for Document {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.view().ordered_for(Some(Format::Json)).serialize(serializer)
+        let view = self.view().ordered_for(Some(Format::Json));
+        view.serialize(serializer).map_err(|error| match view.first_tagged() {
+            Some(key) if !key.is_empty() => serde::ser::Error::custom(format!(
+                "{key}: a value with a YAML tag cannot be serialised"
+            )),
+            _ => error,
+        })
     }
 }
 
@@ -221,7 +227,7 @@ impl Serialize for View<'_> {
         use serde::ser::{Error, SerializeMap, SerializeSeq};
 
         match self.shape() {
-            Shape::Scalar(_) => self.to_value().serialize(serializer),
+            Shape::Scalar(_) | Shape::Tagged(_) => self.to_value().serialize(serializer),
             Shape::Sequence(length) => {
                 let mut sequence = serializer.serialize_seq(Some(length))?;
                 self.items().try_for_each(|item| sequence.serialize_element(&item))?;

@@ -15,6 +15,8 @@ pub(crate) struct Tree {
     nodes: Vec<Node>,
     codes: Vec<Template>,
     notes: foldhash::HashMap<NodeId, Notes>,
+    /// The tags of containers, by the first and the count of their members.
+    tags: foldhash::HashMap<(u32, u32), Text>,
     /// Whether one node stands in several places, as with YAML's aliases, or several
     /// documents share the tree.
     pub has_shared_nodes: bool,
@@ -86,6 +88,34 @@ impl Tree {
     pub fn code(&mut self, code: Template, span: Span) -> Node {
         self.codes.push(code);
         Node::new(Kind::Code { id: CodeId(self.codes.len() as u32 - 1), is_secret: false }, span)
+    }
+
+    /// A new `node` with `tag` on it, if there is one.
+    #[inline]
+    pub fn tagged(&mut self, mut node: Node, tag: Option<&Text>) -> Node {
+        let Some(text) = tag else { return node };
+        match &mut node.kind {
+            Kind::Value(value) => *value = value.clone().tagged(tag),
+            Kind::Sequence(members) | Kind::Mapping(members) => {
+                if members.count == 0 {
+                    // Nothing else tells two empty containers apart.
+                    members.first = self.push(Node::blank()).0;
+                }
+                members.is_tagged = true;
+                self.tags.insert((members.first, members.count), text.clone());
+            }
+            Kind::Code { id, .. } => {
+                let code = &mut self.codes[id.index()];
+                code.written = code.written.under_tag().clone().tagged(tag);
+            }
+            Kind::UnknownKey(_) => {}
+        }
+        node
+    }
+
+    #[inline]
+    pub(super) fn tag_of_members(&self, members: Members) -> Option<&Text> {
+        if members.is_tagged { self.tags.get(&(members.first, members.count)) } else { None }
     }
 
     pub fn codes(&self) -> &[Template] {
@@ -214,7 +244,7 @@ impl Tree {
     /// The keys are in the order that they take in `format`.
     pub fn open(&mut self, value: &Value, span: Span, format: Option<Format>) -> Option<Node> {
         let member = |value: &Value| Node::scalar(value.clone(), span);
-        let node = match value.exposed() {
+        let node = match value.exposed().under_tag() {
             Value::Sequence(items) => self.sequence(items.iter().map(member), span),
             Value::Mapping(entries) => {
                 let entries = entries.iter_in(format);
@@ -225,7 +255,7 @@ impl Tree {
             }
             _ => return None,
         };
-        Some(node.secret_if(value.is_sensitive()))
+        Some(self.tagged(node, value.tag()).secret_if(value.is_sensitive()))
     }
 
     /// Takes in `other`, whose sources now start at `offset`, and gives the new number of its `root`.
@@ -245,6 +275,8 @@ impl Tree {
             notes.below.iter_mut().chain(&mut notes.unmerged).for_each(|id| id.0 += first_node);
             self.notes.insert(NodeId(id.0 + first_node), notes);
         }
+        let tags = other.tags.into_iter();
+        self.tags.extend(tags.map(|((first, count), tag)| ((first + first_node, count), tag)));
         self.nodes.append(&mut other.nodes);
         self.codes.append(&mut other.codes);
         NodeId(root.0 + first_node)
@@ -260,7 +292,7 @@ impl Tree {
             Kind::Code { id, .. } => self.code(from[id].clone(), node.span),
             _ => node.clone(),
         };
-        copy.secret_if(node.is_secret())
+        self.tagged(copy, from.tag_of_members(node.members())).secret_if(node.is_secret())
     }
 }
 

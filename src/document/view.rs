@@ -8,7 +8,7 @@ use super::tree::Tree;
 use crate::error::{self, ErrorKind};
 use crate::format::Format;
 use crate::source::{SourceMap, Span};
-use crate::value::{Mark, PathStep, Spelling, Text, Value};
+use crate::value::{Mark, Path, PathStep, Spelling, Text, Value};
 
 /// The values of a tree's code. A result shares the raw tree and adds these, instead of copying it.
 pub(crate) struct Fills {
@@ -52,6 +52,8 @@ pub(crate) enum Shape<'a> {
     Sequence(usize),
     /// With the number of entries.
     Mapping(usize),
+    /// Anything with this YAML tag. [`View::under_tag`] gives the rest.
+    Tagged(&'a Text),
 }
 
 /// The key of an entry.
@@ -187,12 +189,39 @@ impl<'a> View<'a> {
     #[inline]
     pub fn shape(&self) -> Shape<'a> {
         match self.target {
+            Target::Items(content, members) | Target::Entries(content, members)
+                if let Some(tag) = content.tree.tag_of_members(members) =>
+            {
+                Shape::Tagged(tag)
+            }
+            Target::Value(Value::Tagged(tagged)) => Shape::Tagged(tagged.tag()),
             Target::Items(_, items) => Shape::Sequence(items.count()),
             Target::Entries(_, entries) => Shape::Mapping(entries.count() / 2),
             Target::Value(Value::Sequence(items)) => Shape::Sequence(items.len()),
             Target::Value(Value::Mapping(entries)) => Shape::Mapping(entries.len()),
             Target::Value(scalar) => Shape::Scalar(scalar),
         }
+    }
+
+    /// The same part, without its tag.
+    pub fn under_tag(self) -> Self {
+        let bare = |members| Members { is_tagged: false, ..members };
+        let target = match self.target {
+            Target::Value(value) => Target::Value(value.under_tag()),
+            Target::Items(content, members) => Target::Items(content, bare(members)),
+            Target::Entries(content, members) => Target::Entries(content, bare(members)),
+        };
+        Self { target, ..self }
+    }
+
+    /// The path of the first part that has a tag, fit for a message.
+    pub fn first_tagged(self) -> Option<Path> {
+        if let Shape::Tagged(_) = self.shape() {
+            return Some(Path::default());
+        }
+        self.members().find_map(|(step, member)| {
+            Some([&step].into_iter().chain(member.first_tagged()?.iter()).cloned().collect())
+        })
     }
 
     /// The value, without its mark, if this part is a scalar or was computed.
@@ -256,6 +285,9 @@ impl<'a> View<'a> {
     pub fn to_value(self) -> Value {
         let value = match self.target {
             Target::Value(value) => value.clone(),
+            _ if let Shape::Tagged(tag) = self.shape() => {
+                self.under_tag().unmarked().to_value().tagged(Some(tag))
+            }
             Target::Items(..) => Value::tuple(self.unmarked().items().map(Self::to_value)),
             Target::Entries(content, _) => {
                 let entries =

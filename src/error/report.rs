@@ -45,6 +45,13 @@ pub(super) struct Report {
 }
 
 impl Error {
+    /// For any use of a value with a YAML tag other than moving it.
+    #[cold]
+    pub(crate) fn computes_with_tag() -> Self {
+        Self::invalid("a value with a YAML tag can be moved, but not computed with")
+            .with_help("only the program that knows the tag can tell what the value stands for")
+    }
+
     #[cold]
     pub(crate) fn new(kind: impl Into<ErrorKind>) -> Self {
         let kind = kind.into();

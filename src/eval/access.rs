@@ -193,6 +193,7 @@ impl Evaluator<'_> {
     ) -> Evaluated<'v> {
         match value {
             Value::Sensitive(secret) => marked(self.attribute(secret.exposed(), name, last)),
+            Value::Tagged(tagged) => self.attribute(tagged.content(), name, last),
             Value::Unknown(unknown)
                 if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic =>
             {
@@ -245,6 +246,8 @@ impl Evaluator<'_> {
             (Value::Sensitive(_), _) | (_, Value::Sensitive(_)) => {
                 marked(self.index(container.exposed(), key.exposed()))
             }
+            (Value::Tagged(tagged), _) => self.index(tagged.content(), key),
+            (_, Value::Tagged(_)) => Err(Error::computes_with_tag()),
             (Value::Null(_), _) => Err(Error::invalid("null cannot be indexed")),
             (_, Value::Null(_)) => Err(Error::invalid("an index cannot be null")),
             _ if key.is_untyped_unknown() => {
@@ -311,6 +314,7 @@ impl Evaluator<'_> {
                 return marked(self.splat(secret.exposed(), each, rounds).map(Cow::Owned))
                     .map(Cow::into_owned);
             }
+            Value::Tagged(_) => return Err(Error::computes_with_tag()),
             Value::Null(null) if null.ty().is_sequence() => {
                 return Err(Error::invalid("a null list, set or tuple cannot be splatted"));
             }

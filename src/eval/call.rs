@@ -215,6 +215,14 @@ impl Evaluator<'_> {
             let blame = |error: Error| {
                 function.restate(position, error).at(span_of_argument(exprs, position))
             };
+            let reads_tag = match param.tags {
+                Reach::None => value.extent().has_tag(),
+                Reach::OnMembers => value.tag().is_some(),
+                Reach::All => false,
+            };
+            if reads_tag {
+                return Err(blame(Error::computes_with_tag()));
+            }
             let given = std::mem::replace(value, Cow::Owned(Value::NULL));
             *value = self.convert(given, &param.ty).map_err(blame)?;
             if param.is_by_value && value.extent().has_spelling() {

@@ -269,9 +269,10 @@ pub struct Param {
     pub(crate) is_by_value: bool,
     pub(super) unknowns: Reach,
     pub(super) marks: Reach,
+    pub(super) tags: Reach,
 }
 
-/// Which unknowns, or which marks, get through to the body.
+/// Which unknowns, marks or YAML tags get through to the body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reach {
     None,
@@ -290,6 +291,7 @@ impl Param {
             is_only_iterated: false,
             unknowns: Reach::None,
             marks: Reach::None,
+            tags: Reach::None,
         }
     }
 
@@ -318,6 +320,16 @@ impl Param {
         Self { is_by_value: true, ..self }
     }
 
+    /// Lets members with YAML tags through, for a body that only moves them about.
+    pub(crate) fn allow_tagged_members(self) -> Self {
+        Self { tags: Reach::OnMembers, ..self }
+    }
+
+    /// Lets every YAML tag through, for a body that only hands the argument on.
+    pub(crate) fn allow_tagged(self) -> Self {
+        Self { tags: Reach::All, ..self }
+    }
+
     /// Whether `value` is of the type, and has nothing in it that the call path must deal with.
     #[inline(always)]
     pub(super) fn takes_as_it_is(&self, value: &Value) -> bool {
@@ -330,6 +342,7 @@ impl Param {
                 let extent = value.extent();
                 !(extent.has_unknown()
                     || extent.has_sensitive()
+                    || extent.has_tag()
                     || self.is_by_value && extent.has_spelling())
             }
             (_, ty) => is_plain(value, ty),

@@ -123,7 +123,7 @@ impl Evaluator<'_> {
         gathered: &mut Gathered,
     ) -> Result<()> {
         let ty = collection.ty();
-        if collection.is_null() || ty.is_primitive() {
+        if collection.is_null() || ty.is_primitive() || collection.tag().is_some() {
             return Err(Error::invalid(format!("{} cannot be iterated", collection.noun()))
                 .at(for_.collection.span));
         }

@@ -167,6 +167,9 @@ impl Evaluator<'_> {
         } else {
             steps[0].min(steps[1])
         })?;
+        if left_extent.has_tag() || right_extent.has_tag() {
+            return Err(Error::computes_with_tag());
+        }
         left.check_numbers().and(right.check_numbers())?;
         let result = match left.equals(right) {
             Some(is_equal) => Value::Bool(is_equal == wants_equal),

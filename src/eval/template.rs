@@ -150,6 +150,9 @@ impl TextBuilder<'_> {
     #[inline(never)]
     fn push_after_converting(&mut self, part: &Value) -> Result<()> {
         *self.is_sensitive |= part.is_sensitive();
+        if part.tag().is_some() {
+            return Err(Error::computes_with_tag());
+        }
         if part.is_null() {
             return Err(Error::invalid("null cannot be part of a string")
                 .with_help("give a default, as in `coalesce(x, \"none\")`"));

@@ -164,7 +164,9 @@ fn calls_sensitive(tree: &Tree, text: &str) -> bool {
         CodeText { text, entry, delimiters: Delimiters::Both }.calls_sensitive()
     };
     let in_string = |id: NodeId| match &tree[id].kind {
-        Kind::Value(Value::String(text)) => calls(text, Entry::Template),
+        Kind::Value(value) if let Value::String(text) = value.under_tag() => {
+            calls(text, Entry::Template)
+        }
         _ => false,
     };
     may_mark_secrets(text)

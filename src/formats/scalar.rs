@@ -2,6 +2,7 @@
 
 use crate::error::{self, Error};
 use crate::format::Format;
+use crate::source::Span;
 use crate::value::{Number, NumberError, Spelling, Unwritable, Value};
 
 /// A number, bool or null, which keeps `text` if that is not its usual form.
@@ -41,6 +42,14 @@ pub(super) fn append_number(
         Err(Unwritable) => return Err(unwritable(format)),
     }
     Ok(())
+}
+
+/// The tag is not named, as it may be a password that starts with `!`.
+#[cold]
+pub(super) fn unwritable_tag(format: Format, span: Span) -> Error {
+    Error::format(format!("this value has a YAML tag, which {format} cannot hold"))
+        .with_help("write YAML; if the `!` is part of the text, put the value in quotes")
+        .at(span)
 }
 
 #[cold]

@@ -36,6 +36,7 @@ pub(crate) fn write(view: View<'_>) -> Result<Cow<'_, str>> {
         }
         Shape::Scalar(Value::Null(_)) => "null",
         Shape::Scalar(_) => return Err(Error::new(ErrorKind::Unknown).at(view.span)),
+        Shape::Tagged(_) => "a value with a YAML tag",
         Shape::Sequence(_) => "a list",
         Shape::Mapping(_) => "a map",
     };

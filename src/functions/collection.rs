@@ -8,7 +8,7 @@ use crate::value::{Number, Refinement, Type, Value, unify};
 
 pub(super) fn functions() -> Vec<Function> {
     let flags = || Param::new("list", Type::list(Type::Bool)).allow_unknown_members();
-    let candidate = |name| Param::any(name).allow_null().allow_unknown();
+    let candidate = |name| Param::any(name).allow_null().allow_unknown().allow_tagged();
     vec![
         Function::new("length", length)
             .summary("Counts the members of a collection, or the characters of a string.")
@@ -27,7 +27,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("one", one)
             .summary("Gives the only element of a list or set, or null if it is empty.")
             .example(r#"one(["only"])"#, r#""only""#)
-            .param(Param::any("list").allow_unknown())
+            .param(Param::any("list").allow_unknown().allow_tagged_members())
             .may_return_null(),
         Function::new("contains", contains)
             .summary("Tells whether a list or set has an element equal to the value.")
@@ -201,6 +201,7 @@ fn coalesce(args: &Arguments<'_>) -> Result<Value> {
     let is_present = |value: &Value| !value.is_null() && value.as_str() != Some("");
     match args.iter().enumerate().find(|(_, value)| is_present(value)) {
         Some((_, value)) if value.is_unknown() && !is_open_object(value) => unknown(args, common),
+        Some((_, value)) if value.tag().is_some() => Ok(value.clone()),
         Some((position, value)) => args.convert(position, value, &common),
         None => Err(args.fail("every argument is null or an empty string")),
     }

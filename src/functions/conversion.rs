@@ -68,7 +68,7 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn as_it_is(name: &str) -> Param {
-    Param::any(name).allow_null().allow_unknown().allow_sensitive()
+    Param::any(name).allow_null().allow_unknown().allow_sensitive().allow_tagged()
 }
 
 fn to(name: &str, ty: Type) -> Function {

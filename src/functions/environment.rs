@@ -10,7 +10,9 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Reads an environment variable; `default` is for one that is not set.")
             .example(r#"env("NOT_SET", "dev")"#, r#""dev""#)
             .param(Param::string("name"))
-            .optional(Param::any("default").allow_null().allow_unknown().allow_sensitive())
+            .optional(
+                Param::any("default").allow_null().allow_unknown().allow_sensitive().allow_tagged(),
+            )
             .may_return_null(),
     ]
 }

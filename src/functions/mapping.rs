@@ -28,7 +28,9 @@ pub(super) fn functions() -> Vec<Function> {
             .example(r#"lookup({a = 1}, "b", 0)"#, "0")
             .param(moved("map").allow_unknown())
             .param(Param::string("key").allow_unknown())
-            .optional(Param::any("default").allow_null().allow_unknown().allow_sensitive())
+            .optional(
+                Param::any("default").allow_null().allow_unknown().allow_sensitive().allow_tagged(),
+            )
             .may_return_null()
             .only_selects(),
         Function::new("merge", merge)

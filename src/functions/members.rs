@@ -4,9 +4,9 @@ use crate::error::Result;
 use crate::eval::{Arguments, Param};
 use crate::value::{Type, Value};
 
-/// A parameter whose members are only moved about, with their unknowns and marks.
+/// A parameter whose members are only moved about, with their unknowns, marks and tags.
 pub(super) fn moved(name: &str) -> Param {
-    Param::any(name).allow_unknown_members().allow_sensitive_members()
+    Param::any(name).allow_unknown_members().allow_sensitive_members().allow_tagged_members()
 }
 
 /// An unknown result. There is no telling yet which members it will hold, so any mark is on it.

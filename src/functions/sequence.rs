@@ -36,7 +36,12 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("chunklist", chunk_list)
             .summary("Splits a list into lists of `size` elements; a size of 0 gives one chunk.")
             .example("chunklist([1, 2, 3], 2)[1]", "tolist([3])")
-            .param(list("list").allow_unknown_members().allow_sensitive_members())
+            .param(
+                list("list")
+                    .allow_unknown_members()
+                    .allow_sensitive_members()
+                    .allow_tagged_members(),
+            )
             .param(Param::number("size"))
             .when_unknown(|args| unknown(args, Type::list(args.value(0).ty()))),
         Function::new("reverse", reverse)

@@ -53,6 +53,10 @@ impl<'a> Rewriter<'a> {
         let is_secret = is_secret || view.is_sensitive;
         let node = match view.shape() {
             Shape::Scalar(value) => self.scalar(value)?,
+            Shape::Tagged(tag) => {
+                let content = self.node(view.under_tag(), is_secret)?;
+                self.tree.tagged(content, Some(tag))
+            }
             Shape::Sequence(length) => {
                 self.budget.limits.check_nesting(self.at.len() + 1)?;
                 let mut items = Vec::with_capacity(length);

@@ -72,6 +72,7 @@ fn write_form(out: &mut String, value: &Value) {
         Value::Number(number) => number.write_ten_digits(out),
         Value::String(text) => _ = write!(out, "{}", Quoted(text)),
         Value::Null(_) => out.push('~'),
+        Value::Tagged(tagged) => write_form(out, tagged.content()),
         Value::Unknown(_) | Value::Sensitive(_) => out.push('?'),
         Value::Sequence(_) | Value::Mapping(_) => {
             let mut keys = value.as_mapping().into_iter().flat_map(|entries| entries.iter());

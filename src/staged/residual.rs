@@ -58,7 +58,7 @@ pub(super) fn residual_at(
     options: &Options,
 ) -> Result<String> {
     in_stage(program, scope, options, |stage| {
-        let code = stage.staged(|| stage.node(node))?;
+        let code = stage.staged(|| stage.node_under_tag(node))?;
         let code =
             if is_secret && !program.tree()[node].is_secret() { stage.secret(code)? } else { code };
         stage.print(&code.with_path(rest))
@@ -136,7 +136,7 @@ impl Writer<'_, '_> {
             }
             Form::Whole if self.known(id).is_some() => {}
             Form::Whole => {
-                let code = self.stage.staged(|| self.stage.node(id));
+                let code = self.stage.staged(|| self.stage.node_under_tag(id));
                 let code =
                     code.and_then(|code| self.check_inner_references(id, &code).map(|()| code));
                 self.keep(id, None, code);
@@ -205,9 +205,9 @@ impl Writer<'_, '_> {
 
     /// `is_read` tells that a template refers to something around the node.
     fn node(&mut self, id: NodeId, is_read: bool) -> Result<Node> {
-        let (is_read, span) =
-            (is_read || self.stage.is_read(id), self.stage.session.program.tree()[id].span);
-        match self.form(id)? {
+        let raw = self.stage.session.program.tree();
+        let (is_read, span) = (is_read || self.stage.is_read(id), raw[id].span);
+        let node = match self.form(id)? {
             Form::Items(items) => {
                 let mut written = Vec::with_capacity(items.count());
                 for (index, item) in items.ids().enumerate() {
@@ -215,11 +215,14 @@ impl Writer<'_, '_> {
                     written.push(self.node(item, is_read)?);
                     self.path.pop();
                 }
-                Ok(self.tree.sequence(written, span))
+                self.tree.sequence(written, span)
             }
-            Form::Entries(members, base) => self.mapping(id, members, base, is_read),
-            Form::Whole => self.leaf((id, None), self.known(id), is_read),
-        }
+            Form::Entries(members, base) => self.mapping(id, members, base, is_read)?,
+            Form::Whole => self.leaf((id, None), self.known(id), is_read)?,
+        };
+        // A known value has its tag on it.
+        let tag = raw.tag(&raw[id]).filter(|_| self.tree.tag(&node).is_none());
+        Ok(self.tree.tagged(node, tag))
     }
 
     fn mapping(
@@ -280,6 +283,10 @@ impl Writer<'_, '_> {
     /// becomes code.
     fn escaped(&mut self, value: &Value, span: Span, is_read: bool) -> Result<Node> {
         let needs_code = match value {
+            Value::Tagged(tagged) => {
+                let content = self.escaped(tagged.content(), span, is_read)?;
+                return Ok(self.tree.tagged(content, value.tag()));
+            }
             Value::String(text) => Delimiters::Both.occur_in(text),
             Value::Number(number) if let Some(spelling) = number.spelling() => {
                 let is_text_later = is_read && number.spelling_as_text().is_some();
@@ -291,6 +298,8 @@ impl Writer<'_, '_> {
             }
             Value::Number(number) => !number.is_finite() || is_read && !number.has_finite_decimal(),
             Value::Null(null) => is_read && *null.ty() != Type::Dynamic,
+            // Code has no way to write a tag.
+            _ if value.extent().has_tag() => false,
             Value::Sequence(items) => is_read && !items.is_tuple(),
             Value::Mapping(entries) => is_read && !entries.is_object(),
             _ => false,

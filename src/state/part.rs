@@ -38,6 +38,7 @@ impl<'a> Part<'a> {
     pub fn expected(self, wanted: &str) -> Error {
         let found = match self.view.shape() {
             Shape::Scalar(value) => value.noun(),
+            Shape::Tagged(_) => "a value with a YAML tag",
             Shape::Sequence(_) => "a list",
             Shape::Mapping(_) => "a map",
         };

@@ -124,15 +124,11 @@ impl<'s> Builder<'s> {
     pub fn reference(&mut self, span: Span) -> Result<()> {
         let run = span.of(self.text);
         let (value, length) = match run.as_bytes() {
-            [b't', b'r', b'u', b'e', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
-                (true.into(), 4)
-            }
-            [b'f', b'a', b'l', b's', b'e', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
+            [b't', b'r', b'u', b'e'] | [b't', b'r', b'u', b'e', b'.', ..] => (true.into(), 4),
+            [b'f', b'a', b'l', b's', b'e'] | [b'f', b'a', b'l', b's', b'e', b'.', ..] => {
                 (false.into(), 5)
             }
-            [b'n', b'u', b'l', b'l', rest @ ..] if matches!(rest, [] | [b'.', ..]) => {
-                (Value::NULL, 4)
-            }
+            [b'n', b'u', b'l', b'l'] | [b'n', b'u', b'l', b'l', b'.', ..] => (Value::NULL, 4),
             _ => {
                 let names = names_in(run, span.start).map(|(_, name)| Op::name(name, name, true));
                 let steps = self.code.children(names);

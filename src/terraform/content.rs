@@ -19,6 +19,7 @@ pub(super) struct Argument {
     pub form: Form,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every argument is code")]
 pub(super) enum Form {
     Code(ModuleExpr),
     Blocks(Vec<Block>),

@@ -67,6 +67,7 @@ impl Value {
             },
             Self::Unknown(unknown) => unknown.ty().clone(),
             Self::Sensitive(sensitive) => sensitive.exposed().ty().with_secret_names(),
+            Self::Tagged(_) => Type::Dynamic,
         }
     }
 
@@ -137,7 +138,11 @@ impl Value {
 
     /// What kind of value this is, for a message: "a string", "null".
     pub(crate) fn noun(&self) -> &'static str {
-        if self.is_null() { "null" } else { self.outer_type().noun() }
+        match self.exposed() {
+            Self::Null(_) => "null",
+            Self::Tagged(_) => "a value with a YAML tag",
+            other => other.outer_type().noun(),
+        }
     }
 
     /// Whether this is null, marked or not.

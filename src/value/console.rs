@@ -70,6 +70,10 @@ fn write_value(f: &mut fmt::Formatter<'_>, value: &Value, indent: usize) -> fmt:
         Value::Null(null) => return write_null(f, null.ty()),
         Value::Bool(flag) => return write!(f, "{flag}"),
         Value::SpelledBool(flag) => return write_value(f, flag.plain(), indent),
+        Value::Tagged(tagged) => {
+            write!(f, "{} ", tagged.tag())?;
+            return write_value(f, tagged.content(), indent);
+        }
         Value::Number(number) => return write!(f, "{number}"),
         Value::String(text) => return write_string(f, text, indent),
         Value::Sequence(items) => match items.kind() {

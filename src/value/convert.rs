@@ -136,7 +136,11 @@ impl Converter {
         self.convert(value, target).map(Cow::Owned)
     }
 
+    /// A member with a tag may stand for any type, so it stays as it is.
     fn member(&self, value: &Value, target: &Type) -> Outcome {
+        if value.tag().is_some() {
+            return Ok(value.clone());
+        }
         self.run(value, target).map(Cow::into_owned)
     }
 
@@ -189,7 +193,7 @@ impl Converter {
     fn convert(&self, value: &Value, target: &Type) -> Outcome {
         let converted = match (value, target) {
             (Value::Sensitive(marked), _) => {
-                return Ok(self.member(marked.exposed(), target)?.sensitive());
+                return Ok(self.run(marked.exposed(), target)?.into_owned().sensitive());
             }
             (Value::Null(_) | Value::Unknown(_), _) => {
                 return self.counted(placeholder(value, self.converted_type(&value.ty(), target)?));
@@ -238,6 +242,10 @@ impl Converter {
                 let items = items.iter().zip(&**types).map(|(item, ty)| self.member(item, ty));
                 Ok(Value::sequence(SequenceKind::Tuple, items.collect::<Outcome<_>>()?))
             }
+            Type::Set(_) if value.extent().has_tag() => Err(ConversionError::Mismatch {
+                expected: "elements that can be compared",
+                found: "a value with a YAML tag",
+            }),
             Type::Set(element) => {
                 let (element, items) = self.elements(value, element)?;
                 items.iter().try_for_each(Value::check_numbers).map_err(ConversionError::Limit)?;
@@ -296,8 +304,8 @@ impl Converter {
             return Ok((Arc::new(target.clone()), items));
         }
         let types = types_of(&items);
-        if let [only] = types.as_slice() {
-            return Ok((Arc::new(only.clone()), items));
+        if types.len() <= 1 {
+            return Ok((Arc::new(types.into_iter().next().unwrap_or(Type::Dynamic)), items));
         }
         let common = unify(&types).ok_or(ConversionError::MixedElements)?;
         if common == Type::Dynamic && container.as_sequence().is_some() {
@@ -315,10 +323,10 @@ impl Converter {
     }
 }
 
-/// The types of `items`, without immediate repeats.
+/// The types of `items`, without immediate repeats. One with a tag has no say.
 fn types_of(items: &[Value]) -> Vec<Type> {
     let mut types: Vec<Type> = Vec::new();
-    for item in items {
+    for item in items.iter().filter(|item| item.tag().is_none()) {
         if !types.last().is_some_and(|last| item.has_type(last)) {
             types.push(item.ty());
         }

@@ -95,6 +95,7 @@ impl PartialEq for Value {
             (Self::Sequence(a), Self::Sequence(b)) => a.kind() == b.kind() && **a == **b,
             (Self::Mapping(a), Self::Mapping(b)) => a.kind() == b.kind() && **a == **b,
             (Self::Unknown(_), Self::Unknown(_)) => true,
+            (Self::Tagged(a), Self::Tagged(b)) => a.0 == b.0,
             _ => false,
         }
     }
@@ -115,6 +116,7 @@ impl Hash for Value {
             Self::String(text) => text.hash(state),
             Self::Sequence(items) => items.hash(state),
             Self::Mapping(entries) => entries.hash(state),
+            Self::Tagged(tagged) => tagged.0.hash(state),
             _ => {}
         }
     }

@@ -22,6 +22,7 @@ pub(super) const SENSITIVE: u8 = 2;
 pub(super) const SPELLING: u8 = 4;
 pub(super) const SPELLED_BOOL: u8 = 8;
 pub(super) const OVERSIZED_NUMBER: u8 = 16;
+pub(super) const TAG: u8 = 32;
 
 impl Extent {
     pub(super) const SCALAR: Self = Self { bytes: NODE_BYTES, nodes: 1, depth: 0, holds: 0 };
@@ -51,6 +52,11 @@ impl Extent {
     #[inline]
     pub fn has_oversized_number(self) -> bool {
         self.holds & OVERSIZED_NUMBER != 0
+    }
+
+    #[inline]
+    pub fn has_tag(self) -> bool {
+        self.holds & TAG != 0
     }
 
     #[inline]

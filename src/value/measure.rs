@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::extent::{Extent, NODE_BYTES, OVERSIZED_NUMBER, SENSITIVE, SPELLED_BOOL, SPELLING};
+use super::extent::{Extent, NODE_BYTES, OVERSIZED_NUMBER, SENSITIVE, SPELLED_BOOL, SPELLING, TAG};
 use super::model::Value;
 
 impl Extent {
@@ -52,6 +52,11 @@ impl Value {
             Self::Sensitive(marked) => marked.exposed().extent().holding(SENSITIVE),
             Self::String(text) => Extent::of_scalar(text.len()).holding(SPELLING),
             Self::SpelledBool(_) => Extent::SCALAR.holding(SPELLING | SPELLED_BOOL),
+            Self::Tagged(tagged) => {
+                let content = tagged.content().extent();
+                let bytes = content.bytes.saturating_add(tagged.tag().len() as u64);
+                Extent { bytes, holds: TAG, ..content }
+            }
             Self::Number(number) if number.spelling().is_none() => {
                 Extent::of_scalar(number.heap_digits())
             }

@@ -30,6 +30,7 @@ mod serialize;
 mod set;
 mod sorted;
 mod spelling;
+mod tagged;
 mod text;
 mod text_ops;
 mod types;

@@ -46,6 +46,9 @@ pub enum Value {
     /// A host never meets this: [`Value::Bool`] has no room for a spelling.
     #[doc(hidden)]
     SpelledBool(SpelledBool),
+    /// A value with a YAML tag. A host can only hand it on, or write it as YAML.
+    #[doc(hidden)]
+    Tagged(Tagged),
 }
 
 /// The elements of a tuple, list or set. It dereferences to a slice.
@@ -146,6 +149,10 @@ pub struct Sensitive(pub(super) Arc<Value>);
 /// A bool that its file spells as `True` or `FALSE`. None leaves the library.
 #[derive(Clone)]
 pub struct SpelledBool(pub(super) Arc<(bool, Spelling)>);
+
+/// A YAML tag, and the value that it is on.
+#[derive(Clone)]
+pub struct Tagged(pub(super) Arc<(Text, Value)>);
 
 #[cfg(test)]
 mod tests {

@@ -46,6 +46,7 @@ impl Value {
             Self::Sequence(items) => items.get(step.index()?),
             Self::Mapping(entries) => entries.get(&step.key()?),
             Self::Unknown(open) => open.known_attributes()?.get(&step.key()?),
+            Self::Tagged(tagged) => tagged.content().member(step),
             _ => None,
         }
     }
@@ -60,6 +61,10 @@ impl Value {
     ) -> Result<Option<Value>, E> {
         let Some((wanted, rest)) = pattern.split_first() else { return change(self).map(Some) };
         let container = self.exposed();
+        if let Self::Tagged(tagged) = container {
+            let changed = tagged.content().changed_at(pattern, change)?;
+            return Ok(changed.map(|it| it.tagged(self.tag()).sensitive_if(self.is_sensitive())));
+        }
         if let Self::Unknown(open) = container {
             let known = open.known_attributes().map(|known| Self::Mapping(known.clone()));
             return Ok(Some(

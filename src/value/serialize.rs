@@ -68,6 +68,9 @@ impl Serialize for Plain<'_> {
                 serializer.collect_map(entries.iter().map(|(k, v)| (k.as_str(), Plain(v))))
             }
             Value::Unknown(_) => Err(S::Error::custom("an unknown value cannot be serialised")),
+            Value::Tagged(_) => {
+                Err(S::Error::custom("a value with a YAML tag cannot be serialised"))
+            }
             Value::Sensitive(marked) => Plain(marked.exposed()).serialize(serializer),
         }
     }

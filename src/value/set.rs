@@ -45,6 +45,7 @@ fn write_form(out: &mut String, value: &Value) {
         Value::Number(number) => number.write_ten_digits(out),
         Value::String(text) => _ = write!(out, "{}", Quoted(text)),
         Value::SpelledBool(flag) => write_form(out, flag.plain()),
+        Value::Tagged(tagged) => write_form(out, tagged.content()),
         Value::Sensitive(marked) => write_form(out, marked.exposed()),
         Value::Mapping(entries) if !entries.is_object() => {
             out.push('{');
@@ -78,6 +79,7 @@ impl Value {
             Value::Mapping(_) => 4,
             Value::Unknown(_) | Value::Sensitive(_) => 5,
             Value::Null(_) => 6,
+            Value::Tagged(_) => 7,
         };
         match (self.exposed(), other.exposed()) {
             (Self::Number(a), Self::Number(b)) => a.cmp(b),
@@ -85,6 +87,9 @@ impl Value {
             (Self::Sequence(a), Self::Sequence(b)) => lexicographic(a, b, Value::total_cmp),
             (Self::Mapping(a), Self::Mapping(b)) => {
                 lexicographic(a, b, |a, b| a.0.cmp(&b.0).then_with(|| a.1.total_cmp(&b.1)))
+            }
+            (Self::Tagged(a), Self::Tagged(b)) => {
+                a.tag().cmp(b.tag()).then_with(|| a.content().total_cmp(b.content()))
             }
             (a, b) => (rank(a), a.as_bool()).cmp(&(rank(b), b.as_bool())),
         }

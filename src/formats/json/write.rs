@@ -3,7 +3,7 @@
 use crate::document::{Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
-use crate::formats::scalar::append_number;
+use crate::formats::scalar::{append_number, unwritable_tag};
 use crate::value::{Value, append_json_string};
 
 /// How much text gathers before it goes to a stream.
@@ -35,7 +35,7 @@ pub(crate) fn write_compact(value: &Value) -> Result<String> {
 pub(crate) fn can_hold(value: &Value) -> bool {
     match value.exposed() {
         Value::Number(number) => number.is_finite() && number.spelling_for(Format::Json).is_ok(),
-        Value::Unknown(_) => false,
+        Value::Unknown(_) | Value::Tagged(_) => false,
         Value::Sequence(_) | Value::Mapping(_) => value.exposed().members().all(can_hold),
         _ => true,
     }
@@ -45,6 +45,7 @@ pub(crate) fn can_hold(value: &Value) -> bool {
 pub(crate) fn can_hold_all(view: View<'_>) -> bool {
     match view.shape() {
         Shape::Scalar(scalar) => can_hold(scalar),
+        Shape::Tagged(_) => false,
         Shape::Sequence(_) => view.items().all(can_hold_all),
         Shape::Mapping(_) => {
             view.entries().all(|(key, value)| !key.is_unknown() && can_hold_all(value))
@@ -74,6 +75,7 @@ impl Writer<'_> {
     fn other_value(&mut self, view: &View<'_>) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view),
+            Shape::Tagged(_) => return Err(unwritable_tag(Format::Json, view.span)),
             Shape::Sequence(0) => self.out.push_str("[]"),
             Shape::Mapping(0) => self.out.push_str("{}"),
             Shape::Sequence(_) => {

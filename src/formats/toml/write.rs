@@ -8,7 +8,7 @@ use toml_writer::{TomlStringBuilder, TomlWrite};
 use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
-use crate::formats::scalar::append_number;
+use crate::formats::scalar::{append_number, unwritable_tag};
 use crate::value::Value;
 
 /// Headers and dotted keys repeat their path. Past this length, tables are inline instead, so that
@@ -16,6 +16,9 @@ use crate::value::Value;
 const PATH_BYTES_MAX: usize = 150;
 
 pub(crate) fn write(view: View<'_>) -> Result<String> {
+    if let Shape::Tagged(_) = view.shape() {
+        return Err(unwritable_tag(Format::Toml, view.span));
+    }
     if !matches!(view.shape(), Shape::Mapping(_)) {
         return Err(Error::format("a TOML document must be a map")
             .with_help("put the value under a key, or write it as JSON or YAML")
@@ -89,6 +92,7 @@ impl Writer {
     fn inline(&mut self, view: View<'_>) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view),
+            Shape::Tagged(_) => return Err(unwritable_tag(Format::Toml, view.span)),
             Shape::Sequence(_) => return self.array(view, ["[", ", ", "]"]),
             Shape::Mapping(0) => self.out.push_str("{}"),
             Shape::Mapping(_) => {

@@ -9,11 +9,12 @@ use std::collections::HashMap;
 use granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::errors::to_error;
+use super::tags::{custom_tag, self_contained, standard_name, tagged_key};
 use crate::document::{Kind, Members, Node, Tree};
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
 use crate::source::Span;
-use crate::value::Extent;
+use crate::value::{Extent, Text};
 
 /// The rules that give YAML's syntax a meaning.
 pub(crate) trait Dialect {
@@ -23,6 +24,11 @@ pub(crate) trait Dialect {
     fn key(&self, scalar: &Scalar<'_>) -> Result<Option<Node>>;
 
     fn mapping(&self, pairs: impl Iterator<Item = Pair>, tree: &mut Tree) -> Result<Members>;
+
+    /// Whether a tag stays on its node. `name` is that of a standard one, such as `binary`.
+    fn keeps_tag(&self, _name: Option<&str>) -> bool {
+        false
+    }
 
     /// What each copy of `text` will take up beyond its length.
     fn overhead(&self, _text: &str) -> u64 {
@@ -43,6 +49,8 @@ pub(crate) struct Scalar<'a> {
     pub style: ScalarStyle,
     /// The name of a standard tag, such as `int` for `!!int`.
     pub tag: Option<String>,
+    /// A tag that stays on the node, and has no say in its value.
+    kept_tag: Option<Text>,
     pub span: Span,
 }
 
@@ -103,12 +111,16 @@ struct Composer<'a, D> {
     roots: Vec<Option<Node>>,
 }
 
+/// The name of a standard tag that the dialect reads, or else a tag that stays on the node.
+type Tags = (Option<String>, Option<Text>);
+
 /// A collection whose end has not come yet.
 struct Open {
     next: Next,
     /// Where its members start, in `items` or `pairs`.
     first: usize,
     anchor: usize,
+    kept_tag: Option<Text>,
     /// Whether it, or a collection around it, has an anchor.
     may_be_copied: bool,
     span: Span,
@@ -157,16 +169,12 @@ impl Size {
 impl<'a, D: Dialect> Composer<'a, D> {
     fn take(&mut self, event: Event<'a>, place: granit_parser::Span) -> Result<()> {
         let span = span_of(place);
-        let name = |tag: Option<Cow<'_, Tag>>, untagged: &str| {
-            let at = || place.tag_span().map_or(span, span_of);
-            tag.map(|tag| standard_name(&tag, untagged).ok_or_else(|| custom_tag().at(at())))
-                .transpose()
-        };
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let text = if style.is_omitted() { "".into() } else { value };
                 let span = self.whole_span(span, style, &text);
-                let scalar = Scalar { text, style, tag: name(tag, "str")?, span };
+                let (tag, kept_tag) = self.sorted(tag, "str", place)?;
+                let scalar = Scalar { text, style, tag, kept_tag, span };
                 if anchor_id != 0 {
                     self.anchors.insert(anchor_id, Anchored::Scalar(scalar.clone()));
                 }
@@ -175,14 +183,45 @@ impl<'a, D: Dialect> Composer<'a, D> {
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, span),
             Event::SequenceStart { anchor_id, tag, .. } => {
-                self.start(Next::Item, anchor_id, name(tag, "seq")?, span)
+                let tags = self.sorted(tag, "seq", place)?;
+                self.start(Next::Item, anchor_id, tags, span)
             }
             Event::MappingStart { anchor_id, tag, .. } => {
-                self.start(Next::Key, anchor_id, name(tag, "map")?, span)
+                let tags = self.sorted(tag, "map", place)?;
+                self.start(Next::Key, anchor_id, tags, span)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
             _ => Ok(()),
         }
+    }
+
+    /// A bare `!` stands for `untagged`.
+    #[inline]
+    fn sorted(
+        &mut self,
+        tag: Option<Cow<'_, Tag>>,
+        untagged: &str,
+        place: granit_parser::Span,
+    ) -> Result<Tags> {
+        let Some(tag) = tag else { return Ok((None, None)) };
+        let (name, at) =
+            (standard_name(&tag, untagged), span_of(place.tag_span().unwrap_or(place)));
+        if !self.dialect.keeps_tag(name.as_deref()) {
+            return Ok((Some(name.ok_or_else(|| custom_tag().at(at))?), None));
+        }
+        let kept = self_contained(&tag, at.of(self.text));
+        self.spend_bytes(kept.len().saturating_sub(at.range().len()) as u64, at)?;
+        Ok((None, Some(kept)))
+    }
+
+    /// Counts text that the file does not spell out.
+    fn spend_bytes(&mut self, bytes: u64, span: Span) -> Result<()> {
+        self.aliased_bytes = self.aliased_bytes.saturating_add(bytes);
+        let max_bytes = self.limits.bytes_for(self.text.len() as u64);
+        if self.aliased_bytes > max_bytes {
+            return Err(Error::new(Limit::Bytes(max_bytes)).at(span));
+        }
+        Ok(())
     }
 
     /// The parser leaves out a block scalar's header, and puts an omitted value at the next token.
@@ -211,26 +250,36 @@ impl<'a, D: Dialect> Composer<'a, D> {
         self.open.last().is_some_and(|open| open.may_be_copied)
     }
 
-    fn size_of_copy(&self, text: &str) -> Size {
-        let size = Size::of_text(text);
-        Size { bytes: size.bytes + self.dialect.overhead(text), ..size }
+    fn size_of_copy(&self, scalar: &Scalar<'_>) -> Size {
+        let size = Size::of_text(&scalar.text);
+        let tag_bytes = scalar.kept_tag.as_ref().map_or(0, |tag| tag.len() as u64);
+        Size { bytes: size.bytes + tag_bytes + self.dialect.overhead(&scalar.text), ..size }
     }
 
     fn add_scalar(&mut self, scalar: &Scalar<'_>) -> Result<()> {
         let size = match self.may_be_copied() {
-            true => self.size_of_copy(&scalar.text),
+            true => self.size_of_copy(scalar),
             false => Size::of_text(&scalar.text),
         };
         let place = |error: Error| error.at(scalar.span);
         match self.open.last_mut() {
+            Some(Open { next: Next::Key, .. }) if scalar.kept_tag.is_some() => {
+                return Err(place(tagged_key()));
+            }
             Some(open @ Open { next: Next::Key, .. }) => {
                 let key = self.dialect.key(scalar).map_err(place)?;
                 open.next = key.map_or(Next::MergedAt(scalar.span), Next::ValueOf);
                 open.size.add_member(size);
             }
-            None if scalar.style.is_omitted() && scalar.tag.is_none() => self.roots.push(None),
+            None if scalar.style.is_omitted()
+                && scalar.tag.is_none()
+                && scalar.kept_tag.is_none() =>
+            {
+                self.roots.push(None)
+            }
             _ => {
                 let value = self.dialect.value(scalar, self.tree).map_err(place)?;
+                let value = self.tree.tagged(value, scalar.kept_tag.as_ref());
                 self.add(value, size, scalar.span)?
             }
         }
@@ -270,15 +319,11 @@ impl<'a, D: Dialect> Composer<'a, D> {
             Error::format("this alias is inside the value that it stands for").at(span)
         })?;
         let size = match &anchored {
-            Anchored::Scalar(scalar) => self.size_of_copy(&scalar.text),
+            Anchored::Scalar(scalar) => self.size_of_copy(scalar),
             Anchored::Collection(_, size) => *size,
         };
         self.check_nesting(size.levels, span)?;
-        self.aliased_bytes = self.aliased_bytes.saturating_add(size.bytes_at(self.open.len()));
-        let max_bytes = self.limits.bytes_for(self.text.len() as u64);
-        if self.aliased_bytes > max_bytes {
-            return Err(Error::new(Limit::Bytes(max_bytes)).at(span));
-        }
+        self.spend_bytes(size.bytes_at(self.open.len()), span)?;
         self.dialect.admit_alias(size.nodes)?;
         self.tree.has_shared_nodes = true;
         // The copy keeps the anchor's positions: that is where its text is.
@@ -294,7 +339,13 @@ impl<'a, D: Dialect> Composer<'a, D> {
             .map_err(|limit| Error::new(limit).at(span))
     }
 
-    fn start(&mut self, next: Next, anchor: usize, tag: Option<String>, span: Span) -> Result<()> {
+    fn start(
+        &mut self,
+        next: Next,
+        anchor: usize,
+        (tag, kept_tag): Tags,
+        span: Span,
+    ) -> Result<()> {
         let (own_tag, first) = match next {
             Next::Item => ("seq", self.items.len()),
             _ => ("map", self.pairs.len()),
@@ -303,9 +354,9 @@ impl<'a, D: Dialect> Composer<'a, D> {
             return Err(Error::format(format!("only the tag `!!{own_tag}` fits here")).at(span));
         }
         self.check_nesting(1, span)?;
-        let size = Size { levels: 1, ..Size::of_text("") };
+        let size = Size { levels: 1, ..Size::of_text(kept_tag.as_deref().unwrap_or_default()) };
         let may_be_copied = anchor != 0 || self.may_be_copied();
-        self.open.push(Open { next, first, anchor, may_be_copied, span, size });
+        self.open.push(Open { next, first, anchor, kept_tag, may_be_copied, span, size });
         Ok(())
     }
 
@@ -318,6 +369,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
         // A block has no closing bracket, and ends with its last member.
         let end = if matches!(closer.of(self.text), "]" | "}") { closer } else { self.last };
         let node = Node::new(kind, Span { end: end.end.max(open.span.end), ..open.span });
+        let node = self.tree.tagged(node, open.kept_tag.as_ref());
         if open.anchor != 0 {
             self.anchors.insert(open.anchor, Anchored::Collection(node.clone(), open.size));
         }
@@ -328,18 +380,4 @@ impl<'a, D: Dialect> Composer<'a, D> {
 
 fn span_of(place: granit_parser::Span) -> Span {
     place.byte_range().map(|bytes| Span::new(bytes.start, bytes.end)).unwrap_or_default()
-}
-
-/// The name of a tag in YAML's own namespace. A bare `!` stands for `untagged`.
-fn standard_name(tag: &Tag, untagged: &str) -> Option<String> {
-    match tag.parts() {
-        ("", "!") | ("!", "") => Some(untagged.into()),
-        _ => tag.suffix_in_namespace("tag:yaml.org,2002:").map(Cow::into_owned),
-    }
-}
-
-/// The tag is not named, as it may be a password that starts with `!`.
-fn custom_tag() -> Error {
-    Error::format("a custom YAML tag is not supported")
-        .with_help("remove the tag; if the `!` is part of the text, put the value in quotes")
 }

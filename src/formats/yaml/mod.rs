@@ -4,6 +4,7 @@ mod compose;
 mod errors;
 mod quoting;
 mod read;
+mod tags;
 mod write;
 
 pub(crate) use compose::{Dialect, Pair, Scalar, compose};

@@ -89,6 +89,10 @@ impl Dialect for File<'_> {
         Ok(Some(self.string(scalar, Role::Key)))
     }
 
+    fn keeps_tag(&self, name: Option<&str>) -> bool {
+        !matches!(name, Some("str" | "int" | "float" | "bool" | "null" | "seq" | "map" | "merge"))
+    }
+
     /// Each copy of a template gets a syntax tree of its own.
     fn overhead(&self, text: &str) -> u64 {
         if Delimiters::Both.occur_in(text) {
@@ -105,6 +109,12 @@ impl Dialect for File<'_> {
         for pair in pairs {
             match (pair, &merge) {
                 (Pair::Entry(entry), _) => entries.push(entry),
+                // What `<<: !include x` merges is for the program that knows the tag to say.
+                (Pair::Merge { key, value }, _) if merges_tagged(tree, &value) => {
+                    let bare =
+                        Spelling { text: "<<".into(), format: Format::Yaml, role: Role::Key };
+                    entries.push([Node::scalar(Value::from("<<").spelled(bare), key), value]);
+                }
                 (Pair::Merge { key, value }, None) => merge = Some((key, value, entries.len())),
                 (Pair::Merge { key, .. }, Some((first, ..))) => {
                     let error = Error::duplicate_key(self.sources, "<<", *first, key);
@@ -179,6 +189,11 @@ impl File<'_> {
         let value = value.ok_or_else(|| Error::format(format!("this is not a valid `!!{tag}`")))?;
         Ok(if tag == "float" { value.into_float() } else { value.without_spellings() })
     }
+}
+
+fn merges_tagged(tree: &Tree, value: &Node) -> bool {
+    tree.tag(value).is_some()
+        || matches!(value.kind, Kind::Sequence(maps) if maps.ids().any(|id| tree.tag(&tree[id]).is_some()))
 }
 
 /// The entries that merging `value` adds to `own`. `None` if it cannot be merged.

@@ -5,7 +5,7 @@ use crate::document::{Key, Shape, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::formats::scalar::append_number;
-use crate::value::Value;
+use crate::value::{Role, Spelling, Value};
 
 /// YAML looks no further than 1024 characters for the `:` after a key.
 const SIMPLE_KEY_BYTES_MAX: usize = 1000;
@@ -28,12 +28,25 @@ impl Writer {
     fn value(&mut self, view: View<'_>, indent: usize) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view, indent),
+            Shape::Tagged(tag) => return self.tagged(tag, view.under_tag(), indent),
             Shape::Sequence(0) => self.out.push_str("[]"),
             Shape::Mapping(0) => self.out.push_str("{}"),
             Shape::Sequence(_) => return self.sequence(view, indent),
             Shape::Mapping(_) => return self.mapping(view, indent),
         }
         Ok(())
+    }
+
+    fn tagged(&mut self, tag: &str, content: View<'_>, indent: usize) -> Result<()> {
+        self.out.push_str(tag);
+        match content.shape() {
+            Shape::Scalar(it) if it.spelling().is_some_and(|it| it.text.is_empty()) => {
+                return Ok(());
+            }
+            Shape::Sequence(1..) | Shape::Mapping(1..) => self.new_line(indent),
+            _ => self.out.push(' '),
+        }
+        self.value(content, indent)
     }
 
     fn sequence(&mut self, view: View<'_>, indent: usize) -> Result<()> {
@@ -65,10 +78,10 @@ impl Writer {
     fn key(&mut self, key: Key<'_>, indent: usize) -> Result<()> {
         key.require_known()?;
         let start = self.out.len();
-        match key
-            .spelling()
-            .filter(|spelling| spelling.format == Format::Yaml && spelling.text != "<<")
-        {
+        // A bare `<<` that was a value must not become a merge key.
+        let fits =
+            |it: &&Spelling| it.format == Format::Yaml && (it.text != "<<" || it.role == Role::Key);
+        match key.spelling().filter(fits) {
             Some(spelling) => self.out.push_str(&spelling.text),
             None => append_string(&mut self.out, key.text),
         }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::evaluator::{Loops, PartialEvaluator};
 use super::quote::{object_of, tuple_of};
 use super::spelling::Fate;
-use super::stage::{Stage, has_literal, is_settled, roots_of, secret_literal};
+use super::stage::{Stage, has_literal, is_settled, roots_of, secret_literal, tag_in_code};
 use crate::code::Code;
 use crate::code::ast::{Expr, StepKind};
 use crate::config::{Beneath, Reached, SlotId};
@@ -29,6 +29,12 @@ impl<'a> Stage<'_, 'a> {
 
     /// Code for the value of the node `id`.
     pub fn node(&self, id: NodeId) -> Result<Expr> {
+        let tree = self.session.program.tree();
+        if tree.tag(&tree[id]).is_some() { Err(tag_in_code()) } else { self.node_under_tag(id) }
+    }
+
+    /// Like [`Stage::node`], for a caller that puts the node's own tag in front of the code.
+    pub fn node_under_tag(&self, id: NodeId) -> Result<Expr> {
         let value = self.session.compute(id)?;
         if is_settled(&value) {
             return self.quote(&value);

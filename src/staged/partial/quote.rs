@@ -76,6 +76,7 @@ impl Stage<'_, '_> {
             Value::String(text) => Ok(self.text(text)),
             // What it is used for decides how it is written.
             Value::Number(_) if spelling_matters(value) => Ok(Expr::literal(value.clone())),
+            Value::Tagged(_) => Ok(Expr::literal(value.clone())),
             Value::Number(number) => self.number(number.value()?),
             Value::Null(null) if null.ty().is_primitive() => {
                 Ok(self.conversion(null.ty().keyword(), Expr::literal(Value::NULL)))

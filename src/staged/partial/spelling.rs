@@ -1,6 +1,6 @@
 //! Spellings in staged code. A literal there has none, so each must be kept in another way.
 
-use super::stage::Stage;
+use super::stage::{Stage, tag_in_code};
 use crate::code::ast::{Call, Expr, ExprKind, ForOutput, Operator, StepKind};
 use crate::error::{Error, Result};
 use crate::functions::BUILTINS;
@@ -41,10 +41,12 @@ impl Fate {
     }
 }
 
-/// Whether a program that reads the result could tell the scalar from one without its spelling.
+/// Whether a program that reads the result could tell the scalar from one without its spelling
+/// or its tag.
 pub(super) fn spelling_matters(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.is_finite() && number.spelling().is_some(),
+        _ if value.extent().has_tag() => true,
         Value::String(text) => {
             text.spelling().is_some_and(|it| it.value_in(it.format) == Some(text))
         }
@@ -137,6 +139,7 @@ impl Stage<'_, '_> {
     fn literal_for(&self, value: &Value, fate: Fate) -> Result<Expr> {
         let text = value.as_number().and_then(|number| number.spelling_as_text());
         match (fate, text) {
+            _ if value.extent().has_tag() => Err(tag_in_code()),
             (Fate::Moved, _) => {
                 Err(Error::invalid("a staged file cannot keep how this value is written")
                     .with_help(

@@ -101,3 +101,8 @@ pub(super) fn secret_literal() -> Error {
     Error::invalid("a staged file would hold this sensitive value, or a part of it")
         .with_help("give it in the scope and mark it there, so that it stays a reference")
 }
+
+pub(super) fn tag_in_code() -> Error {
+    Error::invalid("a staged file cannot keep a YAML tag inside an expression")
+        .with_help("write the value under a key of the last layer, and refer to that")
+}
