@@ -8,7 +8,7 @@ use std::path::Path;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
-    /// JSON, as RFC 8259 has it.
+    /// JSON. A file may hold comments and trailing commas.
     Json,
     /// YAML 1.2, with merge keys.
     Yaml,
@@ -18,17 +18,21 @@ pub enum Format {
     Hcl,
     /// One template.
     Text,
+    /// dotenv, as Docker Compose reads it.
+    Env,
 }
 
 impl Format {
-    /// The format that a file's extension, in any case, stands for.
+    /// The format that a file's extension, in any case, stands for. `.env` and `.env.local` are dotenv.
     pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
-        Some(match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "json" | "tfstate" => Self::Json,
+        let name = path.as_ref().file_name()?.to_string_lossy().to_ascii_lowercase();
+        Some(match Path::new(&name).extension().and_then(|it| it.to_str()).unwrap_or_default() {
+            "json" | "jsonc" | "tfstate" => Self::Json,
             "yaml" | "yml" => Self::Yaml,
             "toml" => Self::Toml,
             "hcl" | "tf" | "tfvars" => Self::Hcl,
             "txt" | "tpl" | "tmpl" | "tftpl" => Self::Text,
+            _ if name.ends_with(".env") || name.starts_with(".env.") => Self::Env,
             _ => return None,
         })
     }
@@ -42,6 +46,7 @@ impl fmt::Display for Format {
             Self::Toml => "TOML",
             Self::Hcl => "HCL",
             Self::Text => "text",
+            Self::Env => "dotenv",
         })
     }
 }

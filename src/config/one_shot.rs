@@ -1,7 +1,7 @@
 //! For a config that is rendered only once: putting values straight in place of the templates that
 //! read nothing of the document, so that no code is kept for them.
 //!
-//! A template that fails or gives an unknown stays, and is run with the others. Templates go in
+//! A template that fails, warns or gives an unknown stays, and is run with the others. Templates go in
 //! batches, each with a budget of its own, so the number of threads changes nothing.
 
 use std::num::NonZeroUsize;
@@ -12,6 +12,7 @@ use super::roots::Roots;
 use crate::code::Code;
 use crate::document::{CodeId, Document, Kind, NodeId, Template, Tree};
 use crate::eval::{Budget, Evaluator, Scope, Spent};
+use crate::format::Format;
 use crate::functions::BUILTINS;
 use crate::limits::Limits;
 use crate::source::{SourceMap, Span};
@@ -74,7 +75,8 @@ struct Worker<'a> {
 
 impl OneShot<'_> {
     pub(super) fn fill(self, document: Document, limits: &Limits) -> (Document, HeadStart) {
-        if self.scope.has_host_code() {
+        // The entries of a dotenv file read each other without references.
+        if self.scope.has_host_code() || document.sources().has_format(Format::Env) {
             return (document, HeadStart::default());
         }
         let (mut tree, root, mut sources) = document.into_parts();
@@ -203,7 +205,9 @@ impl Worker<'_> {
             return None;
         }
         let evaluator = Evaluator::new(code, self.scope, &BUILTINS, budget);
-        let value = evaluator.in_folder(self.sources.folder_at(span)).run().ok()?;
+        let evaluator = evaluator.in_folder(self.sources.folder_at(span));
+        let (value, warnings) = budget.effects.with_warnings(|| evaluator.run());
+        let value = value.ok().filter(|_| warnings.is_empty())?;
         let extent = value.extent();
         (!extent.has_unknown() && !extent.has_sensitive()).then_some(value)
     }

@@ -44,7 +44,7 @@ impl Program {
         limits: Limits,
     ) -> Self {
         let roots = Roots::of(document.tree(), document.root);
-        let mut tables = number(document.tree(), document.root, &roots, &limits, parsed);
+        let mut tables = number(&document, &roots, &limits, parsed);
         document.sources_mut().holds_secrets |= tables.summary.has_secrets;
         Self {
             input_bytes: document.sources().end() + tables.summary.bytes_from_no_file,

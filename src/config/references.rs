@@ -11,6 +11,7 @@ use crate::document::{Kind, NodeId};
 use crate::error::{Error, ErrorKind, Propagation, Result};
 use crate::eval::{JobId, Jobs, Lookup, Need, Resolver};
 use crate::expression::Expression;
+use crate::format::Format;
 use crate::value::{PathStep, Text, Value};
 
 /// The document as the template in the slot `from` sees it, or else as an expression from outside.
@@ -87,6 +88,33 @@ impl<'a> Session<'a> {
                 None => {}
             }
         });
+    }
+
+    /// The entry `name` above the slot `from` of a dotenv file, or what a later layer puts in its place.
+    fn earlier_entry(&self, from: SlotId, name: &str) -> Result<Option<NodeId>> {
+        let (document, tree) = (&self.program.document, self.program.tree());
+        let own = self.program.slots().get(from as usize).map(|slot| slot.node);
+        let Some(own) =
+            own.filter(|own| document.sources().format_at(tree[*own].span) == Some(Format::Env))
+        else {
+            return Ok(None);
+        };
+        let file_of =
+            |id: NodeId| document.sources().input_at(tree[id].span).map(std::ptr::from_ref);
+        let mut later = None;
+        for id in
+            self.navigator.written(document.root, name).into_iter().flat_map(|top| tree.layers(top))
+        {
+            self.budget.spend_steps(1)?;
+            if id == own {
+                return Ok(tree.notes(own).below);
+            } else if tree[id].span.start < tree[own].span.start {
+                return Ok(later.or(Some(id)));
+            } else if file_of(id) != file_of(own) {
+                later = later.or(Some(id));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether each of the two nodes may lead to the other.
@@ -175,6 +203,11 @@ impl Resolver for Reader<'_, '_> {
         let Session { program, navigator, .. } = self.session;
         (!program.tree()[program.document.root].is_secret())
             .then(|| navigator.names(program.document.root))
+    }
+
+    fn earlier_entry(&self, name: &str) -> Result<Option<Value>> {
+        let entry = self.from.map_or(Ok(None), |from| self.session.earlier_entry(from, name))?;
+        entry.map(|node| self.check_cycle(node).and_then(|()| self.session.read(node))).transpose()
     }
 
     fn peek(&self, reference: Reference<'_>) -> Option<Result<Value>> {

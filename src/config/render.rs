@@ -49,6 +49,12 @@ impl Session<'_> {
     /// The result. If it `keeps_going`, what fails is left out of it.
     pub(super) fn render(self, keeps_going: bool) -> Result<Interpolated> {
         self.compute_all(keeps_going)?;
+        let noted = self.warnings.take().into_iter();
+        let noted = noted.flat_map(|(job, warnings)| warnings.into_iter().map(move |it| (job, it)));
+        let place =
+            |(job, it)| self.program.place(job, it, self.scope.has_sensitive()).into_warnings();
+        let warnings: Vec<Diagnostic> =
+            noted.take(Diagnostic::WARNINGS_MAX).flat_map(place).collect();
         let (program, raw) = (self.program, self.program.document.clone());
         let (summary, slots) = (program.tables.summary, program.slots());
         let is_known =
@@ -65,14 +71,16 @@ impl Session<'_> {
                 positions: program.slot_of_code.clone(),
                 values: self.worklist.into_values(slots.len()),
             };
-            return Ok(Interpolated::wholly_known(raw.with_fills(fills), raw));
+            let mut done = Interpolated::wholly_known(raw.with_fills(fills), raw);
+            done.warnings = warnings;
+            return Ok(done);
         }
         let (tree, root, sources) = raw.clone().into_parts();
         let mut filler = Filler {
             session: &self,
             tree,
             failures: Failures::default(),
-            warnings: Vec::new(),
+            warnings,
             causes: HashMap::new(),
         };
         for job in program.broken_slots() {

@@ -13,7 +13,8 @@ pub(super) fn scanned(document: Document, options: &Options) -> Document {
     tree.codes_mut().iter_mut().for_each(|code| _ = code.delimiters.get_or_insert(delimiters));
     // HCL's own parser has read the markers of its strings.
     let is_read = |text: &Text| text.spelling().is_some_and(|it| it.format == Format::Hcl);
-    for id in tree.ids() {
+    let is_scanned = std::mem::replace(&mut tree.is_scanned, true);
+    for id in tree.ids().take_while(|_| !is_scanned) {
         let node = &tree[id];
         if let Kind::Value(value) = &node.kind
             && let Value::String(text) = value.exposed().under_tag()

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::navigate::Navigator;
@@ -25,6 +26,8 @@ pub(crate) struct Session<'a> {
     pub(super) worklist: Worklist<'a>,
     pub(super) cycles: Cycles<NodeId>,
     containers: RefCell<Containers>,
+    /// Those of the slots that have a value.
+    pub(super) warnings: RefCell<BTreeMap<JobId, Vec<Error>>>,
 }
 
 /// A written container, and what is needed of it.
@@ -49,6 +52,7 @@ impl<'a> Session<'a> {
             worklist,
             cycles: Cycles::default(),
             containers: RefCell::default(),
+            warnings: RefCell::default(),
         }
     }
 
@@ -211,9 +215,12 @@ impl Jobs for Session<'_> {
     fn run(&self, job: JobId) -> Result<Value> {
         let has_secrets = self.scope.has_sensitive();
         if let Some(slot) = self.program.slots().get(job) {
-            return self
-                .run_slot(job as SlotId, slot)
-                .map_err(|error| self.program.place(job, error, has_secrets));
+            let (outcome, warnings) =
+                self.budget.effects.with_warnings(|| self.run_slot(job as SlotId, slot));
+            if !warnings.is_empty() && outcome.is_ok() {
+                self.warnings.borrow_mut().insert(job, warnings);
+            }
+            return outcome.map_err(|error| self.program.place(job, error, has_secrets));
         }
         let (node, needs) =
             self.container(job).ok_or_else(|| Error::internal("a job has no node"))?;

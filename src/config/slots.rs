@@ -10,8 +10,9 @@ use foldhash::HashMap;
 use super::roots::{Roots, reads_key};
 
 use crate::code::{self, Code};
-use crate::document::{CodeId, Kind, Members, NodeId, Tree};
+use crate::document::{CodeId, Document, Kind, Members, NodeId, Tree};
 use crate::error::Error;
+use crate::format::Format;
 use crate::formats::json;
 use crate::limits::Limits;
 use crate::source::Span;
@@ -92,25 +93,27 @@ impl Slot {
 }
 
 pub(super) fn number(
-    tree: &Tree,
-    root: NodeId,
+    document: &Document,
     roots: &Roots,
     limits: &Limits,
     parsed: HashMap<NodeId, Code>,
 ) -> Tables {
+    let (tree, root) = (document.tree(), document.root);
+    let has_dotenv = document.sources().has_format(Format::Env);
     let count = tree.codes().len();
     let tables = Tables {
         slots: Vec::with_capacity(count),
         slot_of_code: vec![SlotId::MAX; count],
         ..Tables::default()
     };
-    let mut walk = Walk { tree, roots, limits, parsed, path: Path::default(), tables };
+    let mut walk = Walk { tree, has_dotenv, roots, limits, parsed, path: Path::default(), tables };
     walk.layers(root, SlotContext::default(), None);
     walk.tables
 }
 
 struct Walk<'a> {
     tree: &'a Tree,
+    has_dotenv: bool,
     roots: &'a Roots,
     limits: &'a Limits,
     /// Code that needs no parsing.
@@ -145,6 +148,8 @@ impl Walk<'_> {
                 (None, Some(inherited)) if reads_below => {
                     _ = self.tables.beneath.insert(id, inherited.clone())
                 }
+                // A later line of a dotenv file may read the entry that a yet later one replaces.
+                (Some(_), _) if context.depth == 1 && self.has_dotenv => {}
                 _ => context.is_dropped = true,
             }
             context.is_covered = true;

@@ -20,6 +20,8 @@ pub(crate) struct Tree {
     /// Whether one node stands in several places, as with YAML's aliases, or several
     /// documents share the tree.
     pub has_shared_nodes: bool,
+    /// Whether all its templates are code already, so that its strings are plain text.
+    pub is_scanned: bool,
 }
 
 /// What layers and options have added to a node. Few nodes have any.

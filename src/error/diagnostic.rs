@@ -49,6 +49,8 @@ pub(crate) struct Note {
 }
 
 impl Diagnostic {
+    /// Of one kind. Each warning holds its whole key, and a file may have the same slip on every line.
+    pub(crate) const WARNINGS_MAX: usize = 100;
     pub(super) fn new(kind: ErrorKind) -> Self {
         let help = match kind {
             ErrorKind::Limit(limit) => Some(Help::Fixed(Advice::hint(Hint::RaiseLimit(limit)))),

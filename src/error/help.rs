@@ -30,6 +30,8 @@ pub enum Hint {
     CheckSensitivePath,
     /// Mend a path that is to be a set.
     CheckSetPath,
+    /// Read variables in the shell's syntax.
+    ShellDelimiters,
 }
 
 impl fmt::Display for Hint {
@@ -43,7 +45,8 @@ impl fmt::Display for Hint {
             Self::GiveFormat => "give it with `Reader::format`",
             Self::GiveVariable => "give it with `Scope::insert`, as an unknown if it comes later",
             Self::AngleDelimiters => "`Delimiters::Angle` leaves every `${…}` as text",
-            Self::Explain => "`staged::explain` shows what it waits for",
+            Self::ShellDelimiters => "`Delimiters::Shell` fills it in from the environment",
+Self::Explain => "`staged::explain` shows what it waits for",
             Self::CheckSensitivePath => "if it may be absent, use `Loader::sensitive_if_present` or `ProjectBuilder::optional_mark`",
             Self::CheckSetPath => "check the path given to `Options::set`",
         })

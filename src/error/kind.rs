@@ -102,6 +102,18 @@ pub enum ErrorKind {
     /// A warning: a YAML number with a leading zero is written in another format.
     #[error("this number is written as a decimal, but YAML 1.1 reads its leading zero as octal")]
     LeadingZero,
+    /// A warning: a variable in the shell's syntax has no value and no default.
+    #[error("this variable is not set, so it is empty")]
+    UnsetVariable,
+    /// A warning: an override sets or removes a key that no layer has.
+    #[error("no layer has this key")]
+    NoSuchKey,
+    /// A call of `required` was not overridden.
+    #[error("a value is required")]
+    Required,
+    /// A call of `omit` stands where it can remove nothing.
+    #[error("`omit()` works only as the whole value of a key, or as a branch of its conditional")]
+    Omit,
 }
 
 impl From<ConversionError> for ErrorKind {
@@ -166,6 +178,10 @@ impl ErrorKind {
             Self::BlankOverMap => "blank-over-map",
             Self::MapOverFailure => "map-over-failure",
             Self::LeadingZero => "leading-zero",
+            Self::UnsetVariable => "unset-variable",
+            Self::NoSuchKey => "no-such-key",
+            Self::Required => "required",
+            Self::Omit => "omit",
         }
     }
 

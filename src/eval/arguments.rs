@@ -131,7 +131,7 @@ impl Arguments<'_> {
         self.function.blame(position, problem).at(self.span(position))
     }
 
-    fn span(&self, position: usize) -> Span {
+    pub(crate) fn span(&self, position: usize) -> Span {
         span_of_argument(self.exprs, position)
     }
 }

@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
 use super::host::Host;
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::value::{Path, Text, Value};
 
 /// Why code is running.
@@ -28,6 +28,8 @@ pub(crate) struct Effects {
     calls: Cell<Option<Box<Calls>>>,
     answers: OnceCell<Box<Answers>>,
     counts: Cell<Counts>,
+    /// Of the jobs that are running, outermost first.
+    warnings: RefCell<Vec<Error>>,
 }
 
 /// What has been asked outside, so that nothing is asked twice.
@@ -80,6 +82,22 @@ impl Effects {
     #[inline]
     pub(super) fn counts(&self) -> Counts {
         self.counts.get()
+    }
+
+    /// Notes a warning, unless the running code is not taken.
+    pub fn warn(&self, warning: impl FnOnce() -> Error) {
+        if !self.is_untaken() && self.warnings.borrow().len() < Diagnostic::WARNINGS_MAX {
+            self.warnings.borrow_mut().push(warning());
+        }
+    }
+
+    /// What `work` gives, and the warnings that it has noted.
+    #[inline]
+    pub fn with_warnings<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Error>) {
+        let first = self.warnings.borrow().len();
+        let outcome = work();
+        let mut warnings = self.warnings.borrow_mut();
+        (outcome, if warnings.len() > first { warnings.split_off(first) } else { Vec::new() })
     }
 
     pub(super) fn note_varying_call(&self) {

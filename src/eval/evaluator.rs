@@ -420,6 +420,10 @@ impl Caller for Evaluator<'_> {
         self.folder
     }
 
+    fn earlier_entry(&self, name: &str) -> Result<Option<Value>> {
+        self.document.map_or(Ok(None), |document| document.earlier_entry(name))
+    }
+
     fn has_secrets(&self) -> bool {
         self.scope.has_sensitive()
     }

@@ -31,6 +31,9 @@ pub(crate) trait Caller {
     #[cfg(feature = "files")]
     fn folder(&self) -> Option<&std::path::Path>;
 
+    /// In a dotenv file, the value of the entry `name` above the call.
+    fn earlier_entry(&self, name: &str) -> Result<Option<Value>>;
+
     /// Whether any value in the scope is sensitive.
     fn has_secrets(&self) -> bool;
 

@@ -22,6 +22,11 @@ pub(crate) trait Resolver {
     /// While a value is pending, the error says that the evaluation is suspended.
     fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup>;
 
+    /// For code in a dotenv file, the value of the entry `name` above it.
+    fn earlier_entry(&self, _name: &str) -> Result<Option<Value>> {
+        Ok(None)
+    }
+
     /// Its first names, to suggest one.
     fn roots(&self) -> Option<Arc<[Text]>> {
         None

@@ -1,6 +1,7 @@
 //! The readers and writers of each file format.
 
 pub(crate) mod decode;
+pub(crate) mod dotenv;
 #[cfg(feature = "hcl")]
 pub(crate) mod hcl;
 pub(crate) mod hint;

@@ -20,12 +20,14 @@ use crate::value::Value;
 /// ```
 /// use hil_eval::Reader;
 ///
-/// let error = Reader::new().text("app.json", "{\"a\": 1,}").unwrap_err();
-/// assert!(error.to_string().starts_with("app.json:1:8:"));
+/// let error = Reader::new().text("app.json", "{\"a\": 1 2}").unwrap_err();
+/// assert!(error.to_string().starts_with("app.json:1:9:"));
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reader {
     format: Option<Format>,
+    /// `None` goes by the name.
+    dialect: Option<json::Dialect>,
     options: Options,
 }
 
@@ -39,6 +41,12 @@ impl Reader {
     #[must_use]
     pub fn format(self, format: Format) -> Self {
         Self { format: Some(format), ..self }
+    }
+
+    /// Reads JSON without comments, whatever the name.
+    #[cfg(feature = "terraform")]
+    pub(crate) fn strict_json(self) -> Self {
+        Self { dialect: Some(json::Dialect::Strict), ..self.format(Format::Json) }
     }
 
     /// Reads within the limits of `options`, and HCL's strings with its markers. If it marks
@@ -70,7 +78,7 @@ impl Reader {
     ) -> Result<Vec<Document>> {
         let format = self.format_of(name)?;
         let text = decode::read_text(input, name, size_hint, &self.options.limits)?;
-        if format == Format::Text {
+        if matches!(format, Format::Text | Format::Env) {
             super::text::check_file(name, &text)?;
         }
         self.documents(name, text, format, folder)
@@ -111,17 +119,20 @@ impl Reader {
         let limits = &self.options.limits;
         let mut tree = Tree::default();
         let (text, into) = (source.text.as_str(), &mut tree);
+        let delimiters = self.options.delimiters.unwrap_or(Delimiters::of_file(name, format));
         let roots = match format {
-            Format::Json => json::read(text, into, &sources, limits).map(|root| vec![root]),
+            Format::Json => {
+                let dialect = self.dialect.unwrap_or_else(|| json::Dialect::of_file(name));
+                json::read(text, dialect, into, &sources, limits).map(|root| vec![root])
+            }
             #[cfg(feature = "yaml")]
             Format::Yaml => super::yaml::read(text, into, &sources, limits),
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::read(text, into, &sources, limits).map(|root| vec![root]),
             Format::Text => Ok(vec![super::text::read(&source.text)]),
+            Format::Env => super::dotenv::read(text, into, delimiters).map(|root| vec![root]),
             #[cfg(feature = "hcl")]
             Format::Hcl => {
-                let delimiters =
-                    self.options.delimiters.unwrap_or(Delimiters::of_file(name, format));
                 super::hcl::read(text, into, &sources, delimiters, limits).map(|root| vec![root])
             }
             #[cfg(not(all(feature = "yaml", feature = "toml", feature = "hcl")))]

@@ -14,7 +14,7 @@ pub(crate) fn read(text: &Text) -> Node {
 /// Refuses a file with a NUL between its letters, in which no marker would be found or filled in.
 pub(crate) fn check_file(name: &str, text: &str) -> Result<()> {
     let Some(at) = text.bytes().take(2).position(|byte| byte == 0) else { return Ok(()) };
-    Err(Error::format("a template cannot start with a NUL character")
+    Err(Error::format("text cannot start with a NUL character")
         .with_help("if the file is UTF-16 without a byte-order mark, or UTF-32, save it as UTF-8")
         .at(Span::new(at, at + 1))
         .in_source(&Source::new(name, text))

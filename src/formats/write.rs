@@ -6,9 +6,6 @@ use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::value::{Path, Value};
 
-/// Each warning holds its whole key, and one file may have the same slip on every line.
-const WARNINGS_MAX: usize = 100;
-
 impl Document {
     /// The document as the text of a file. It fails on an unknown, and on what the format cannot hold.
     pub fn to_text(&self, format: Format) -> Result<String> {
@@ -20,6 +17,7 @@ impl Document {
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::write(view),
             Format::Text => text::write(view).map(String::from),
+            Format::Env => super::dotenv::write(view),
             other => Err(unsupported(other)),
         };
         written.map_err(|error| self.placed(error))
@@ -77,7 +75,7 @@ impl Document {
 
 fn find_leading_zeros(view: View<'_>, path: &mut Path, found: &mut Vec<Error>) {
     match view.as_value() {
-        _ if found.len() >= WARNINGS_MAX => {}
+        _ if found.len() >= Diagnostic::WARNINGS_MAX => {}
         Some(value) if !value.extent().has_spelling() => {}
         Some(Value::Number(number)) if number.is_octal_in_old_yaml() => found.push(
             Error::new(ErrorKind::LeadingZero)

@@ -1,6 +1,6 @@
-//! `env`.
+//! `env` and `shellvar`.
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{Arguments, Function, Param};
 use crate::value::{Type, Value};
 
@@ -14,7 +14,14 @@ pub(super) fn functions() -> Vec<Function> {
                 Param::any("default").allow_null().allow_unknown().allow_sensitive().allow_tagged(),
             )
             .may_return_null(),
-    ]
+Function::new("shellvar", shellvar)
+ .summary("Reads a variable as `$NAME` does under shell delimiters: without a default, one that is not set is empty, with a warning.")
+ .example(r#"shellvar("NOT_SET", "dev")"#, r#""dev""#)
+ .param(Param::string("name"))
+ .optional(Param::string("default").allow_null())
+ .returns(Type::String)
+ .may_return_null(),
+]
 }
 
 fn env(args: &Arguments<'_>) -> Result<Value> {
@@ -28,4 +35,25 @@ fn env(args: &Arguments<'_>) -> Result<Value> {
         (None, Some(default)) => Ok(default.clone()),
         (None, None) => Err(args.invalid(0, "this variable is not set").with_detail(name)),
     }
+}
+
+fn shellvar(args: &Arguments<'_>) -> Result<Value> {
+    let (name, host) = (args.string(0), args.caller.host());
+    let found = match host.variable(name) {
+        Ok(Some(value)) if host.environment.is_allowed() => Some(value),
+        Err(error) if host.environment.is_allowed() => return Err(error),
+        outside => match args.caller.earlier_entry(name)? {
+            Some(entry) => Some(args.convert(0, &entry, &Type::String)?),
+            None => outside?,
+        },
+    };
+    Ok(found.or_else(|| args.iter().nth(1).cloned()).unwrap_or_else(|| {
+        args.budget.effects.warn(|| {
+            let warning = Error::new(ErrorKind::UnsetVariable).with_detail(name);
+            warning
+                .with_help("if it may be unset, give it a default, even an empty one: `${NAME:-}`")
+                .at(args.span(0))
+        });
+        "".into()
+    }))
 }

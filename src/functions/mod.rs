@@ -14,6 +14,7 @@ mod graphemes;
 #[cfg(feature = "hashes")]
 mod hash;
 mod json;
+mod layers;
 mod mapping;
 mod members;
 #[cfg(feature = "networks")]
@@ -44,6 +45,7 @@ pub(crate) static BUILTINS: LazyLock<Functions> = LazyLock::new(|| {
         #[cfg(feature = "encodings")]
         encoding::functions,
         environment::functions,
+        layers::functions,
         #[cfg(feature = "files")]
         file::functions,
         format::functions,

@@ -255,8 +255,7 @@ impl ProjectBuilder {
         let mut module = Module::open_with(folder, &self.options)?;
         if let Some(state) = state {
             // A state is JSON under any name, such as `terraform.tfstate.backup`.
-            module
-                .set_state(&state.clone().format(crate::Format::Json).read_data(&self.options)?)?;
+            module.set_state(&state.clone().strict_json().read_data(&self.options)?)?;
         }
         Ok(Some(module))
     }

@@ -16,7 +16,7 @@ const STDIN_NAME: &str = "<stdin>";
 #[must_use]
 pub struct Input {
     origin: Origin,
-    format: Option<Format>,
+    reader: Reader,
     is_optional: bool,
 }
 
@@ -30,7 +30,7 @@ enum Origin {
 
 impl Input {
     fn new(origin: Origin) -> Self {
-        Self { origin, format: None, is_optional: false }
+        Self { origin, reader: Reader::new(), is_optional: false }
     }
 
     /// A file, in the format of its extension.
@@ -54,7 +54,12 @@ impl Input {
 
     /// Reads this format, whatever the name.
     pub fn format(self, format: Format) -> Self {
-        Self { format: Some(format), ..self }
+        Self { reader: self.reader.format(format), ..self }
+    }
+
+    #[cfg(feature = "terraform")]
+    pub(super) fn strict_json(self) -> Self {
+        Self { reader: self.reader.strict_json(), ..self }
     }
 
     /// Lets a layer's file be absent. One that exists and cannot be read is still an error.
@@ -72,7 +77,7 @@ impl Input {
 
     /// Reads the documents, within the limits of `options`. Only a YAML file can hold several.
     pub fn read(&self, options: &Options) -> Result<Vec<Document>> {
-        let reader = self.format.into_iter().fold(Reader::new().options(options), Reader::format);
+        let reader = self.reader.clone().options(options);
         match &self.origin {
             Origin::File(path) => reader.file(path),
             Origin::Stdin => reader.stream(STDIN_NAME, std::io::stdin()),

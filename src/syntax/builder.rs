@@ -212,9 +212,20 @@ impl<'s> Builder<'s> {
                 Op::name(name_span, name_span, false)
             }
         };
+        self.named_call(name, count, expands_last, name_span.to(close))
+    }
+
+    #[inline]
+    pub(super) fn named_call(
+        &mut self,
+        name: Op,
+        count: usize,
+        expands_last: bool,
+        span: Span,
+    ) -> Result<()> {
         let name = self.code.children([name]);
         let (parts, below) = self.take(Some(name), count);
-        self.branch(Kind::Call { parts, expands_last }, name_span.to(close), below)
+        self.branch(Kind::Call { parts, expands_last }, span, below)
     }
 
     pub fn tuple(&mut self, count: usize, span: Span) -> Result<()> {

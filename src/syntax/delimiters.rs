@@ -1,4 +1,4 @@
-//! The choice between the two kinds of marker.
+//! The choice between the kinds of marker.
 
 use crate::format::Format;
 use crate::value::scan;
@@ -15,19 +15,26 @@ pub enum Delimiters {
     Angle,
     /// `${…}` and `%{…}` only, as in Terraform.
     Brace,
+    /// `$<…>`, and environment variables as Docker Compose reads them: `$V`, `${V:-default}`, `$$`.
+    Shell,
 }
 
 impl Delimiters {
-    /// The default for a file. Terraform's own files know only `${…}`.
+    /// The default for a file. Terraform's own files know only `${…}`, and dotenv has the shell's.
     pub(crate) fn of_file(name: &str, format: Format) -> Self {
         let name = name.to_ascii_lowercase();
         let is_terraform =
             [".tf.json", ".tfvars.json", ".tftpl"].iter().any(|ending| name.ends_with(ending));
-        if format == Format::Hcl || is_terraform { Self::Brace } else { Self::Both }
+        match format {
+            Format::Env => Self::Shell,
+            _ if format == Format::Hcl || is_terraform => Self::Brace,
+            _ => Self::Both,
+        }
     }
 
+    /// Whether `${…}` holds an expression.
     pub(crate) fn has_brace(self) -> bool {
-        self != Self::Angle
+        matches!(self, Self::Both | Self::Brace)
     }
 
     pub(crate) fn has_angle(self) -> bool {
@@ -42,6 +49,11 @@ impl Delimiters {
             rest = match rest.get(at..).unwrap_or_default() {
                 [_, b'{', ..] if self.has_brace() => return true,
                 [b'$', b'<', ..] if self.has_angle() => return true,
+                [b'$', b'$' | b'{' | b'_' | b'A'..=b'Z' | b'a'..=b'z', ..]
+                    if self == Self::Shell =>
+                {
+                    return true;
+                }
                 from_sign => from_sign.get(1..).unwrap_or_default(),
             };
         }

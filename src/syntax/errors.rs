@@ -1,15 +1,17 @@
 //! Wording the parser's failures for people.
 
 use lalrpop_util::ParseError;
+use logos::Logos;
 
 use super::lexer::{Lexer, Mode};
-use super::token::Token;
+use super::token::{ShellPiece, Token};
 use crate::error::{Advice, Error, Hint};
 use crate::source::Span;
-use crate::value::{Quoted, is_identifier};
 
 const GREATER_RULE: &str = "directly inside `$<…>`, a `>` with white space before it and a space and more text after it \
     is an operator; to close the marker, remove the space before the `>`";
+
+const ESCAPE_RULE: &str = "to leave this marker to another program, write `$${`";
 
 pub(super) fn explain(
     failure: ParseError<u32, Token, Error>,
@@ -37,14 +39,11 @@ pub(super) fn explain(
                 found(token, Span { start, end }.of(text))
             );
             let error = Error::syntax(message, Span { start, end });
-            match marker.and_then(|(_, opener)| shell_default(text.get(opener.end as usize..)?)) {
-                Some(help) => error.with_deferred_advice(move || {
-                    Some(Advice::text(help.clone()).and(Hint::AngleDelimiters))
-                }),
-                None if text.get(start as usize..).is_some_and(|rest| rest.starts_with("<<")) => {
+            match text.get(start as usize..).is_some_and(|rest| rest.starts_with("<<")) {
+                true => {
                     error.with_help("a heredoc's word must end its line, with no space after it")
                 }
-                None => error,
+                false => error,
             }
         }
         ParseError::ExtraToken { token: (location, ..) }
@@ -52,7 +51,12 @@ pub(super) fn explain(
             Error::syntax("expected the text to end here", at(location))
         }
     };
-    if lexer.saw_spaced_greater { error.with_help(GREATER_RULE) } else { error }
+    let position = error.diagnostics().first().and_then(|it| it.span).unwrap_or_default();
+    match foreign_marker(text, position).filter(|_| lexer.delimiters.has_brace()) {
+        Some(hint) => error.with_deferred_advice(move || Some(Advice::text(ESCAPE_RULE).and(hint))),
+        None if lexer.saw_spaced_greater => error.with_help(GREATER_RULE),
+        None => error,
+    }
 }
 
 pub(super) fn doubtful_closer(closer: Span) -> Error {
@@ -69,6 +73,7 @@ fn unclosed(mode: Mode, opener: Span, text: &str) -> Error {
     let error = |what: &str| Error::syntax(format!("this {what} is not closed"), opener);
     match (mode, opener.of(text).trim_end_matches('~')) {
         (Mode::Quoted, _) => error("string"),
+        (Mode::ShellWord(_), _) => error("`${`").with_help("if it is meant as text, write `$${`"),
         (Mode::Heredoc(_), _) => {
             error("heredoc").with_help("end it with a line that holds only its word")
         }
@@ -81,18 +86,25 @@ fn unclosed(mode: Mode, opener: Span, text: &str) -> Error {
     }
 }
 
-/// `${PORT:-80}` is a shell's way to give a default.
-fn shell_default(from_marker: &str) -> Option<String> {
-    let (name, default) = from_marker.split(['}', '\n']).next()?.split_once(':')?;
-    let default = default.strip_prefix(['-', '=']).unwrap_or(default);
-    let is_number = !default.starts_with('0') && default.parse::<u32>().is_ok();
-    let default = if is_number { default.into() } else { Quoted(default).to_string() };
-    is_identifier(name).then(|| {
-        format!(
-            "for an environment variable with a default, write `try(env.{name}, {default})`; \
-             to leave it to a shell, write `$${{`"
-        )
-    })
+/// The delimiters that suit the marker around `position`, if it is in another program's syntax.
+fn foreign_marker(text: &str, position: Span) -> Option<Hint> {
+    let before = Span::new(0, position.start as usize).of(text);
+    let start = before
+        .rfind("${")
+        .filter(|start| !Span::new(*start, before.len()).of(text).contains('}'))?;
+    let marker = text.get(start..)?;
+    let inside = marker.trim_start_matches('$').strip_prefix('{')?;
+    let after_name =
+        inside.trim_start_matches(|it: char| it.is_alphanumeric() || "_.-".contains(it));
+    // Code can go on with `-`, `+` or `?` too, but then a conditional has its `:`.
+    let is_shell = ShellPiece::lexer(marker).next() == Some(Ok(ShellPiece::OpenWord))
+        && (after_name.starts_with(':')
+            || after_name.starts_with('?') && !inside.split('}').next()?.contains(':'));
+    match is_shell {
+        true => Some(Hint::ShellDelimiters),
+        false => (inside.starts_with('{') || after_name.starts_with(':'))
+            .then_some(Hint::AngleDelimiters),
+    }
 }
 
 /// The grammar's list of terminals, without those that could continue any expression.

@@ -14,6 +14,8 @@ use crate::limits::Limits;
 use crate::source::Span;
 use crate::value::scan;
 
+mod shell;
+
 /// What a text is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -27,6 +29,10 @@ pub(crate) enum Entry {
 pub(super) enum Mode {
     /// A document's own text.
     Document,
+    /// The same, in the shell's syntax.
+    ShellText,
+    /// What follows `${V:-`, with the number of plain braces that are open in it.
+    ShellWord(u32),
     Quoted,
     /// With the span of the word that ends it.
     Heredoc(Span),
@@ -47,7 +53,7 @@ type Spanned = (u32, Token, u32);
 pub(super) struct Lexer<'s> {
     text: &'s str,
     position: usize,
-    delimiters: Delimiters,
+    pub delimiters: Delimiters,
     limits: &'s Limits,
     /// The innermost mode, and the token that opened it.
     mode: (Mode, Span),
@@ -66,6 +72,7 @@ pub(super) struct Lexer<'s> {
 impl<'s> Lexer<'s> {
     pub fn new(text: &'s str, entry: Entry, delimiters: Delimiters, limits: &'s Limits) -> Self {
         let mode = match entry {
+            Entry::Template if delimiters == Delimiters::Shell => Mode::ShellText,
             Entry::Template => Mode::Document,
             Entry::Expression => Mode::Brackets,
         };
@@ -362,6 +369,7 @@ impl Iterator for Lexer<'_> {
         match self.mode.0 {
             _ if self.is_done() => None,
             Mode::Document | Mode::Quoted | Mode::Heredoc(_) => self.next_in_text(),
+            Mode::ShellText | Mode::ShellWord(_) => self.next_in_shell(),
             _ => self.next_in_code(),
         }
     }

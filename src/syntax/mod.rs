@@ -17,6 +17,7 @@ mod prompt;
 mod quote;
 #[cfg(feature = "terraform")]
 mod respan;
+mod shell;
 mod template;
 mod token;
 

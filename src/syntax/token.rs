@@ -100,6 +100,10 @@ pub(crate) enum Token {
     OpenEndIf,
     OpenFor,
     OpenEndFor,
+    /// `$V` or `${V}`, in the shell's syntax.
+    ShellVariable,
+    /// `${V:-` and the like, which a word follows.
+    OpenShellWord,
 }
 
 impl Token {
@@ -134,6 +138,30 @@ pub(super) enum TextPiece {
     EscapedBrace,
     #[token("$$<")]
     EscapedAngle,
+}
+
+/// The pieces of text in the shell's syntax.
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+#[logos(subpattern name = "[A-Za-z_][A-Za-z0-9_]*")]
+pub(super) enum ShellPiece {
+    #[regex("[^${}]+")]
+    #[token("$")]
+    Plain,
+    #[token("{")]
+    OpenBrace,
+    #[token("}")]
+    CloseBrace,
+    #[token("$$")]
+    EscapedDollar,
+    #[regex(r"\$(?&name)")]
+    #[regex(r"\$\{(?&name)\}")]
+    Variable,
+    #[regex(r"\$\{(?&name):?[-+?]")]
+    OpenWord,
+    #[token("${")]
+    OpenOther,
+    #[regex(r"\$<~?")]
+    OpenAngle,
 }
 
 /// What may follow a backslash in a quoted string.

@@ -9,7 +9,6 @@ use super::declarations::{Declarations, Gatherer, ItemKind, guarded};
 use super::json::Json;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Format;
 use crate::formats::{Reader, decode};
 use crate::limits::Limits;
 use crate::options::Options;
@@ -177,7 +176,7 @@ fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>
 
 fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)> {
     let source = source_of(path, limits)?;
-    let reader = Reader::new().format(Format::Json).options(&Options::new().limits(*limits));
+    let reader = Reader::new().strict_json().options(&Options::new().limits(*limits));
     let document = reader.text(&source.name, &source.text).and_then(Document::only);
     let members = |document: Document| {
         let tree = document.tree();

@@ -14,6 +14,8 @@ pub enum Form {
     Console,
     /// As JSON
     Json,
+    /// As YAML
+    Yaml,
     /// A string, number or bool as it is, with no line break after it
     Raw,
 }
@@ -40,10 +42,11 @@ pub fn answer(
     let secrecy = Secrecy::of(value.contains_sensitive());
     Ok(match form {
         Form::Console => (format!("{value}\n"), Secrecy::Plain),
-        Form::Json => {
+        Form::Json | Form::Yaml => {
+            let format = if matches!(form, Form::Json) { Format::Json } else { Format::Yaml };
             let document = Document::from(value);
-            messages::warn(flags, document.warnings_for(Format::Json))?;
-            (document.to_text(Format::Json)?, secrecy)
+            messages::warn(flags, document.warnings_for(format))?;
+            (document.to_text(format)?, secrecy)
         }
         Form::Raw => (raw(&value)?, secrecy),
     })

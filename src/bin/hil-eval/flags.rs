@@ -52,7 +52,7 @@ pub struct ScopeFlags {
     #[arg(skip)]
     pub other_data: Vec<PathBuf>,
 
-    /// Which markers interpolate [default: both; brace in Terraform's own files]
+    /// Which markers interpolate [default: both; brace in Terraform's own files; shell in dotenv]
     #[arg(long, global = true, value_name = "MARKERS", help_heading = INPUT)]
     delimiters: Option<Markers>,
     /// The format of the files, where the extension does not tell
@@ -81,6 +81,7 @@ enum Markers {
     Angle,
     Brace,
     Both,
+    Shell,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -89,6 +90,7 @@ enum InputFormat {
     Yaml,
     Toml,
     Hcl,
+    Env,
     Text,
 }
 
@@ -98,6 +100,7 @@ pub enum TreeFormat {
     Json,
     Yaml,
     Toml,
+    Env,
 }
 
 impl From<TreeFormat> for Format {
@@ -106,6 +109,7 @@ impl From<TreeFormat> for Format {
             TreeFormat::Json => Self::Json,
             TreeFormat::Yaml => Self::Yaml,
             TreeFormat::Toml => Self::Toml,
+            TreeFormat::Env => Self::Env,
         }
     }
 }
@@ -116,6 +120,7 @@ impl ScopeFlags {
             Markers::Angle => Delimiters::Angle,
             Markers::Brace => Delimiters::Brace,
             Markers::Both => Delimiters::Both,
+            Markers::Shell => Delimiters::Shell,
         })
     }
 
@@ -125,6 +130,7 @@ impl ScopeFlags {
             InputFormat::Yaml => Format::Yaml,
             InputFormat::Toml => Format::Toml,
             InputFormat::Hcl => Format::Hcl,
+            InputFormat::Env => Format::Env,
             InputFormat::Text => Format::Text,
         })
     }
@@ -132,8 +138,13 @@ impl ScopeFlags {
     /// Whether `--format` is for a layer with this name. It is for the inputs whose names tell no
     /// format, and overrides extensions only in a call without any such input.
     pub fn layer_format(&self, layer: &FilePath, layers: &[PathBuf]) -> Option<Format> {
-        let has_unnamed = self.inputs(layers).any(|file| Format::of_path(file).is_none());
-        Format::of_path(layer).filter(|_| has_unnamed).or(self.format())
+        let has_unnamed = self.inputs(layers).any(|file| sure_format(file).is_none());
+        sure_format(layer).filter(|_| has_unnamed).or(self.format())
+    }
+
+    /// The format of a file of plain data, whose extension comes before `--format`.
+    pub fn data_format(&self, file: &FilePath) -> Option<Format> {
+        sure_format(file).or(self.format())
     }
 
     /// How many of a call's inputs are stdin, which only one can read.
@@ -166,6 +177,12 @@ impl ScopeFlags {
         }
         limits
     }
+}
+
+/// The format that a name tells, but for `.jsonc` and dotenv's names, which `--format` always overrides.
+fn sure_format(file: &FilePath) -> Option<Format> {
+    let is_jsonc = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("jsonc"));
+    Format::of_path(file).filter(|format| *format != Format::Env && !is_jsonc)
 }
 
 /// The arguments with the command's name moved in front of all flags. Of a flag that is repeated

@@ -70,9 +70,9 @@ pub fn input(file: &FilePath, format: Option<Format>) -> Input {
         .fold(if file == "-" { Input::stdin() } else { Input::file(file) }, Input::format)
 }
 
-/// A file of plain data, whose extension comes before `--format`.
+/// A file of plain data.
 pub fn data(flags: &ScopeFlags, file: &FilePath) -> Input {
-    input(file, Format::of_path(file).or(flags.format()))
+    input(file, flags.data_format(file))
 }
 
 pub fn parse_path(flag: &str, text: &str) -> Result<Path> {

@@ -156,9 +156,11 @@ fn deliver(flags: &ScopeFlags, texts: &[String], format: Format, secrecy: Secrec
     let separator = if format == Format::Yaml { "---\n" } else { "" };
     match texts {
         [only] => output::deliver(flags, only, secrecy),
-        _ if format == Format::Toml => Err(messages::usage(
-            "TOML holds one document, and the file has several; use `-o yaml` or `-o json`",
-        )),
+        [_, _, ..] if matches!(format, Format::Toml | Format::Env) => {
+            Err(messages::usage(format!(
+                "{format} holds one document, and the file has several; use `-o yaml` or `-o json`"
+            )))
+        }
         several => output::deliver(flags, &several.join(separator), secrecy),
     }
 }

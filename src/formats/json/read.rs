@@ -14,30 +14,63 @@ use crate::limits::Limits;
 use crate::source::{SourceMap, Span};
 use crate::value::{Number, Quoted, Text, Value, scan};
 
-/// Reads a file. One with nothing in it is a blank document.
+/// What may stand between the values of JSON text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// RFC 8259, for files that another program must read too.
+    Strict,
+    /// Comments and trailing commas as well.
+    WithComments,
+}
+
+impl Dialect {
+    /// Terraform would refuse its own files with a comment in them.
+    pub fn of_file(name: &str) -> Self {
+        let name = name.to_ascii_lowercase();
+        let is_strict =
+            [".tf.json", ".tfvars.json", ".tfstate"].iter().any(|end| name.ends_with(end));
+        if is_strict { Self::Strict } else { Self::WithComments }
+    }
+}
+
+/// Reads a file. One with no value in it is a blank document.
 pub(crate) fn read(
     text: &str,
+    dialect: Dialect,
     tree: &mut Tree,
     sources: &SourceMap,
     limits: &Limits,
 ) -> Result<Node> {
-    if text.trim_ascii().is_empty() {
+    let mut parser = Parser::new(text, dialect, tree, Some(sources), limits);
+    if text.trim_ascii().is_empty() || parser.peek().is_none() {
         return Ok(Node::blank());
     }
-    Parser::new(text, tree, Some(sources), limits).whole()
+    parser.whole()
 }
 
 /// Reads as Terraform's `jsondecode` does: a repeated key is fine if its type stays the same, and
 /// half a surrogate pair becomes U+FFFD.
 pub(crate) fn read_value(text: &str, limits: &Limits) -> Result<Value> {
     let mut tree = Tree::default();
-    let root = Parser::new(text, &mut tree, None, limits).whole()?;
+    let root = Parser::new(text, Dialect::Strict, &mut tree, None, limits).whole()?;
     Ok(Document::new(tree, root, SourceMap::default()).to_value())
+}
+
+/// What follows the comment at the start of `text`, if there is one and it ends.
+fn past_comment(text: &[u8]) -> Option<&[u8]> {
+    match text {
+        [b'/', b'/', rest @ ..] => {
+            rest.get(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..)
+        }
+        [b'/', b'*', rest @ ..] => rest.get(memchr::memmem::find(rest, b"*/")? + 2..),
+        _ => None,
+    }
 }
 
 struct Parser<'a> {
     text: &'a str,
     lexer: SliceLexer<'a>,
+    dialect: Dialect,
     /// `None` for `jsondecode`.
     sources: Option<&'a SourceMap>,
     limits: &'a Limits,
@@ -49,6 +82,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(
         text: &'a str,
+        dialect: Dialect,
         tree: &'a mut Tree,
         sources: Option<&'a SourceMap>,
         limits: &'a Limits,
@@ -56,6 +90,7 @@ impl<'a> Parser<'a> {
         Self {
             text,
             lexer: SliceLexer::new(text.as_bytes()),
+            dialect,
             sources,
             limits,
             tree,
@@ -67,12 +102,12 @@ impl<'a> Parser<'a> {
         self.text.len() - self.lexer.as_slice().len()
     }
 
-    /// The next byte after any white space.
+    /// The next byte after any white space and comments.
     #[inline]
     fn peek(&mut self) -> Option<u8> {
         match self.lexer.as_slice() {
-            [visible @ b'!'..=u8::MAX, ..] => Some(*visible),
-            [b' ', visible @ b'!'..=u8::MAX, ..] => {
+            [visible @ (b'!'..=b'.' | b'0'..=u8::MAX), ..] => Some(*visible),
+            [b' ', visible @ (b'!'..=b'.' | b'0'..=u8::MAX), ..] => {
                 self.skip(1);
                 Some(*visible)
             }
@@ -89,6 +124,12 @@ impl<'a> Parser<'a> {
                     indented.get(scan::first_non_space(indented).unwrap_or(0)..).unwrap_or_default()
                 }
                 [b' ' | b'\t' | b'\r', after @ ..] => after,
+                [b'/', ..]
+                    if self.dialect == Dialect::WithComments
+                        && let Some(after) = past_comment(rest) =>
+                {
+                    after
+                }
                 _ => break,
             }
         }
@@ -160,10 +201,12 @@ impl<'a> Parser<'a> {
             };
         }
         let comma = self.since(self.position() - 1);
-        if self.peek() == Some(closer) {
-            return Err(Error::format("JSON allows no trailing comma").at(comma));
+        match self.take(closer) {
+            true if self.dialect == Dialect::Strict => {
+                Err(Error::format("strict JSON allows no trailing comma").at(comma))
+            }
+            is_closed => Ok(!is_closed),
         }
-        Ok(true)
     }
 
     fn sequence(&mut self, depth: usize) -> Result<Members> {
@@ -323,9 +366,13 @@ impl<'a> Parser<'a> {
     fn expected_at(&self, at: usize, wanted: &str) -> Error {
         let error = match self.text.as_bytes().get(at..).unwrap_or_default() {
             [] => Error::format(format!("expected {wanted}, but the text ends")),
-            [b'/', b'/' | b'*', ..] | [b'#', ..] => {
-                Error::format("JSON allows no comments").with_help("remove it, or use YAML or TOML")
+            [b'/', b'/' | b'*', ..] | [b'#', ..] if self.dialect == Dialect::Strict => {
+                Error::format("strict JSON allows no comments")
             }
+            [b'/', b'*', ..] => {
+                Error::format("this comment is not closed").with_help("end it with `*/`")
+            }
+            [b'#', ..] => Error::format("`#` starts no comment in JSON").with_help("write `//`"),
             [b'\'', ..] => Error::format("JSON strings take double quotes"),
             [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => {
                 Error::format("JSON has no NaN and no infinity")

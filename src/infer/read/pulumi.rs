@@ -156,7 +156,10 @@ impl Decoder<'_> {
         let mut limits = *self.limits;
         limits.nesting = limits.nesting.saturating_sub(depth.try_into().unwrap_or(u16::MAX));
         // The reader's own message could quote the secret.
-        built(|tree| json::read(plaintext, tree, &SourceMap::default(), &limits)).map_err(|_| {
+        built(|tree| {
+            json::read(plaintext, json::Dialect::Strict, tree, &SourceMap::default(), &limits)
+        })
+        .map_err(|_| {
             Error::format("the `plaintext` of a secret in here is not JSON within the limits")
         })
     }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::printer::Printer;
 use crate::code::ast::{Expr, ExprKind, For, ForOutput};
+use crate::syntax::delimiters::Delimiters;
 use crate::value::Value;
 
 /// Whether a template is a document's own text, or stands in quotes inside code.
@@ -35,6 +36,9 @@ impl Printer {
         let mut characters = text.chars().peekable();
         while let Some(character) = characters.next() {
             let opens_marker = match (character, characters.peek()) {
+                ('$', _) if self.delimiters == Delimiters::Shell && quoting == Quoting::None => {
+                    true
+                }
                 ('$' | '%', Some('{')) => self.delimiters.has_brace(),
                 ('$', Some('<')) => self.delimiters.has_angle(),
                 _ => false,

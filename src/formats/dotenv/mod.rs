@@ -1,0 +1,7 @@
+//! dotenv: lines of `NAME=value`.
+
+mod read;
+mod write;
+
+pub(crate) use read::read;
+pub(crate) use write::write;
