@@ -303,6 +303,18 @@ pub(crate) struct Names<'a> {
     start: u32,
 }
 
+impl<'a> Names<'a> {
+    /// The dots of a relative reference are its first name.
+    #[cold]
+    fn leading_dots(&mut self) -> Option<(&'a str, Span)> {
+        let (dots, rest) =
+            self.rest.split_at(self.rest.len() - self.rest.trim_start_matches('.').len());
+        let span = Span { start: self.start, end: self.start + dots.len() as u32 };
+        (self.rest, self.start) = (rest, span.end);
+        Some((dots, span))
+    }
+}
+
 impl<'a> Iterator for Names<'a> {
     type Item = (&'a str, Span);
 
@@ -313,6 +325,9 @@ impl<'a> Iterator for Names<'a> {
             return None;
         }
         let length = scan::first_dot(self.rest.as_bytes()).unwrap_or(self.rest.len());
+        if length == 0 {
+            return self.leading_dots();
+        }
         let (name, span) =
             (self.rest.get(..length)?, Span { start: self.start, end: self.start + length as u32 });
         (self.rest, self.start) = (self.rest.get(length + 1..).unwrap_or_default(), span.end + 1);

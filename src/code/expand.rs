@@ -45,9 +45,9 @@ impl Ops<'_> {
     #[inline(never)]
     fn reference(&self, steps: &[Op]) -> ExprKind {
         let (names, steps) = steps.split_at(steps.iter().take_while(|it| it.is_in_run()).count());
-        let run = ExprKind::Reference(
-            Vec::from_iter(names.iter().map(|it| self.name(it))).join(".").into(),
-        );
+        let mut run = String::new();
+        names.iter().for_each(|name| super::push_name(&mut run, self.name(name)));
+        let run = ExprKind::Reference(run.into());
         let Some((first, last)) = names.first().zip(names.last()).filter(|_| !steps.is_empty())
         else {
             return run;

@@ -13,7 +13,29 @@ pub(crate) struct Reference<'c> {
     pub steps: &'c [Op],
 }
 
+/// The number of dots in the first name of a relative reference, such as `..size`, and else 0.
+#[inline]
+pub(crate) fn levels_up(root: &str) -> usize {
+    if root.bytes().all(|byte| byte == b'.') { root.len() } else { 0 }
+}
+
+/// Names as a reference spells them.
+pub(crate) fn push_name(run: &mut String, name: &str) {
+    run.extend([if levels_up(run) == run.len() { "" } else { "." }, name]);
+}
+
 impl<'c> Reference<'c> {
+    pub fn levels_up(&self) -> usize {
+        levels_up(self.root())
+    }
+
+    /// One of its paths, from the root of the document if it is relative to `key`.
+    pub fn anchored(&self, path: Path, key: &Path) -> Path {
+        match key.len().checked_sub(self.levels_up()).filter(|kept| *kept < key.len()) {
+            Some(kept) => key.iter().take(kept).chain(path.iter().skip(1)).cloned().collect(),
+            None => path,
+        }
+    }
     #[inline]
     pub fn root(&self) -> &'c str {
         self.steps.first().map_or("", |root| self.code.name(root))

@@ -221,7 +221,7 @@ impl Variables {
         location: Option<Location>,
         is_in_document: bool,
     ) {
-        let path = reference.dotted_path();
+        let path = reference.anchored(reference.dotted_path(), key);
         let parts: Vec<_> =
             path.iter().map(|step| step.key().unwrap_or_else(|| "*".into()).to_string()).collect();
         let variable = self.0.entry(parts.join(".")).or_insert_with_key(|full_key| Variable {
@@ -233,7 +233,7 @@ impl Variables {
         variable.is_in_document &= is_in_document;
         variable.uses.push(Use {
             key: key.clone(),
-            static_path: reference.literal_path(),
+            static_path: reference.anchored(reference.literal_path(), key),
             span: reference.dotted_span(),
             location,
         });

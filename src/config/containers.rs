@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::omit::is_omitted;
 use super::session::Session;
 use super::slots::Beneath;
 use crate::document::{Kind, Members, NodeId};
@@ -32,6 +33,9 @@ impl Session<'_> {
             }
             (Kind::Mapping(_), [Need::Splat, rest @ ..]) => return self.member(id, rest),
             (Kind::Mapping(members), _) => self.mapping(id, *members, needs)?,
+            (Kind::Sequence(items), _) if self.program.tables.with_omits.contains(&id) => {
+                self.kept_items(*items)?
+            }
             (Kind::Sequence(items), _) => {
                 self.budget.spend_steps(items.count() as u64)?;
                 let wanted = if let [Need::Member(step), ..] = needs { step.index() } else { None };
@@ -45,6 +49,23 @@ impl Session<'_> {
             .sensitive_if(node.is_secret()))
     }
 
+    /// The items that are not omitted. While that is open for one, the whole list is unknown.
+    fn kept_items(&self, items: Members) -> Result<Value> {
+        self.budget.spend_steps(items.count() as u64)?;
+        let mut values = Error::gather(items.ids().map(|item| self.read(item)))?;
+        let is_open = items
+            .ids()
+            .zip(&values)
+            .any(|(item, value)| value.is_unknown() && self.program.may_omit(item));
+        values.retain(|value| !is_omitted(value));
+        let is_secret = values.iter().any(Value::contains_sensitive);
+        Ok(if is_open {
+            Value::from(Value::unknown_from(Type::Dynamic, &values)).sensitive_if(is_secret)
+        } else {
+            Value::tuple(values)
+        })
+    }
+
     /// The value of `member`, if the first of `needs` reads it.
     fn needed(
         &self,
@@ -54,6 +75,7 @@ impl Session<'_> {
     ) -> Result<Value> {
         match needs {
             [] => self.read(member),
+            _ if self.program.may_omit(member) => self.read(member),
             [Need::Shape, ..] => Ok(UNREAD),
             [Need::Member(step), ..] if !is_at(step) => Ok(UNREAD),
             [_, rest @ ..] => self.member(member, rest),
@@ -84,7 +106,21 @@ impl Session<'_> {
             self.check_keys(members, keys.clone())?;
         }
         let format = self.program.document.sources().format_at(self.program.tree()[id].span);
-        let Some(base) = base else { return Ok(Value::from_computed_entries(entries, format)) };
+        let may_go = members
+            .entries()
+            .zip(&entries)
+            .filter(|((_, id), (_, value))| value.is_unknown() && self.program.may_omit(*id));
+        let open = Vec::from_iter(may_go.map(|(_, (_, value))| value.clone()));
+        let finished = |mut entries: Vec<(Value, Value)>| {
+            entries.retain(|(_, value)| !is_omitted(value));
+            // While it is open whether an entry stays, the keys are not known.
+            entries.extend(
+                (!open.is_empty())
+                    .then(|| (Value::unknown_from(Type::Dynamic, &open).into(), UNREAD)),
+            );
+            Value::from_computed_entries(entries, format)
+        };
+        let Some(base) = base else { return Ok(finished(entries)) };
         self.budget.spend_members(base.exposed().members().count())?;
         let merged =
             self.merged_entries(&base, keys).into_iter().filter_map(|member| match member {
@@ -96,7 +132,7 @@ impl Session<'_> {
         entries.extend(
             base.is_unknown().then(|| (Value::unknown_from(Type::Dynamic, [&base]).into(), UNREAD)),
         );
-        Ok(Value::from_computed_entries(entries, format).sensitive_if(base.is_sensitive()))
+        Ok(finished(entries).sensitive_if(base.is_sensitive()))
     }
 
     /// Fails if two `keys`, which are the values of those of a map, are the same.
@@ -165,10 +201,13 @@ impl Session<'_> {
             Some(Beneath::Layer { node, .. }) => {
                 return match self.read(*node) {
                     // A failure that an unknown may yet mend leaves it open.
-                    Err(error) if error.propagation() < Propagation::Cyclic => {
+                    Err(error)
+                        if error.propagation() < Propagation::Cyclic
+                            && !self.program.tree().is_merged_in(*node) =>
+                    {
                         Ok(error.waits_for().cloned())
                     }
-                    outcome => outcome.map(Some),
+                    outcome => outcome.map(|value| Some(value).filter(|value| !is_omitted(value))),
                 };
             }
         };

@@ -32,7 +32,9 @@ pub struct Interpolated {
     unknown_keys: Vec<Path>,
     failed_keys: Vec<Path>,
     failures: Option<(Error, Arc<Failures>)>,
-    pub(super) warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    /// Whether `omit()` has removed the whole document, which is null then.
+    pub(crate) is_omitted: bool,
     /// What was interpolated, for [`Interpolated::value`].
     raw: Document,
     pub(super) key: Option<Text>,
@@ -41,8 +43,18 @@ pub struct Interpolated {
 impl Interpolated {
     /// For a tree that is sure to hold no unknown.
     pub(super) fn wholly_known(tree: Document, raw: Document) -> Self {
-        let (unknown_keys, failed_keys, failures, warnings, key) = Default::default();
-        Self { config: tree.clone(), tree, unknown_keys, failed_keys, failures, warnings, raw, key }
+        let (unknown_keys, failed_keys, failures, warnings, key, is_omitted) = Default::default();
+        Self {
+            config: tree.clone(),
+            tree,
+            unknown_keys,
+            failed_keys,
+            failures,
+            warnings,
+            is_omitted,
+            raw,
+            key,
+        }
     }
 
     /// For a tree that may hold unknowns, and stand-ins for the `failures`. `max_bytes` bounds the

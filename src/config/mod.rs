@@ -5,11 +5,26 @@ mod scan;
 
 mod marks;
 
+mod merger;
+
 mod layers;
+
+mod directives;
+
+mod merge_in;
+
+#[cfg(feature = "files")]
+mod include;
 
 mod roots;
 
 mod index;
+
+mod overrides;
+
+mod layering;
+
+mod omit;
 
 mod one_shot;
 
@@ -49,3 +64,8 @@ pub use raw::{Interpolation, RawConfig};
 pub(crate) use roots::reads_key;
 pub(crate) use session::Session;
 pub(crate) use slots::{Beneath, SlotId};
+
+pub(crate) use directives::MergeKey;
+pub(crate) use layering::{Layer, Layering};
+pub(crate) use omit::is_omitted;
+pub(crate) use overrides::{Change, Override};

@@ -2,17 +2,22 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::index::Index;
 use super::program::Program;
 use super::roots::SELF;
 use super::slots::{Beneath, SlotId};
-use crate::code::Reference;
+use crate::code::{Reference, levels_up};
 use crate::document::{Kind, Members, NodeId};
 use crate::error::Result;
 use crate::value::{PathStep, Text};
 
 /// Up to this many entries, a map is searched without an index.
 const UNINDEXED_MAX: usize = 8;
+
+/// A key spelt with more dots is found only in brackets.
+const DOTTED_PARTS_MAX: usize = 16;
 
 pub(crate) struct Navigator<'a> {
     program: &'a Program,
@@ -25,8 +30,24 @@ pub(crate) enum Reached {
     Missing { container: NodeId, matched: usize, is_secret: bool },
 }
 
-/// Tells whether the computed key in a slot is the one wanted.
-pub(crate) type KeyTest<'t> = &'t dyn Fn(SlotId, &str) -> Result<bool>;
+/// What a path may depend on, beside what is written.
+pub(crate) enum Question<'q> {
+    /// Whether the computed key in the slot is this one.
+    IsKey(&'q str),
+    IsOmitted,
+    /// Whether it is still unknown if the slot is omitted.
+    IsOpen,
+}
+
+pub(crate) type Ask<'t> = &'t dyn Fn(SlotId, Question<'_>) -> Result<bool>;
+
+/// How far a path has led.
+#[derive(Clone, Copy)]
+struct Position {
+    node: NodeId,
+    used: usize,
+    is_secret: bool,
+}
 
 impl<'a> Navigator<'a> {
     pub fn new(program: &'a Program) -> Self {
@@ -50,8 +71,10 @@ impl<'a> Navigator<'a> {
                 _ => return None,
             }
         }
-        (matches!(tree[node].kind, Kind::Value(_) | Kind::Code { .. }) && is_plain(node))
-            .then_some(node)
+        (matches!(tree[node].kind, Kind::Value(_) | Kind::Code { .. })
+            && is_plain(node)
+            && !self.program.may_omit(node))
+        .then_some(node)
     }
 
     /// Follows `path` as the template in the slot `from` sees it, past written keys only.
@@ -59,17 +82,45 @@ impl<'a> Navigator<'a> {
         self.follow(path, from, &|_, _| Ok(false)).ok()
     }
 
-    pub fn follow(
+    pub fn follow(&self, path: &[PathStep], from: Option<SlotId>, ask: Ask<'_>) -> Result<Reached> {
+        let (tree, root) = (self.program.tree(), self.program.document.root);
+        let start = match path.first() {
+            Some(PathStep::Key(dots))
+                if levels_up(dots) > 0 && from.is_some() && self.written(root, dots).is_none() =>
+            {
+                let around = from
+                    .and_then(|from| self.program.tables.ancestors.get(&from))
+                    .map_or(&[][..], |it| it);
+                let around =
+                    around.get(..(around.len() + 1).saturating_sub(dots.len())).unwrap_or_default();
+                let Some(node) = around.last() else {
+                    return Ok(Reached::Missing { container: root, matched: 0, is_secret: true });
+                };
+                Position {
+                    node: *node,
+                    used: 1,
+                    is_secret: around.iter().any(|id| tree[*id].is_secret()),
+                }
+            }
+            first => {
+                let is_self = matches!(first, Some(PathStep::Key(name)) if name == SELF)
+                    && self.written(root, SELF).is_none();
+                Position { node: root, used: usize::from(is_self), is_secret: false }
+            }
+        };
+        self.follow_from(start, path, from, ask)
+    }
+
+    fn follow_from(
         &self,
+        start: Position,
         path: &[PathStep],
         from: Option<SlotId>,
-        is_key: KeyTest<'_>,
+        ask: Ask<'_>,
     ) -> Result<Reached> {
-        let (tree, mut node, mut is_secret) =
-            (self.program.tree(), self.program.document.root, false);
-        let is_self = matches!(path.first(), Some(PathStep::Key(root)) if root == SELF);
-        let mut used = usize::from(is_self && self.written(node, SELF).is_none());
-        loop {
+        let (tree, Position { mut node, mut used, mut is_secret }) = (self.program.tree(), start);
+        let mut maps = SmallVec::<[Position; 8]>::new();
+        let miss = loop {
             is_secret |= tree[node].is_secret();
             if let Some(below) = from.and_then(|from| self.seen_below(node, from, path.get(used))) {
                 node = below;
@@ -82,18 +133,84 @@ impl<'a> Navigator<'a> {
                     return Ok(Reached::Node { node, used, is_secret });
                 }
                 (Kind::Mapping(_), Some(step)) => {
-                    self.entry(node, &step.key().unwrap_or_default(), is_key)?
+                    maps.push(Position { node, used, is_secret });
+                    self.entry(node, &step.key().unwrap_or_default(), ask)?
                 }
                 (Kind::Sequence(items), Some(step)) => {
-                    step.index().and_then(|index| items.get(index))
+                    step.index().map_or(Ok(None), |index| self.item(node, *items, index, ask))?
+                }
+                (Kind::Value(value), Some(_))
+                    if value.exposed().members().next().is_none() && value.is_wholly_known() =>
+                {
+                    break Reached::Node { node, used, is_secret };
                 }
                 _ => return Ok(Reached::Node { node, used, is_secret }),
             };
             let Some(member) = member else {
-                return Ok(Reached::Missing { container: node, matched: used, is_secret });
+                break Reached::Missing { container: node, matched: used, is_secret };
             };
             (node, used) = (member, used + 1);
+        };
+        Ok(self.past_dotted_key(&maps, path, from, ask)?.unwrap_or(miss))
+    }
+
+    /// Where `path` leads if some of its steps are one key, spelt with dots, of one of the `maps` on its way.
+    #[cold]
+    fn past_dotted_key(
+        &self,
+        maps: &[Position],
+        path: &[PathStep],
+        from: Option<SlotId>,
+        ask: Ask<'_>,
+    ) -> Result<Option<Reached>> {
+        for map in maps.iter().rev() {
+            let mut parts =
+                path.iter().skip(map.used).take(DOTTED_PARTS_MAX).map_while(PathStep::key);
+            let mut key = parts.next().unwrap_or_default().to_string();
+            for (part, used) in parts.zip(map.used + 2..) {
+                key.extend([".", &part]);
+                let Some(node) = self.written(map.node, &key) else { continue };
+                let is_own = from.is_some() && self.program.slot_of(node) == from;
+                if is_own && self.program.beneath(node).is_none()
+                    || self.ask_if_may_omit(node, Question::IsOmitted, ask)?
+                {
+                    continue;
+                }
+                match self.follow_from(Position { node, used, ..*map }, path, from, ask)? {
+                    Reached::Missing { .. } => {}
+                    found => return Ok(Some(found)),
+                }
+            }
         }
+        Ok(None)
+    }
+
+    fn ask_if_may_omit(&self, id: NodeId, question: Question<'_>, ask: Ask<'_>) -> Result<bool> {
+        let slot = self.program.may_omit(id).then(|| self.program.slot_of(id)).flatten();
+        slot.map_or(Ok(false), |slot| ask(slot, question))
+    }
+
+    /// The item that ends up at `index`, or an earlier one whose unknown decides which that is.
+    fn item(
+        &self,
+        list: NodeId,
+        items: Members,
+        index: usize,
+        ask: Ask<'_>,
+    ) -> Result<Option<NodeId>> {
+        if !self.program.tables.with_omits.contains(&list) {
+            return Ok(items.get(index));
+        }
+        let mut kept = 0;
+        for item in items.ids() {
+            if self.ask_if_may_omit(item, Question::IsOmitted, ask)? {
+                continue;
+            } else if kept == index || self.ask_if_may_omit(item, Question::IsOpen, ask)? {
+                return Ok(Some(item));
+            }
+            kept += 1;
+        }
+        Ok(None)
     }
 
     /// The layer that the slot `from` sees in place of `node`, on its way to the step `next`.
@@ -147,18 +264,21 @@ impl<'a> Navigator<'a> {
             .map(|(_, value)| value)
     }
 
-    fn entry(&self, map: NodeId, key: &str, is_key: KeyTest<'_>) -> Result<Option<NodeId>> {
-        if let Some(value) = self.written(map, key) {
-            return Ok(Some(value));
-        }
-        for (computed, value) in &self.index(map).computed {
-            if let Some(slot) = self.program.slot_of(*computed)
-                && is_key(slot, key)?
-            {
-                return Ok(Some(*value));
+    fn entry(&self, map: NodeId, key: &str, ask: Ask<'_>) -> Result<Option<NodeId>> {
+        let mut found = self.written(map, key);
+        if found.is_none() {
+            for (computed, value) in &self.index(map).computed {
+                if let Some(slot) = self.program.slot_of(*computed)
+                    && ask(slot, Question::IsKey(key))?
+                {
+                    found = Some(*value);
+                    break;
+                }
             }
         }
-        Ok(None)
+        let is_omitted = found
+            .map_or(Ok(false), |value| self.ask_if_may_omit(value, Question::IsOmitted, ask))?;
+        Ok(found.filter(|_| !is_omitted))
     }
 
     fn index(&self, map: NodeId) -> Arc<Index> {

@@ -112,6 +112,15 @@ impl Program {
     }
 
     #[inline]
+    pub fn may_omit(&self, id: NodeId) -> bool {
+        self.tables.summary.may_omit
+            && self
+                .slot_of(id)
+                .and_then(|slot| self.slots().get(slot as usize))
+                .is_some_and(|slot| slot.may_omit)
+    }
+
+    #[inline]
     pub fn beneath(&self, id: NodeId) -> Option<&Beneath> {
         self.tables.beneath.get(&id)
     }
@@ -129,7 +138,7 @@ impl Program {
         let tree = self.tree();
         for id in tree.layers(top) {
             if let Some(key) = self.slot_of(id).and_then(|slot| keys.get_mut(slot as usize)) {
-                key.clone_from(path);
+                *key = if tree.is_merged_in(id) { path.join("<<") } else { path.clone() };
             }
             let (node, is_secret) = (&tree[id], is_secret || tree[id].is_secret());
             let mut inside = |step: PathStep, ids: &[NodeId]| {

@@ -6,18 +6,19 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::interpolated::Interpolated;
-use super::layers::{merge_deeply, merge_top_level};
+use super::layering::{Layer, Layering};
+use super::layers::merge_top_level;
 use super::marks::Marker;
 use super::navigate::{Navigator, Reached};
 use super::one_shot::{HeadStart, OneShot};
 use super::program::Program;
-use super::scan::scanned;
+
 use super::session::Session;
 use super::slots::SlotId;
 use crate::code::ast::Expr;
 use crate::code::{Variable, Variables};
 use crate::document::{Document, Kind};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::eval::Scope;
 use crate::expression::Expression;
 use crate::limits::Limits;
@@ -79,23 +80,29 @@ impl RawConfig {
     ///
     /// Maps merge at every depth, all else is replaced by the later layer, and a layer that is
     /// empty or null adds nothing. A key that refers to itself sees the layer below, and a map
-    /// merges with the map that a lone marker below it gives.
+    /// merges with the map that a lone marker below it gives. In any layer but the first, the YAML tags
+    /// `!reset`, `!override` and `!append` remove a key, replace a map and add to a list.
     pub fn from_documents(
         layers: impl IntoIterator<Item = Document>,
         options: &Options,
     ) -> Result<Self> {
-        let config = Self::with_syntax_errors(layers.into_iter().collect(), options, None)?;
+        let layers = layers
+            .into_iter()
+            .enumerate()
+            .map(|(position, document)| Layer { document, is_first: position == 0 });
+        let config =
+            Self::with_syntax_errors(layers.collect(), Layering::default(), options, None)?;
         config.program.check_syntax().map(|()| config)
     }
 
     /// Like [`RawConfig::from_documents`], but a template that does not parse fails only when it is run.
     pub(crate) fn with_syntax_errors(
-        layers: Vec<Document>,
+        layers: Vec<Layer>,
+        layering: Layering<'_>,
         options: &Options,
         one_shot: Option<OneShot<'_>>,
     ) -> Result<Self> {
-        let (document, blanks) =
-            merge_deeply(layers.into_iter().map(|layer| scanned(layer, options)).collect())?;
+        let (document, warnings) = layering.merge(layers, options)?;
         let mut document = marked(document, &options.marks);
         document.sources_mut().holds_secrets |= options.secrets().next().is_some();
         let (document, head_start) = match one_shot {
@@ -104,17 +111,7 @@ impl RawConfig {
         };
         let program = Program::after(head_start, document, options.limits);
         program.check_size()?;
-        let warnings = blanks.into_iter().flat_map(|(key, span)| {
-            let around =
-                options.secrets().filter(|secret| secret.overlaps(&key)).map(|secret| secret.len());
-            let shown = key.iter().take(around.min().unwrap_or(key.len())).cloned().collect();
-            Error::new(ErrorKind::BlankOverMap)
-                .with_help("to keep the map, remove the key; to replace it, write `null`")
-                .under_key(&shown)
-                .located(program.document.sources().locate(span))
-                .into_warnings()
-        });
-        Ok(Self { warnings: warnings.collect(), program: Arc::new(program), key: None })
+        Ok(Self { warnings: warnings.into(), program: Arc::new(program), key: None })
     }
 
     /// For a tree that has code in place of its templates.

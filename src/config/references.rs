@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::navigate::Reached;
+use super::navigate::{Question, Reached};
+use super::omit::is_omitted;
 use super::session::Session;
 use super::slots::{Beneath, SlotId};
 
@@ -102,9 +103,9 @@ impl<'a> Session<'a> {
         let file_of =
             |id: NodeId| document.sources().input_at(tree[id].span).map(std::ptr::from_ref);
         let mut later = None;
-        for id in
-            self.navigator.written(document.root, name).into_iter().flat_map(|top| tree.layers(top))
-        {
+        let map = self.program.tables.ancestors.get(&from).and_then(|around| around.last());
+        let top = map.and_then(|map| self.navigator.written(*map, name));
+        for id in top.into_iter().flat_map(|top| tree.layers(top)) {
             self.budget.spend_steps(1)?;
             if id == own {
                 return Ok(tree.notes(own).below);
@@ -128,7 +129,7 @@ impl<'a> Session<'a> {
     }
 
     /// The marker that the node `id` inherits from.
-    pub(super) fn marker_under(&self, mut id: NodeId) -> Option<NodeId> {
+    pub fn marker_under(&self, mut id: NodeId) -> Option<NodeId> {
         loop {
             match self.program.beneath(id)? {
                 Beneath::Layer { node, .. } => return Some(*node),
@@ -188,7 +189,23 @@ impl Reader<'_, '_> {
 
     /// Follows `path`, past computed keys too.
     pub fn reach(&self, path: &[PathStep]) -> Result<Reached> {
-        self.session.navigator.follow(path, self.from, &|slot, wanted| self.is_key(slot, wanted))
+        self.session.navigator.follow(path, self.from, &|slot, question| match question {
+            Question::IsKey(wanted) => self.is_key(slot, wanted),
+            Question::IsOmitted => {
+                Ok(self.other_value(slot)?.is_some_and(|value| is_omitted(&value)))
+            }
+            Question::IsOpen => Ok(self.other_value(slot)?.is_some_and(|value| value.is_unknown())),
+        })
+    }
+
+    /// The value of a slot, unless it is the one that asks.
+    fn other_value(&self, slot: SlotId) -> Result<Option<Value>> {
+        self.session.budget.spend_steps(1)?;
+        let other =
+            self.session.program.slots().get(slot as usize).filter(|_| self.from != Some(slot));
+        other
+            .map(|it| self.check_cycle(it.node).and_then(|()| self.session.read(it.node)))
+            .transpose()
     }
 }
 
@@ -207,7 +224,8 @@ impl Resolver for Reader<'_, '_> {
 
     fn earlier_entry(&self, name: &str) -> Result<Option<Value>> {
         let entry = self.from.map_or(Ok(None), |from| self.session.earlier_entry(from, name))?;
-        entry.map(|node| self.check_cycle(node).and_then(|()| self.session.read(node))).transpose()
+        let value = entry.map(|node| self.check_cycle(node).and_then(|()| self.session.read(node)));
+        Ok(value.transpose()?.filter(|value| !is_omitted(value)))
     }
 
     fn peek(&self, reference: Reference<'_>) -> Option<Result<Value>> {
@@ -229,9 +247,16 @@ impl Resolver for Reader<'_, '_> {
             return session.read_part(node, needs).map(found);
         }
         session.marker_under(node).map_or(Ok(()), |marker| self.check_cycle(marker))?;
+        // A written key that is missing is omitted, whatever lies below it.
+        let is_written = || {
+            path.get(used)
+                .and_then(PathStep::key)
+                .is_some_and(|key| session.navigator.written(node, &key).is_some())
+        };
+        let base = || if is_written() { Ok(None) } else { session.base(node) };
         Ok(match is_missing {
             false => session.beneath(node)?.map_or_else(|| self.itself(), found),
-            true => session.base(node)?.map_or_else(
+            true => base()?.map_or_else(
                 || Lookup::Missing {
                     matched: used,
                     names: (!is_secret).then(|| session.navigator.names(node)),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::containers::Member;
 use super::failures::Failures;
 use super::interpolated::Interpolated;
+use super::omit::is_omitted;
 use super::session::Session;
 use super::slots::Beneath;
 use crate::document::{Document, Fills, Kind, Members, Node, NodeId, Tree, UnknownKey};
@@ -62,7 +63,8 @@ impl Session<'_> {
         let only_replaces_code = program.tables.slot_of_written.is_empty()
             && !(summary.has_computed_keys
                 || summary.has_maps_over_markers
-                || summary.has_syntax_errors);
+                || summary.has_syntax_errors
+                || summary.may_omit);
         if only_replaces_code
             && !summary.has_literals_beyond_json
             && slots.iter().enumerate().all(|(job, slot)| slot.context.is_covered || is_known(job))
@@ -89,6 +91,10 @@ impl Session<'_> {
         filler.fill(root)?;
         let Filler { mut tree, mut failures, warnings, .. } = filler;
         tree.clear_notes();
+        let is_gone = matches!(&tree[root].kind, Kind::Value(value) if is_omitted(value));
+        if is_gone {
+            tree[root].kind = Kind::Value(Value::NULL);
+        }
         failures.of_jobs = self.worklist.failures();
         let max_bytes = self.scope.limits().bytes_for(program.input_bytes);
         let mut done = Interpolated::new(
@@ -97,7 +103,7 @@ impl Session<'_> {
             failures,
             max_bytes,
         )?;
-        done.warnings = warnings;
+        (done.warnings, done.is_omitted) = (warnings, is_gone);
         if keeps_going { Ok(done) } else { done.or_errors() }
     }
 }
@@ -142,7 +148,34 @@ impl Filler<'_, '_> {
             }
             _ => {}
         }
+        if self.session.program.tables.with_omits.contains(&id) {
+            self.leave_out_omitted(id);
+        }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn leave_out_omitted(&mut self, id: NodeId) {
+        let (tree, old) = (&mut self.tree, self.session.program.tree());
+        let is_kept =
+            |id: &NodeId| !matches!(&tree[*id].kind, Kind::Value(value) if is_omitted(value));
+        let node = tree[id].clone();
+        let kept = match node.kind {
+            Kind::Sequence(items) => {
+                let items =
+                    Vec::from_iter(items.ids().filter(is_kept).map(|item| tree[item].clone()));
+                tree.sequence(items, node.span)
+            }
+            Kind::Mapping(members) => {
+                let entries = members.entries().filter(|(_, value)| is_kept(value));
+                let entries = Vec::from_iter(
+                    entries.map(|(key, value)| [tree[key].clone(), tree[value].clone()]),
+                );
+                tree.mapping(entries, node.span)
+            }
+            _ => return,
+        };
+        tree[id] = tree.tagged(kept, old.tag(&old[id])).secret_if(node.is_secret());
     }
 
     /// A map whose values are filled, with its computed keys and what it inherits.

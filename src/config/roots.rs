@@ -2,17 +2,22 @@
 
 use std::collections::HashSet;
 
-use crate::code::{Code, Reference};
+use crate::code::{Code, Reference, levels_up};
 use crate::document::{Kind, NodeId, Tree};
 
-use crate::value::{Path, Text};
+use crate::value::{Path, PathStep, Text};
 
 /// The name of the document's root in a reference.
 pub(super) const SELF: &str = "self";
 
 /// Whether `reference` reads something at, around or inside the document's key `path`.
 pub(crate) fn reads_key(reference: Reference<'_>, path: &Path) -> bool {
-    let read = reference.literal_path();
+    let read = reference.anchored(reference.literal_path(), path);
+    let parts = |step: &PathStep| match step {
+        PathStep::Key(key) => key.split('.').map(PathStep::from).collect(),
+        other => vec![other.clone()],
+    };
+    let [path, read] = [path, &read].map(|path| Path::from_iter(path.iter().flat_map(parts)));
     path.overlaps(&read) || path.overlaps(read.strip_prefix(&[SELF.into()]).unwrap_or(&read))
 }
 
@@ -32,15 +37,20 @@ impl Roots {
             return Self { names: None, initials: u64::MAX };
         }
         let keys = members.entries().map(|(key, _)| tree.key(key));
-        let names: HashSet<Text> = keys.chain([SELF.into()]).collect();
-        let initials = names.iter().fold(0, |bits, name| bits | initial(name));
+        let mut names = HashSet::with_capacity(members.count() / 2 + 1);
+        for key in keys.chain([SELF.into()]) {
+            // A reference may spell `server.port` as two names.
+            names.extend(key.split_once('.').map(|(first, _)| Text::from(first)));
+            names.insert(key);
+        }
+        let initials = names.iter().fold(initial("."), |bits, name| bits | initial(name));
         Self { names: Some(names), initials }
     }
 
     #[inline]
     pub fn contains(&self, name: &str) -> bool {
         self.initials & initial(name) != 0
-            && self.names.as_ref().is_none_or(|names| names.contains(name))
+            && self.names.as_ref().is_none_or(|names| names.contains(name) || levels_up(name) > 0)
     }
 
     /// Whether `reference` may read the document.

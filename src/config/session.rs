@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::merge_in::check_merged;
 use super::navigate::Navigator;
+use super::omit::{self, is_omitted};
 use super::program::Program;
 use super::slots::{Slot, SlotId, Work};
 use crate::code::Code;
@@ -120,8 +122,13 @@ impl<'a> Session<'a> {
             Work::Code(code) => {
                 let reader = self.reader(Some(id));
                 let evaluator = self.evaluator(code, Some(slot.node)).in_document(&reader);
-                let value = evaluator.run()?;
+                let value = if slot.may_omit {
+                    omit::settled(code, evaluator.run())?
+                } else {
+                    evaluator.run()?
+                };
                 match tree.code_at(slot.node).and_then(|code| code.tag) {
+                    _ if slot.may_omit && is_omitted(&value) => return Ok(value),
                     _ if slot.context.is_key => evaluator
                         .require(Cow::Owned(value), &Type::String, "a key", code.root().span)?
                         .into_owned(),
@@ -186,6 +193,7 @@ fn tagged(evaluator: &Evaluator<'_>, value: Value, tag: Tag, span: Span) -> Resu
         Tag::Str => Type::String,
         Tag::Int | Tag::Float => Type::Number,
         Tag::Bool => Type::Bool,
+        Tag::Merge => return check_merged(value),
     };
     let value = evaluator.require(Cow::Owned(value), &ty, "a value with this tag", span)?;
     let plain = value.exposed();

@@ -7,15 +7,17 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::omit::may_omit;
 use super::roots::{Roots, reads_key};
 
-use crate::code::{self, Code};
+use crate::code::Code;
 use crate::document::{CodeId, Document, Kind, Members, NodeId, Tree};
 use crate::error::Error;
 use crate::format::Format;
 use crate::formats::json;
 use crate::limits::Limits;
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
+use crate::syntax::Delimiters;
 
 use crate::value::{Mark, Path, Value};
 
@@ -28,6 +30,7 @@ pub(crate) struct Slot {
     pub context: SlotContext,
     /// Whether it may read the document, and so has inputs to compute first.
     pub reads_document: bool,
+    pub may_omit: bool,
 }
 
 pub(crate) enum Work {
@@ -69,6 +72,7 @@ pub(crate) struct TreeSummary {
     pub has_literals_beyond_json: bool,
     pub has_secrets: bool,
     pub has_syntax_errors: bool,
+    pub may_omit: bool,
 }
 
 /// The side tables of a program.
@@ -83,6 +87,10 @@ pub(crate) struct Tables {
     pub beneath: HashMap<NodeId, Beneath>,
     /// The maps that several layers add to, and that have computed keys.
     pub contested: Vec<NodeId>,
+    /// The containers with a member that may be omitted.
+    pub with_omits: foldhash::HashSet<NodeId>,
+    /// For a slot that reads its surroundings, the containers around it, outermost first.
+    pub ancestors: HashMap<SlotId, Box<[NodeId]>>,
     pub summary: TreeSummary,
 }
 
@@ -99,27 +107,38 @@ pub(super) fn number(
     parsed: HashMap<NodeId, Code>,
 ) -> Tables {
     let (tree, root) = (document.tree(), document.root);
-    let has_dotenv = document.sources().has_format(Format::Env);
+
     let count = tree.codes().len();
     let tables = Tables {
         slots: Vec::with_capacity(count),
         slot_of_code: vec![SlotId::MAX; count],
         ..Tables::default()
     };
-    let mut walk = Walk { tree, has_dotenv, roots, limits, parsed, path: Path::default(), tables };
+    let mut walk = Walk {
+        tree,
+        sources: document.sources(),
+        containers: Vec::new(),
+        roots,
+        limits,
+        parsed,
+        path: Path::default(),
+        tables,
+    };
     walk.layers(root, SlotContext::default(), None);
     walk.tables
 }
 
 struct Walk<'a> {
     tree: &'a Tree,
-    has_dotenv: bool,
+    sources: &'a SourceMap,
     roots: &'a Roots,
     limits: &'a Limits,
     /// Code that needs no parsing.
     parsed: HashMap<NodeId, Code>,
     /// Kept only for a tree with notes.
     path: Path,
+    /// Those that the walk is in.
+    containers: Vec<NodeId>,
     tables: Tables,
 }
 
@@ -136,8 +155,14 @@ impl Walk<'_> {
             let (below, own_slot) = (self.tree.notes(id).below, self.next_slot());
             let inherits = matches!(self.tree[id].kind, Kind::Mapping(_))
                 && !context.is_dropped
-                && below.map_or(inherited.is_some(), |below| self.may_give_map(below));
+                && below.map_or(inherited.is_some(), |below| {
+                    self.tree.code_at(below).is_some_and(|it| it.may_give_map(self.limits))
+                });
+            // The template of a `<<` stands inside its map.
+            let is_merged_in = self.tree.is_merged_in(id);
+            self.containers.extend(is_merged_in.then_some(top));
             self.node(id, context, inherits);
+            self.containers.pop_if(|_| is_merged_in);
             self.tables.summary.has_maps_over_markers |= inherits;
             let reads_below = inherits
                 || (below.is_some() || inherited.is_some()) && self.reads_own_key(id, own_slot);
@@ -149,7 +174,10 @@ impl Walk<'_> {
                     _ = self.tables.beneath.insert(id, inherited.clone())
                 }
                 // A later line of a dotenv file may read the entry that a yet later one replaces.
-                (Some(_), _) if context.depth == 1 && self.has_dotenv => {}
+                (Some(below), _) if self.is_in_dotenv(below) => {}
+                // The layers are merged again with its value.
+                (Some(below), _) if self.tree.is_merged_in(id) && self.tree.is_merged_in(below) => {
+                }
                 _ => context.is_dropped = true,
             }
             context.is_covered = true;
@@ -159,15 +187,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Whether the node is a lone marker, or an expression of an HCL file, that is no string.
-    fn may_give_map(&self, id: NodeId) -> bool {
-        let template = self.tree.code_at(id).filter(|template| template.tag.is_none());
-        template.and_then(|it| it.compile(self.limits).ok()).is_some_and(|code| {
-            !matches!(
-                code.root().kind,
-                code::Kind::Template(_) | code::Kind::Constant(_) | code::Kind::Verbatim
-            )
-        })
+    fn is_in_dotenv(&self, id: NodeId) -> bool {
+        self.sources.format_at(self.tree[id].span) == Some(Format::Env)
     }
 
     fn reads_own_key(&self, id: NodeId, slot: SlotId) -> bool {
@@ -205,11 +226,13 @@ impl Walk<'_> {
                 work: Work::Written,
                 context,
                 reads_document: true,
+                may_omit: false,
             });
             context.is_covered = true;
         }
         self.tables.summary.has_literals_beyond_json |= node.members().is_tagged;
         let deeper = SlotContext { depth: context.depth.saturating_add(1), ..context };
+        self.containers.push(id);
         match &node.kind {
             Kind::Sequence(items) => self.items(*items, deeper),
             Kind::Mapping(members) => {
@@ -228,6 +251,7 @@ impl Walk<'_> {
             Kind::UnknownKey(_) => self.tables.summary.has_literals_beyond_json = true,
             _ => {}
         }
+        self.containers.pop();
     }
 
     fn items(&mut self, items: Members, context: SlotContext) {
@@ -272,6 +296,19 @@ impl Walk<'_> {
             }
             Err(error) => Work::Broken(error),
         };
+        let may_omit = matches!(&work, Work::Code(code) if may_omit(code)) && !context.is_key;
+        if may_omit {
+            self.tables.summary.may_omit = true;
+            self.tables.with_omits.extend(self.containers.last());
+        }
+        let mut reads_around =
+            template.delimiters != Some(Delimiters::Both) && self.is_in_dotenv(node);
+        if let (true, Work::Code(code)) = (reads_document, &work) {
+            code.for_each_reference(|reference| reads_around |= reference.levels_up() > 0);
+        }
+        if reads_around {
+            self.tables.ancestors.insert(self.next_slot(), self.containers.as_slice().into());
+        }
         let Tables { slots, slot_of_code, summary, .. } = &mut self.tables;
         if self.tree[node].span == Span::default() {
             summary.bytes_from_no_file += template.text().len() as u64;
@@ -279,6 +316,6 @@ impl Walk<'_> {
         summary.has_computed_keys |= context.is_key;
         summary.has_syntax_errors |= matches!(work, Work::Broken(_));
         slot_of_code[id.index()] = slots.len() as SlotId;
-        slots.push(Slot { node, work, context, reads_document });
+        slots.push(Slot { node, work, context, reads_document, may_omit });
     }
 }

@@ -8,7 +8,7 @@ use serde::de::Error as _;
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::layers::Merger;
+use super::merger::Merger;
 use super::program::Program;
 use super::raw::RawConfig;
 use super::slots::Beneath;
@@ -77,7 +77,10 @@ impl Token {
     /// The first version that has it.
     fn version(&self) -> u32 {
         match self {
-            Self::KeptTag(_) => 3,
+            Self::KeptTag(_)
+            | Self::Tagged(Tag::Merge)
+            | Self::Template(_, Delimiters::Shell)
+            | Self::Code(_, Delimiters::Shell) => 3,
             Self::OverMarker | Self::Merged(_) | Self::Tagged(_) | Self::Oversized(..) => 2,
             _ => 1,
         }
@@ -132,8 +135,15 @@ impl Writer<'_> {
         for id in tree.layers(top) {
             let reads_below = matches!(self.program.beneath(id), Some(Beneath::Layer { .. }))
                 || self.is_in_unmerged && tree.notes(id).below.is_some();
+            // What a map has replaced also keeps it from inheriting through its parent.
+            let stops_inheriting = self.program.tables.summary.has_maps_over_markers
+                && matches!(tree[id].kind, Kind::Mapping(_))
+                && tree.notes(id).below.is_some();
             if !reads_below {
-                return self.node(id, Role::Value);
+                self.tokens.extend(stops_inheriting.then_some(Token::OverMarker));
+                self.node(id, Role::Value)?;
+                self.tokens.extend(stops_inheriting.then_some(Token::Null));
+                return Ok(());
             }
             self.tokens.push(if tree[id].is_code() { Token::Layered } else { Token::OverMarker });
             self.node(id, Role::Value)?;
@@ -149,6 +159,15 @@ impl Writer<'_> {
             Mark::Set => Token::Set(pattern.to_string()),
         }));
         tokens.extend(node.is_secret().then(|| Token::Sensitive(String::new())));
+        let is_dotenv = node.is_code()
+            && self.program.document.sources().format_at(node.span) == Some(Format::Env);
+        if is_dotenv {
+            return Err(Error::format("it holds a variable of a dotenv file"));
+        } else if self.is_in_unmerged && (notes.directive.is_some() || tree.is_merged_in(id)) {
+            return Err(Error::format(
+                "how its layers merge is not known before it is interpolated",
+            ));
+        }
         let tag = tree.tag(node).filter(|_| notes.unmerged.is_empty());
         tokens.extend(tag.map(|tag| Token::KeptTag(tag.to_string())));
         match &node.kind {
@@ -310,7 +329,7 @@ impl Reader<'_> {
             .collect::<Result<Vec<_>>>()?;
         let mut merger = Merger::new(&mut self.tree);
         match maps.iter().all(|map| merger.is_map(*map)) {
-            true => Ok(merger.maps(&maps)),
+            true => Ok(merger.maps(&maps, false)),
             false => Err(Error::format("a layer of a map is no map")),
         }
     }

@@ -11,5 +11,5 @@ mod public;
 
 pub(crate) use node::{CodeId, Kind, Members, Node, NodeId, Tag, Template, UnknownKey};
 pub use public::Document;
-pub(crate) use tree::{Loose, Notes, Tree};
+pub(crate) use tree::{Directive, Loose, Notes, Tree};
 pub(crate) use view::{Fills, Key, Shape, View};

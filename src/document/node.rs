@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::code::Code;
+use crate::code::{self, Code};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::source::Span;
 use crate::syntax::{self, CodeText, Delimiters, Entry};
 use crate::value::{Text, Value};
+
+const OMIT: &str = "core::omit()";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NodeId(pub(super) u32);
@@ -67,6 +69,8 @@ pub(crate) enum Tag {
     Int,
     Float,
     Bool,
+    /// The template after `<<`, which gives a map.
+    Merge,
 }
 
 /// A computed key that is not known yet. It goes by the text of its template.
@@ -129,6 +133,22 @@ impl Template {
         let written = self.written.under_tag();
         let text = if let Value::String(text) = written { text } else { &Text::default() };
         syntax::compile(text, self.entry, self.delimiters.unwrap_or_default(), limits)
+    }
+
+    /// What stands for a removed key where a marker below could bring it back.
+    pub fn omitting() -> Self {
+        Self::new(OMIT, Entry::Expression, Some(Delimiters::Both))
+    }
+
+    /// Whether it is a lone marker, or an expression of an HCL file, that is no string.
+    pub fn may_give_map(&self, limits: &Limits) -> bool {
+        use code::Kind::{Constant, Template, Verbatim};
+        let is_no_text =
+            |code: Code| !matches!(code.root().kind, Template(_) | Constant(_) | Verbatim);
+        match self.tag {
+            None => self.text() != OMIT && self.compile(limits).is_ok_and(is_no_text),
+            tag => tag == Some(Tag::Merge),
+        }
     }
 
     pub fn as_text(&self) -> CodeText<'_> {

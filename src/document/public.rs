@@ -12,7 +12,7 @@ use super::view::{Content, Fills, Shape, View};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::limits::Limits;
-use crate::source::{Location, SourceMap, Span};
+use crate::source::{Location, Source, SourceKind, SourceMap, Span};
 use crate::value::{Path, SENSITIVE_TEXT, UNKNOWN_TEXT, Value, capture};
 
 /// A tree of data with the position of each part, and its keys in the order that they are written.
@@ -137,6 +137,16 @@ impl Document {
         redacted
     }
 
+    /// The same data as plain text that no scan takes for templates, with `name` for its place.
+    pub(crate) fn into_literal(self, name: &str) -> Self {
+        let (mut tree, root, _) = self.into_parts();
+        tree.is_scanned = true;
+        tree.ids().for_each(|id| tree[id].span = Span::new(0, name.len().max(1)));
+        let mut sources = SourceMap::one(Source::named(name, SourceKind::Data), Format::Json, None);
+        sources.holds_moved_spellings = true;
+        Self::at_root(tree, root, sources)
+    }
+
     #[inline]
     pub(crate) fn tree(&self) -> &Tree {
         &self.content.tree
@@ -187,6 +197,7 @@ impl Document {
         let mut copy = Tree::default();
         let root = copy.unshared(&tree, &tree[self.root]);
         let root = copy.push(root);
+        copy.is_scanned = tree.is_scanned;
         (copy, root, sources)
     }
 

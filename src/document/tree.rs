@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
-use super::node::{CodeId, Kind, Members, Node, NodeId, Template};
+use super::node::{CodeId, Kind, Members, Node, NodeId, Tag, Template};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::source::{SourceMap, Span};
@@ -32,8 +33,31 @@ pub(crate) struct Notes {
     pub marks: Vec<(Mark, Path)>,
     /// What it overrode.
     pub below: Option<NodeId>,
-    /// For a merged map with computed keys, the maps that it was made of, lowest first.
+    /// For a merged map with computed keys or a computed `<<`, the layers that it was made of, lowest first.
     pub unmerged: Vec<NodeId>,
+    /// For a node of a layer that is still to be merged.
+    pub directive: Option<Directive>,
+}
+
+/// How a node merges with the layers below it, where that is not the usual way.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Directive {
+    /// It removes the key.
+    Reset,
+    /// It replaces a map too.
+    Override,
+    /// Its items follow those below.
+    Append,
+    /// Its items merge with those below that agree in these fields.
+    MergeBy(Arc<[Text]>),
+    /// Its only item lies over the one at this position.
+    Item(usize),
+    /// It only removes something, so it adds nothing where no map lies below.
+    Within,
+    /// It lies under a key of a map with a computed `<<`, to keep that out, and gives way to a layer.
+    OwnKey,
+    /// It merges as usual, but something inside it does not.
+    Nested,
 }
 
 /// A node and its notes, before they have a place in the tree.
@@ -52,7 +76,11 @@ impl Tree {
     pub fn push(&mut self, loose: impl Into<Loose>) -> NodeId {
         let (Loose { node, notes }, id) = (loose.into(), NodeId(self.nodes.len() as u32));
         self.nodes.push(node);
-        if !notes.marks.is_empty() || notes.below.is_some() || !notes.unmerged.is_empty() {
+        if !notes.marks.is_empty()
+            || notes.below.is_some()
+            || !notes.unmerged.is_empty()
+            || notes.directive.is_some()
+        {
             self.notes.insert(id, notes);
         }
         id
@@ -148,7 +176,8 @@ impl Tree {
 
     #[inline]
     pub fn notes(&self, id: NodeId) -> &Notes {
-        static NONE: Notes = Notes { marks: Vec::new(), below: None, unmerged: Vec::new() };
+        static NONE: Notes =
+            Notes { marks: Vec::new(), below: None, unmerged: Vec::new(), directive: None };
         self.notes.get(&id).unwrap_or(&NONE)
     }
 
@@ -158,6 +187,23 @@ impl Tree {
 
     pub fn notes_mut(&mut self, id: NodeId) -> &mut Notes {
         self.notes.entry(id).or_default()
+    }
+
+    /// The data of a node, with its text in place of each template and without spellings.
+    pub fn as_written(&self, id: NodeId) -> Value {
+        match &self[id].kind {
+            Kind::Value(value) => value.exposed().without_spellings(),
+            Kind::Sequence(items) => Value::tuple(items.ids().map(|item| self.as_written(item))),
+            Kind::Mapping(members) => Value::object(
+                members.entries().map(|(key, value)| (self.key(key), self.as_written(value))),
+            ),
+            Kind::Code { .. } | Kind::UnknownKey(_) => self.key(id).into(),
+        }
+    }
+
+    /// Whether the node is the template after a `<<`.
+    pub fn is_merged_in(&self, id: NodeId) -> bool {
+        self.code_at(id).is_some_and(|code| code.tag == Some(Tag::Merge))
     }
 
     /// The node `id`, and then each that lies below it.

@@ -32,6 +32,8 @@ pub enum Hint {
     CheckSetPath,
     /// Read variables in the shell's syntax.
     ShellDelimiters,
+    /// Say which documents of several files belong together.
+    GiveDocumentKey,
 }
 
 impl fmt::Display for Hint {
@@ -46,6 +48,7 @@ impl fmt::Display for Hint {
             Self::GiveVariable => "give it with `Scope::insert`, as an unknown if it comes later",
             Self::AngleDelimiters => "`Delimiters::Angle` leaves every `${…}` as text",
             Self::ShellDelimiters => "`Delimiters::Shell` fills it in from the environment",
+Self::GiveDocumentKey => "`ProjectBuilder::document_key` says which documents merge",
 Self::Explain => "`staged::explain` shows what it waits for",
             Self::CheckSensitivePath => "if it may be absent, use `Loader::sensitive_if_present` or `ProjectBuilder::optional_mark`",
             Self::CheckSetPath => "check the path given to `Options::set`",

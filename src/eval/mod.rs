@@ -43,3 +43,6 @@ pub use typed_value::TypedValue;
 pub(crate) use worklist::{JobId, Jobs, Worklist};
 #[cfg(feature = "terraform")]
 pub(crate) use {resolver::ModuleNames, scope::LazyModule};
+
+#[cfg(feature = "files")]
+pub(crate) use host::{file_size, open_regular};

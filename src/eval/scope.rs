@@ -379,6 +379,11 @@ impl Scope {
     }
 
     #[inline]
+    #[cfg(feature = "files")]
+    pub(crate) fn has_function(&self, name: &str) -> bool {
+        self.functions.get(name).is_some()
+    }
+
     pub(super) fn has_source(&self, root: &str) -> bool {
         self.lazy.sources.iter().any(|(name, _)| name == root)
     }

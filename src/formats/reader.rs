@@ -69,7 +69,7 @@ impl Reader {
         self.bytes(name, input, 0, None)
     }
 
-    fn bytes(
+    pub(crate) fn bytes(
         &self,
         name: &str,
         input: impl Read,

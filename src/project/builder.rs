@@ -3,13 +3,18 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
+use super::documents::grouped;
+use super::environment::EnvFiles;
 use super::input::Input;
 use super::open::Project;
-use crate::config::{Interpolated, OneShot, RawConfig};
+use crate::config::{
+    Change, Interpolated, Layer, Layering, MergeKey, OneShot, Override, RawConfig,
+};
 use crate::document::Document;
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::eval::Scope;
 use crate::options::Options;
+use crate::source::{Source, SourceKind};
 #[cfg(feature = "terraform")]
 use crate::terraform::Module;
 use crate::value::{Mark, Path};
@@ -24,6 +29,11 @@ pub struct ProjectBuilder {
     pub(super) scope: Scope,
     pub(super) options: Options,
     pub(super) layers: Vec<Input>,
+    pub(super) env_files: Vec<Input>,
+    env_prefixes: Vec<String>,
+    pub(super) overrides: Vec<Override>,
+    merge_keys: Vec<MergeKey>,
+    document_keys: Vec<Path>,
     scope_files: Vec<Input>,
     var_files: Vec<Input>,
     vars: Vec<(String, String)>,
@@ -49,6 +59,65 @@ impl ProjectBuilder {
     /// Lays a file over those added so far.
     pub fn layer(mut self, input: Input) -> Self {
         self.layers.push(input);
+        self
+    }
+
+    /// Gives `env.NAME` the variables of a dotenv file. A later file wins, and so do the variables
+    /// that the scope allows.
+    pub fn env_file(mut self, input: Input) -> Self {
+        self.env_files.push(input);
+        self
+    }
+
+    /// Lays the variables that start with `prefix` over the files: with `APP_`, `APP_DB__HOST`
+    /// overrides `db.host`. They come from the process, or [`Scope::set_env`], and the dotenv files.
+    pub fn env_prefix(mut self, prefix: &str) -> Self {
+        self.env_prefixes.push(prefix.into());
+        self
+    }
+
+    /// Overrides the key at `path`, over the files and the environment. Messages call it `flag`.
+    ///
+    /// `text` is never a template. Over a written string it is text. Elsewhere a number, `true`,
+    /// `false`, `null`, `[…]` or `{…}` is read as such.
+    pub fn set(self, flag: &str, path: Path, text: &str) -> Self {
+        self.with_override(flag, path, Change::Text(text.into()))
+    }
+
+    /// Like [`ProjectBuilder::set`], but `text` is always text.
+    pub fn set_string(self, flag: &str, path: Path, text: &str) -> Self {
+        self.with_override(flag, path, Change::Data(text.into()))
+    }
+
+    /// Like [`ProjectBuilder::set`], but it removes the key.
+    pub fn unset(self, flag: &str, path: Path) -> Self {
+        self.with_override(flag, path, Change::Unset)
+    }
+
+    pub(super) fn with_override(mut self, flag: &str, path: Path, change: Change) -> Self {
+        self.overrides.push(Override {
+            source: Source::named(flag, SourceKind::Flag),
+            path,
+            change,
+        });
+        self
+    }
+
+    /// Merges the lists that `pattern` matches item by item: those that agree in `fields` merge in
+    /// place, and the others are added at the end.
+    pub fn merge_key(
+        mut self,
+        pattern: Path,
+        fields: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let fields = fields.into_iter().map(|field| field.as_ref().into()).collect();
+        self.merge_keys.push(MergeKey { pattern, fields });
+        self
+    }
+
+    /// Lets any file hold several documents, and merges those that agree at each path given here.
+    pub fn document_key(mut self, path: Path) -> Self {
+        self.document_keys.push(path);
         self
     }
 
@@ -121,11 +190,20 @@ impl ProjectBuilder {
 
     /// With `threads`, the project is fit for one interpolation and nothing else.
     fn open_for(&self, threads: Option<NonZeroUsize>) -> Result<Project> {
-        let mut project = self.with_values();
+        let env_files = EnvFiles::read(&self.env_files, &self.scope, &self.options)?;
+        let mut overrides = Error::gather(
+            self.env_prefixes.iter().map(|prefix| env_files.overrides(prefix, &self.scope)),
+        )?
+        .concat();
+        overrides.extend(self.overrides.iter().cloned());
+        let mut project = self.with_values(env_files);
         let marked = project.as_mut().map_or(Ok(()), |project| self.complete_scope(project));
         let scope = project.as_ref().ok().filter(|_| marked.is_ok()).map(Project::scope);
-        let configs =
-            self.configs(scope.zip(threads).map(|(scope, threads)| OneShot { scope, threads }));
+        let layering = Layering { scope, merge_keys: &self.merge_keys, overrides: &overrides };
+        let configs = self.configs(
+            layering,
+            scope.zip(threads).map(|(scope, threads)| OneShot { scope, threads }),
+        );
         let (mut project, configs) = Error::both(project, configs)?;
         marked?;
         let is_written = |pattern| configs.iter().any(|it| it.program.surely_matches(pattern));
@@ -160,44 +238,62 @@ impl ProjectBuilder {
         Ok(())
     }
 
-    fn configs(&self, one_shot: Option<OneShot<'_>>) -> Result<Vec<RawConfig>> {
-        let mut files = self.files()?;
-        match files.as_mut_slice() {
-            _ if self.wants_one_config => Ok(vec![self.merged(files, one_shot)?]),
-            [] if self.layers.is_empty() => Ok(Vec::new()),
-            [documents] => Error::gather(
-                documents.drain(..).map(|document| self.config(vec![document], one_shot)),
-            ),
-            _ => Ok(vec![self.merged(files, one_shot)?]),
-        }
-    }
-
-    fn files(&self) -> Result<Vec<Vec<Document>>> {
-        Error::gather(
-            self.layers
-                .iter()
-                .filter(|input| !input.is_absent())
-                .map(|input| input.read(&self.options)),
-        )
-    }
-
-    fn merged(
+    fn configs(
         &self,
-        files: Vec<Vec<Document>>,
+        layering: Layering<'_>,
         one_shot: Option<OneShot<'_>>,
-    ) -> Result<RawConfig> {
-        self.config(Error::gather(files.into_iter().map(Document::only))?, one_shot)
+    ) -> Result<Vec<RawConfig>> {
+        if self.layers.is_empty() && !self.wants_one_config && layering.overrides.is_empty() {
+            return Ok(Vec::new());
+        }
+        Error::gather(self.groups()?.into_iter().map(|layers| {
+            let config = RawConfig::with_syntax_errors(layers, layering, &self.options, one_shot)?;
+            if self.keeps_going {
+                Ok(config)
+            } else {
+                config.program.check_syntax().map(|()| config)
+            }
+        }))
     }
 
-    fn config(&self, layers: Vec<Document>, one_shot: Option<OneShot<'_>>) -> Result<RawConfig> {
-        let config = RawConfig::with_syntax_errors(layers, &self.options, one_shot)?;
-        if self.keeps_going { Ok(config) } else { config.program.check_syntax().map(|()| config) }
+    /// The layers of each config.
+    fn groups(&self) -> Result<Vec<Vec<Layer>>> {
+        let present = self.layers.iter().enumerate().filter(|(_, input)| !input.is_absent());
+        let files = Error::gather(
+            present.map(|(position, input)| Ok((position == 0, input.read(&self.options)?))),
+        )?;
+        if self.wants_one_config
+            || files.is_empty()
+            || files.len() > 1 && self.document_keys.is_empty()
+        {
+            let only = |(is_first, documents)| {
+                let document = Document::only(documents).map_err(|error| {
+                    if self.wants_one_config {
+                        error
+                    } else {
+                        error.with_hint(Hint::GiveDocumentKey)
+                    }
+                })?;
+                Ok(Layer { document, is_first })
+            };
+            return Ok(vec![Error::gather(files.into_iter().map(only))?]);
+        }
+        let layers = files.into_iter().flat_map(|(is_first, documents)| {
+            documents.into_iter().map(move |document| Layer { document, is_first })
+        });
+        let layers = layers.filter(|layer| layer.is_first || !layer.document.is_blank());
+        Ok(grouped(layers.collect(), &self.document_keys))
     }
 
     /// The project with its scope and its module, and no config yet.
-    fn with_values(&self) -> Result<Project> {
+    fn with_values(&self, env_files: EnvFiles) -> Result<Project> {
+        let mut scope = self.scope.clone();
+        if !self.env_files.is_empty() {
+            scope.host_mut().environment = env_files.under(scope.host().environment.or_empty());
+        }
         let mut project = Project {
-            scope: self.scope.clone(),
+            scope,
+            warnings: env_files.warnings,
             options: self.options.clone(),
             configs: Vec::new(),
             #[cfg(feature = "terraform")]

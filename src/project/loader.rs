@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::builder::ProjectBuilder;
 use super::input::Input;
 use super::open::Project;
-use crate::config::Interpolated;
+use crate::config::{Change, Interpolated};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::eval::Scope;
@@ -94,6 +94,53 @@ impl Loader {
         self.with_layer(document.into())
     }
 
+    /// Adds any `Serialize` data whose strings are plain text, such as parsed arguments. Messages call it `name`.
+    pub fn literal(self, name: &str, data: impl Serialize) -> Self {
+        let document = Document::capture(data, self.project.scope.limits());
+        self.with_layer(Input::of_outcome(document.map(|document| document.into_literal(name))))
+    }
+
+    /// Gives `env.NAME`, and [`Loader::env_prefix`], the variables of a dotenv file. A later file wins.
+    pub fn env_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { project: self.project.env_file(Input::file(path)), ..self }
+    }
+
+    /// Lays the variables that start with `prefix` over all the layers: with `APP_`, `APP_DB__HOST`
+    /// overrides `db.host`. It needs no [`Loader::allow_env`], and a value is never a template.
+    pub fn env_prefix(self, prefix: &str) -> Self {
+        Self { project: self.project.env_prefix(prefix), ..self }
+    }
+
+    /// Overrides one key, such as `apps[1].port`, over the layers and the environment.
+    ///
+    /// A string is read as [`ProjectBuilder::set`] reads it, so `"8080"` over a number is a number.
+    /// Any other value stays as it is. Neither is ever a template.
+    pub fn set(self, path: &str, value: impl Serialize) -> Self {
+        let value =
+            Document::capture(value, self.project.scope.limits()).map(|it| it.view().to_value());
+        let change = value.map(|it| {
+            if it.exposed().as_str().is_some() { Change::Text(it) } else { Change::Data(it) }
+        });
+        self.with_override("set", path, change)
+    }
+
+    /// Removes one key, in order with [`Loader::set`].
+    pub fn unset(self, path: &str) -> Self {
+        self.with_override("unset", path, Ok(Change::Unset))
+    }
+
+    /// Merges the lists that `pattern` matches by `fields`, as [`ProjectBuilder::merge_key`] does.
+    pub fn merge_key(
+        self,
+        pattern: &str,
+        fields: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        match pattern.parse() {
+            Ok(pattern) => Self { project: self.project.merge_key(pattern, fields), ..self },
+            Err(error) => self.noting(Err(Error::from(error))),
+        }
+    }
+
     /// Gives expressions a value to refer to, as [`Scope::insert`] does. It is never a template.
     pub fn value(mut self, key: &str, value: impl Serialize) -> Self {
         let inserted = self.project.scope.insert(key, value);
@@ -137,9 +184,10 @@ impl Loader {
         self
     }
 
-    /// The files of the layers, lowest first, for watching them. Optional ones that are absent count too.
+    /// The files of the layers, lowest first, and the dotenv files, for watching them.
+    /// Optional ones that are absent count too.
     pub fn files(&self) -> impl Iterator<Item = &std::path::Path> {
-        self.project.layers.iter().filter_map(Input::path)
+        self.project.layers.iter().chain(&self.project.env_files).filter_map(Input::path)
     }
 
     /// Reads, merges and interpolates the layers, and then does [`Interpolated::deserialize`].
@@ -155,7 +203,17 @@ impl Loader {
             return Err(project.err().into_iter().fold(mistakes, Error::and).without_excerpts());
         }
         let mut results = project?.interpolate()?;
-        results.pop().ok_or_else(|| Error::internal("a config has no result"))
+        results.pop().ok_or_else(|| Error::invalid("`omit()` has removed the whole config"))
+    }
+
+    fn with_override(self, method: &str, path: &str, change: Result<Change>) -> Self {
+        match Error::both(path.parse().map_err(Error::from), change) {
+            Ok((parsed, change)) => Self {
+                project: self.project.with_override(&format!("{method}({path:?})"), parsed, change),
+                ..self
+            },
+            Err(error) => self.noting(Err(error)),
+        }
     }
 
     fn with_layer(self, input: Input) -> Self {

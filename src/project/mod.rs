@@ -1,6 +1,8 @@
 //! The front door: from files, a module and options to an outcome for each key.
 
 // Each file uses only those above it.
+mod documents;
+mod environment;
 mod input;
 
 mod open;

@@ -42,6 +42,8 @@ pub struct Project {
     /// The marks that must match something, and match nothing in the scope.
     pub(super) unmatched: Vec<(Mark, Path)>,
     pub(super) keeps_going: bool,
+    /// Those of the dotenv files.
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl Project {
@@ -82,7 +84,11 @@ impl Project {
 
     /// The warnings of reading and merging the files. Each result has them too.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        self.configs.iter().flat_map(|config| config.warnings.iter().cloned()).collect()
+        self.warnings
+            .iter()
+            .chain(self.configs.iter().flat_map(|config| &*config.warnings))
+            .cloned()
+            .collect()
     }
 
     /// Evaluates an expression that may refer to the config, the scope and the module.
@@ -100,11 +106,11 @@ impl Project {
     }
 
     /// Fills in each config, or the module if there is none. All errors come at once, unless the
-    /// project [keeps going](crate::ProjectBuilder::keep_going).
+    /// project [keeps going](crate::ProjectBuilder::keep_going). A document that `omit()` removes has no result.
     pub fn interpolate(&self) -> Result<Vec<Interpolated>> {
         // An error could show what a misspelt mark was meant to hide, so the marks are checked first.
         let keeps_going = self.keeps_going || !self.unmatched.is_empty();
-        let results = match self.configs.as_slice() {
+        let mut results = match self.configs.as_slice() {
             #[cfg(feature = "terraform")]
             [] if let Some(module) = &self.module => vec![module.render(&self.scope, keeps_going)?],
             configs => {
@@ -115,6 +121,10 @@ impl Project {
             results.iter().any(|done| view_matches(done.tree().view(), pattern))
                 || self.is_in_module(pattern)
         })?;
+        results.retain(|done| !done.is_omitted);
+        if let Some(first) = results.first_mut() {
+            first.warnings.splice(..0, self.warnings.iter().cloned());
+        }
         if self.keeps_going {
             Ok(results)
         } else {

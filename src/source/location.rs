@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::ser::SerializeStruct;
 
 use super::span::Span;
-use super::text::Source;
+use super::text::{Source, SourceKind};
 
 /// A place in a file. It prints as `file:line:column`.
 ///
@@ -79,7 +79,10 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file(), self.line(), self.column())
+        match self.source.kind {
+            SourceKind::File => write!(f, "{}:{}:{}", self.file(), self.line(), self.column()),
+            _ => f.write_str(self.file()),
+        }
     }
 }
 

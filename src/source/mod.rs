@@ -9,4 +9,4 @@ mod text;
 pub use location::Location;
 pub(crate) use map::SourceMap;
 pub use span::Span;
-pub(crate) use text::Source;
+pub(crate) use text::{Source, SourceKind};

@@ -8,12 +8,32 @@ use crate::value::Text;
 pub(crate) struct Source {
     pub name: String,
     pub text: Text,
+    pub kind: SourceKind,
     line_starts: OnceLock<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum SourceKind {
+    File,
+    /// Data that the host has given a name.
+    Data,
+    Flag,
+    Variable,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<Text>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            kind: SourceKind::File,
+            line_starts: OnceLock::new(),
+        })
+    }
+
+    /// For what an override gives. Its text is its name, since the value may be a secret.
+    pub fn named(name: &str, kind: SourceKind) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: name.into(), kind, line_starts: OnceLock::new() })
     }
 
     /// The number, from 1, and the start of the line that holds `offset`.

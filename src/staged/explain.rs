@@ -1,10 +1,11 @@
-//! Why one key is not known yet.
+//! Where the value of one key comes from, or why it is not known yet.
 
 use std::collections::HashSet;
 use std::fmt;
 
 use super::causes::{Cause, ancestry, origins_in, waits_for};
 use super::chain::{Link, Start, chain, links_of};
+use super::origin::{Source, sources_of};
 use super::residual::residual_at;
 use crate::code::Variable;
 use crate::config::{RawConfig, Reached, Session};
@@ -18,9 +19,9 @@ use crate::code::ast::Expr;
 use crate::options::Options;
 use crate::value::{Path, Text, Value};
 
-/// Why a key or an expression is not known yet.
+/// Where the value of a key comes from, or why a key or an expression is not known yet.
 ///
-/// `Display` gives text for people, with the chain. Serde writes all but the chain.
+/// `Display` gives text for people. Serde writes all but the value and the chain.
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -32,9 +33,18 @@ pub struct Explanation {
     pub waits_for: Vec<Cause>,
     /// The template that is left of an unknown key, unless it cannot be [staged](super::residual).
     pub residual: Option<String>,
-    /// The references that lead from it to what it waits for, nearest first.
+    /// The references that lead from it to what it waits for, nearest first. For a known key, its own references.
     #[serde(skip)]
     pub chain: Vec<Link>,
+    /// The value of a known key, with its sensitive marks.
+    #[serde(skip)]
+    pub value: Option<Value>,
+    /// What gave a known key its value, unless that is data with no name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// For a known key, what that overrode, nearest first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<Vec<Source>>,
 }
 
 /// Explains the value at `key` in a config. Only what that value needs is evaluated.
@@ -75,12 +85,29 @@ fn explain_key(
     let whole = session.compute(node)?;
     let value = member_of(&whole, key, used, session)?;
     let mut explanation = Explanation::without_chain(key.to_string(), &value, scope)?;
+    let variables = config.variables_where(|root| scope.is_root(root) || !value.is_wholly_known());
+    pay_for_links(&variables, budget)?;
+    let is_in_secret = matches!(
+        session.navigator.follow_written(key, None),
+        Some(Reached::Node { is_secret: true, .. } | Reached::Missing { is_secret: true, .. })
+    );
     if explanation.known {
+        // A key that a map inherits is given by the marker under that map.
+        let giver = if used < key.len() {
+            session.marker_under(node).filter(|_| !program.tree()[node].is_code())
+        } else {
+            None
+        };
+        let mut sources = sources_of(session, giver.unwrap_or(node)).into_iter();
+        let is_placed =
+            program.document.sources().locate(program.tree()[giver.unwrap_or(node)].span).is_some();
+        explanation.source = is_placed.then(|| sources.next()).flatten();
+        explanation.overrides = Some(sources.collect());
+        explanation.value = Some(value.sensitive_if(is_in_secret));
+        explanation.chain = links_of(&variables);
+        explanation.chain.retain(|link| link.key.overlaps(key));
         return Ok(explanation);
     }
-
-    let variables = config.variables();
-    pay_for_links(&variables, budget)?;
 
     // A template matters if one of its unknowns went into the value.
     let ancestry = ancestry(&origins_in(&value));
@@ -97,10 +124,6 @@ fn explain_key(
     links.retain(|link| is_needed.contains(&link.key));
     explanation.chain = chain(Start::Key(key), &links, &explanation.waits_for, &needed);
 
-    let is_in_secret = matches!(
-        session.navigator.follow_written(key, None),
-        Some(Reached::Node { is_secret: true, .. })
-    );
     let rest = key.get(used..).unwrap_or_default();
     explanation.residual = residual_at(program, node, rest, is_in_secret, scope, options).ok();
     Ok(explanation)
@@ -177,16 +200,48 @@ fn member_of(whole: &Value, key: &Path, used: usize, session: &Session<'_>) -> R
 }
 
 impl Explanation {
+    fn origins(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} is known.", self.key)?;
+        if let Some(value) = &self.value {
+            writeln!(f, "\nIts value:")?;
+            value.to_string().lines().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
+        }
+        let reads = self.chain.iter().filter(|_| self.value.is_some()).map(
+            |Link { reads, location, .. }| match location {
+                Some(location) => format!("{reads}, at {location}"),
+                None => reads.to_string(),
+            },
+        );
+        let lists: [(_, Vec<String>); 3] = [
+            ("It comes from", self.source.iter().map(Source::to_string).collect()),
+            ("It overrides", self.overrides.iter().flatten().map(Source::to_string).collect()),
+            ("It reads", reads.collect()),
+        ];
+        for (heading, lines) in lists.iter().filter(|(_, lines)| !lines.is_empty()) {
+            writeln!(f, "\n{heading}:")?;
+            lines.iter().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
+        }
+        Ok(())
+    }
     fn without_chain(key: String, value: &Value, scope: &Scope) -> Result<Self> {
         let (known, waits_for) = (value.is_wholly_known(), waits_for(value, scope)?);
-        Ok(Self { key, known, waits_for, residual: None, chain: Vec::new() })
+        Ok(Self {
+            key,
+            known,
+            waits_for,
+            residual: None,
+            chain: Vec::new(),
+            value: None,
+            source: None,
+            overrides: None,
+        })
     }
 }
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.known {
-            return writeln!(f, "{} is known.", self.key);
+            return self.origins(f);
         }
         let heading = if self.waits_for.is_empty() { "" } else { " It waits for:" };
         writeln!(f, "{} is not known yet.{heading}", self.key)?;

@@ -30,9 +30,12 @@ mod report;
 mod residual;
 
 mod explain;
+mod origin;
 
 pub use causes::{Cause, waits_for};
 pub use chain::Link;
 pub use explain::{Explanation, explain, explain_value};
 pub use report::waits_for_keys;
 pub use residual::residual;
+
+pub use origin::Source;

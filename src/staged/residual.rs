@@ -6,7 +6,7 @@ use super::partial::{Stage, in_stage, is_settled};
 use crate::code::Code;
 use crate::code::ast::Expr;
 use crate::config::{Member, Program, RawConfig};
-use crate::config::{Reached, reads_key};
+use crate::config::{Reached, is_omitted, reads_key};
 use crate::document::{Document, Kind, Members, Node, NodeId, Tree};
 use crate::error::{Error, Result};
 use crate::eval::Scope;
@@ -175,8 +175,8 @@ impl Writer<'_, '_> {
                 let is_in_document = session.navigator.follow_written(&it.literal_path(), None);
                 let is_written =
                     !matches!(is_in_document, Some(Reached::Missing { matched: 0, .. }));
-                reads_itself |=
-                    is_written && reads_key(it, &self.path) && !session.scope.is_root(it.root())
+                reads_itself |= it.levels_up() > 0
+                    || is_written && reads_key(it, &self.path) && !session.scope.is_root(it.root())
             });
         }
         match reads_itself {
@@ -200,7 +200,7 @@ impl Writer<'_, '_> {
     }
 
     fn known(&self, id: NodeId) -> Option<Value> {
-        self.stage.session.compute(id).ok().filter(is_settled)
+        self.stage.session.compute(id).ok().filter(|value| is_settled(value) && !is_omitted(value))
     }
 
     /// `is_read` tells that a template refers to something around the node.
@@ -287,7 +287,9 @@ impl Writer<'_, '_> {
                 let content = self.escaped(tagged.content(), span, is_read)?;
                 return Ok(self.tree.tagged(content, value.tag()));
             }
-            Value::String(text) => Delimiters::Both.occur_in(text),
+            Value::String(text) => {
+                Delimiters::Both.occur_in(text) || self.stage.delimiters.occur_in(text)
+            }
             Value::Number(number) if let Some(spelling) = number.spelling() => {
                 let is_text_later = is_read && number.spelling_as_text().is_some();
                 let role = if is_text_later { Role::Pinned } else { spelling.role };

@@ -144,6 +144,24 @@ impl<'s> Builder<'s> {
         }
     }
 
+    /// The start of a reference such as `..size`.
+    pub fn relative(&mut self, dots: Span, names: Option<Span>) -> Result<()> {
+        let whole = dots.to(names.unwrap_or(dots));
+        let before_names = Span { end: names.map_or(dots.end, |it| it.start), ..dots };
+        if !before_names.of(self.text).bytes().all(|byte| byte == b'.') {
+            return Err(Error::syntax("a relative reference cannot hold a space", whole));
+        }
+        self.reference(whole)
+    }
+
+    /// `.0` is the first item of the enclosing list.
+    pub fn relative_index(&mut self, dots: Option<Span>, index: Span) -> Result<()> {
+        self.relative(Span { start: dots.unwrap_or(index).start, end: index.start + 1 }, None)?;
+        let digits = Span { start: index.start + 1, ..index };
+        self.number(digits)?;
+        self.index(digits).and_then(|steps| self.access(steps))
+    }
+
     pub fn number(&mut self, span: Span) -> Result<()> {
         let number = Number::parse(span.of(self.text), self.limits.number_bits);
         self.literal(number.map_err(|error| Error::new(error).at(span))?, span);

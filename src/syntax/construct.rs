@@ -18,6 +18,12 @@ impl Expr {
 
     /// The reference that reads `path`. A first key that is no name is read from `self`.
     pub(crate) fn reference_to(path: &[PathStep]) -> Self {
+        if let Some((PathStep::Key(dots), rest)) = path.split_first()
+            && crate::code::levels_up(dots) > 0
+            && !rest.is_empty()
+        {
+            return Self::new(ExprKind::Reference(dots.clone())).with_path(rest);
+        }
         let mut names: Vec<&str> = path.iter().map_while(name_of).collect();
         let rest = path.get(names.len()..).unwrap_or_default();
         if matches!(names.first(), None | Some(&("true" | "false" | "null"))) {
@@ -44,7 +50,7 @@ impl Expr {
             while let Some(StepKind::Attribute(name)) =
                 steps.next_if(|step| matches!(step, StepKind::Attribute(_)))
             {
-                names.extend([".", &name]);
+                crate::code::push_name(&mut names, &name);
             }
             *run = names.into();
         }

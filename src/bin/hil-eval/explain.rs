@@ -68,6 +68,7 @@ fn explain_key(project: &Project, config: &RawConfig, key: &Path) -> Result<Expl
     let mut explanation = staged::explain(config, key, project.scope(), project.options())?;
     // The chain goes on inside the module.
     if project.module().is_some()
+        && !explanation.known
         && let Ok(reference) = Expression::parse(&key.to_string())
         && let Ok(value) = config.evaluate(&reference, project.scope())
     {

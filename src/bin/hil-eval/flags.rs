@@ -6,6 +6,8 @@ use std::path::{Path as FilePath, PathBuf};
 use clap::{Args, Command, ValueEnum};
 use hil_eval::{Delimiters, Format, Limits, Options, Path};
 
+use crate::overrides::{HEADING as LAYERS, Overrides};
+
 const SCOPE: &str = "Scope";
 const INPUT: &str = "Input";
 const LIMITS: &str = "Limits";
@@ -33,7 +35,10 @@ pub struct ScopeFlags {
     /// Let `env.NAME` and `env()` read the environment
     #[arg(long, global = true, help_heading = SCOPE)]
     pub allow_env: bool,
-    /// Let the file functions read inside DIR
+    /// Give `env.NAME` the variables of a dotenv file; a later file wins
+    #[arg(long, global = true, value_name = "FILE", help_heading = SCOPE)]
+    pub env_file: Vec<PathBuf>,
+    /// Let the file functions and `include` read inside DIR
     #[arg(long, global = true, value_name = "DIR", help_heading = SCOPE)]
     pub allow_read: Vec<PathBuf>,
     /// Read the Terraform module in DIR, with no init, provider or network
@@ -51,6 +56,18 @@ pub struct ScopeFlags {
     /// Files of plain data that a command reads by flags of its own.
     #[arg(skip)]
     pub other_data: Vec<PathBuf>,
+
+    /// Override keys from the environment: with APP_, APP_DB__HOST sets db.host
+    #[arg(long, global = true, value_name = "PREFIX", help_heading = LAYERS)]
+    pub env_prefix: Vec<String>,
+    #[command(flatten)]
+    pub overrides: Overrides,
+    /// Merge the lists at PATH item by item, by these fields
+    #[arg(long, global = true, value_name = "PATH=FIELD,...", help_heading = LAYERS)]
+    pub merge_key: Vec<String>,
+    /// Merge the documents that agree at these paths, such as kind,metadata.name
+    #[arg(long, global = true, value_name = "PATH,...", value_delimiter = ',', help_heading = LAYERS)]
+    pub document_key: Vec<Path>,
 
     /// Which markers interpolate [default: both; brace in Terraform's own files; shell in dotenv]
     #[arg(long, global = true, value_name = "MARKERS", help_heading = INPUT)]
@@ -149,7 +166,11 @@ impl ScopeFlags {
 
     /// How many of a call's inputs are stdin, which only one can read.
     pub fn stdin_readers(&self, layers: &[PathBuf]) -> usize {
-        self.inputs(layers).chain(&self.state).filter(|file| *file == "-").count()
+        self.inputs(layers)
+            .chain(&self.state)
+            .chain(&self.env_file)
+            .filter(|file| *file == "-")
+            .count()
     }
 
     fn inputs<'a>(&'a self, layers: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {

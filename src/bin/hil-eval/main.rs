@@ -8,6 +8,7 @@ mod flags;
 mod infer;
 mod messages;
 mod output;
+mod overrides;
 mod plan;
 mod project;
 mod refs;

@@ -65,6 +65,7 @@ pub fn with_flags(diagnostic: &Diagnostic) -> Diagnostic {
             Hint::GiveVariable => "give it with `--var NAME=TEXT` or `--var-file FILE`, or put it off with `--unknown`".into(),
             Hint::AngleDelimiters => "`--delimiters angle` leaves every `${…}` as text".into(),
             Hint::ShellDelimiters => "`--delimiters shell` fills it in from the environment".into(),
+            Hint::GiveDocumentKey => "say which documents merge, as with `--document-key kind,metadata.name`".into(),
             Hint::Explain => "`hil-eval explain KEY FILE` shows what it waits for".into(),
             Hint::CheckSensitivePath => "check the path given to `--sensitive`".into(),
             Hint::CheckSetPath => "check the path given to `--as-set`".into(),

@@ -6,6 +6,7 @@ use hil_eval::{Error, Format, Input, Options, Path, Project, ProjectBuilder, Res
 
 use crate::flags::ScopeFlags;
 use crate::messages::{self, usage};
+use crate::overrides::assignment;
 
 /// The project of a call that renders nothing, with its marks checked and its warnings printed.
 pub fn open(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Project> {
@@ -36,6 +37,19 @@ pub fn builder(flags: &ScopeFlags, files: &[PathBuf]) -> Result<ProjectBuilder> 
         parse_path("--var", &format!("var.{name}"))?;
         builder = builder.var(name, text);
     }
+    builder =
+        flags.env_file.iter().map(|file| input(file, None)).fold(builder, ProjectBuilder::env_file);
+    builder = flags.env_prefix.iter().fold(builder, |builder, prefix| builder.env_prefix(prefix));
+    builder = flags.overrides.add_to(builder)?;
+    for argument in &flags.merge_key {
+        let given =
+            assignment(argument).filter(|(.., fields)| !fields.split(',').any(str::is_empty));
+        let (_, pattern, fields) = given.ok_or_else(|| {
+            usage("--merge-key takes PATH=FIELD,..., such as `spec.containers=name`")
+        })?;
+        builder = builder.merge_key(pattern, fields.split(',').map(str::trim));
+    }
+    builder = flags.document_key.iter().cloned().fold(builder, ProjectBuilder::document_key);
     builder = flags.unknown.iter().cloned().fold(builder, ProjectBuilder::unknown);
     Ok(match &flags.module {
         Some(folder) => builder.module(folder, flags.state.as_ref().map(|file| input(file, None))),

@@ -123,7 +123,7 @@ fn print_configs(results: &[Interpolated], flags: &ScopeFlags, format: Format) -
     let configs: Vec<&Document> =
         results.iter().filter(|done| !is_lost(done)).map(Interpolated::config).collect();
     match (configs.as_slice(), &flags.out) {
-        ([], _) => {}
+        ([], _) if !results.is_empty() => {}
         ([only], None) => only.write(format, output::Stdout)?,
         _ => deliver(
             flags,

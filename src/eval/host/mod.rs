@@ -10,3 +10,8 @@ mod world;
 #[cfg(feature = "time")]
 pub(super) use clock::Clock;
 pub(crate) use world::{Environment, Host};
+
+#[cfg(feature = "files")]
+mod regular_file;
+#[cfg(feature = "files")]
+pub(crate) use regular_file::{file_size, open_regular};

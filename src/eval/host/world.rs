@@ -8,7 +8,7 @@ use crate::error::Hint;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Limits;
-use crate::value::{Origin, Path, Type, Unknown, Value};
+use crate::value::{Origin, Path, Text, Type, Unknown, Value};
 
 #[derive(Clone, Default)]
 pub(crate) struct Host {
@@ -32,6 +32,8 @@ pub(crate) enum Environment {
     Closed,
     Process,
     Given(Arc<HashMap<String, String>>),
+    /// The variables of files, under those that are open already.
+    OverFiles(Arc<Environment>, Arc<HashMap<Text, Value>>),
     /// Every variable is unknown, to be read at a later stage.
     Deferred {
         is_allowed: bool,
@@ -61,6 +63,29 @@ impl Environment {
         !matches!(self, Self::Closed | Self::Deferred { is_allowed: false })
     }
 
+    /// This one if it is open, and else one with no variables.
+    pub fn or_empty(&self) -> Self {
+        if self.is_allowed() { self.clone() } else { Self::Given(Arc::default()) }
+    }
+
+    /// The names of its variables that start with `prefix`.
+    pub fn names_with(&self, prefix: &str) -> Vec<String> {
+        let mut names: Vec<String> = match self {
+            Self::Given(variables) => variables.keys().cloned().collect(),
+            Self::OverFiles(open, files) => open
+                .names_with(prefix)
+                .into_iter()
+                .chain(files.keys().map(Text::to_string))
+                .collect(),
+            Self::Process => {
+                std::env::vars_os().map(|(name, _)| name.to_string_lossy().into()).collect()
+            }
+            Self::Closed | Self::Deferred { .. } => Vec::new(),
+        };
+        names.retain(|name| name.starts_with(prefix));
+        names
+    }
+
     /// The variable `name`, if it is set.
     pub fn read(&self, name: &str) -> Result<Option<Value>> {
         match self {
@@ -71,6 +96,9 @@ impl Environment {
             Self::Deferred { .. } => {
                 let origin = Origin::input(["env", name].into_iter().collect());
                 Ok(Some(Unknown::new(Type::String).with_origin(origin).into()))
+            }
+            Self::OverFiles(open, files) => {
+                Ok(open.read(name)?.or_else(|| files.get(name).cloned()))
             }
             Self::Given(variables) => Ok(variables.get(name).map(|text| text.as_str().into())),
             // No variable has such a name, and the system would refuse to look for it.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::keys::Keys;
+use crate::code::levels_up;
 use crate::error::{Advice, Error, ErrorKind, Hint, suggest};
 use crate::eval::evaluator::Evaluator;
 use crate::eval::scope::Scope;
@@ -70,7 +71,13 @@ impl Evaluator<'_> {
         }
         let (written, span) = dotted(keys);
         let is_dotted = matched < written.len();
-        let undefined = ErrorKind::Undefined(written.to_string().into());
+        let name = match written.split_first() {
+            Some((PathStep::Key(dots), rest)) if levels_up(dots) > 0 => {
+                format!("{dots}{}", Path::from(rest))
+            }
+            _ => written.to_string(),
+        };
+        let undefined = ErrorKind::Undefined(name.into());
         let error = match error {
             Some(error)
                 if !is_dotted || !matches!(error.kind(), ErrorKind::NoSuchMember { .. }) =>

@@ -13,7 +13,9 @@ pub(crate) fn write(view: View<'_>) -> Result<String> {
         Shape::Mapping(_) => {}
         Shape::Tagged(_) => return Err(scalar::unwritable_tag(Format::Env, view.span)),
         _ => {
-            return Err(Error::format("dotenv holds a map of names, and this is none").at(view.span));
+            return Err(
+                Error::format("dotenv holds a map of names, and this is none").at(view.span)
+            );
         }
     }
     let lines = view.entries().map(|(key, value)| {

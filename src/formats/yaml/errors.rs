@@ -50,7 +50,8 @@ fn reworded(problem: &Problem) -> Option<(&'static str, &'static str)> {
         _ if is_about_tab(problem) => ("YAML allows no tab here", "indent with spaces"),
         Problem::UnknownAnchor => (
             "this alias names no anchor that comes before it in its document",
-            "if the `*` is part of the text, put the value in quotes",
+            "an anchor does not reach into another file: refer to its key there, as in `${defaults}`; \
+ if the `*` is part of the text, put the value in quotes",
         ),
         Problem::MappingValueNotAllowed | Problem::InvalidColonPlacement => (
             "this `:` would start a map where YAML allows none",

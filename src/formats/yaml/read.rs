@@ -111,9 +111,18 @@ impl Dialect for File<'_> {
                 (Pair::Entry(entry), _) => entries.push(entry),
                 // What `<<: !include x` merges is for the program that knows the tag to say.
                 (Pair::Merge { key, value }, _) if merges_tagged(tree, &value) => {
-                    let bare =
-                        Spelling { text: "<<".into(), format: Format::Yaml, role: Role::Key };
-                    entries.push([Node::scalar(Value::from("<<").spelled(bare), key), value]);
+                    entries.push([merge_key(key), value])
+                }
+                (
+                    Pair::Merge {
+                        key,
+                        value: Node { kind: Kind::Value(Value::String(text)), span },
+                    },
+                    _,
+                ) if Delimiters::Both.occur_in(&text) => {
+                    let mut template = Template::new(text.plain(), Entry::Template, None);
+                    template.tag = Some(Tag::Merge);
+                    entries.push([merge_key(key), tree.code(template, span)]);
                 }
                 (Pair::Merge { key, value }, None) => merge = Some((key, value, entries.len())),
                 (Pair::Merge { key, .. }, Some((first, ..))) => {
@@ -127,7 +136,9 @@ impl Dialect for File<'_> {
             return tree.check_keys(own, self.sources).map(|()| own);
         };
         let inherited = inherited(tree, &value, &entries).ok_or_else(|| {
-            Error::format("`<<` merges a map or a list of maps, and this is neither").at(key)
+            Error::format("`<<` merges a map or a list of maps, and this is neither")
+                .with_help("to merge computed maps, write `<<: ${merge(one, two)}`")
+                .at(key)
         })?;
         entries.splice(position..position, inherited);
         let all = tree.members(entries.into_iter().flatten());
@@ -189,6 +200,12 @@ impl File<'_> {
         let value = value.ok_or_else(|| Error::format(format!("this is not a valid `!!{tag}`")))?;
         Ok(if tag == "float" { value.into_float() } else { value.without_spellings() })
     }
+}
+
+/// A `<<` that stays in its map.
+fn merge_key(span: Span) -> Node {
+    let bare = Spelling { text: "<<".into(), format: Format::Yaml, role: Role::Key };
+    Node::scalar(Value::from("<<").spelled(bare), span)
 }
 
 fn merges_tagged(tree: &Tree, value: &Node) -> bool {

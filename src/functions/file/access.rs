@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+use cap_std::fs::Dir;
 
 use crate::error::{Error, Result};
 use crate::eval::Arguments;
+use crate::eval::open_regular;
 use crate::limits::Limit;
 use crate::value::{Type, Value};
 
@@ -22,11 +23,7 @@ pub(super) fn given_path<'a>(args: &'a Arguments<'_>) -> &'a str {
 
 /// The bytes of the file that the first argument names.
 pub(in crate::functions) fn read(args: &Arguments<'_>) -> Result<Vec<u8>> {
-    let opened = at_given_path(args, |folder, path| {
-        // Asked first, because merely opening a device or a pipe can have effects.
-        file_size(folder.metadata(path)?)?;
-        open(folder, path)
-    })?;
+    let opened = at_given_path(args, open_regular)?;
     let (file, size) = opened.map_err(|error| unreadable(args, &error))?;
     let max_bytes = args.budget.limits.file_bytes;
     let check = |size: u64| match size > max_bytes {
@@ -42,26 +39,6 @@ pub(in crate::functions) fn read(args: &Arguments<'_>) -> Result<Vec<u8>> {
     check(bytes.len() as u64)?;
     args.spend_steps((bytes.len() as u64).saturating_sub(size) / 64)?;
     Ok(bytes)
-}
-
-/// A regular file and its size. It never waits for a writer, even if a pipe has just taken the
-/// file's place.
-fn open(folder: &Dir, path: &Path) -> io::Result<(File, u64)> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);
-    let file = folder.open_with(path, options.read(true))?;
-    let size = file_size(file.metadata()?)?;
-    Ok((file, size))
-}
-
-/// The size of a regular file. Anything else is an error.
-pub(super) fn file_size(metadata: Metadata) -> io::Result<u64> {
-    match metadata {
-        file if file.is_file() => Ok(file.len()),
-        folder if folder.is_dir() => Err(io::Error::other("it is a folder")),
-        _ => Err(io::Error::other("it is a pipe, a socket or a device")),
-    }
 }
 
 /// Runs `access` on what the first argument names. The outer error is a refusal or a limit.
@@ -137,20 +114,5 @@ pub(super) fn unreadable(args: &Arguments<'_>, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::NotFound => args.invalid(0, "there is no such file").with_detail(path),
         _ => args.invalid(0, "the file cannot be read").with_detail(format!("{path}: {error}")),
-    }
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pipe_without_a_writer_is_refused_at_once() {
-        let folder = tempfile::tempdir().unwrap();
-        let made = std::process::Command::new("mkfifo").arg(folder.path().join("pipe")).status();
-        assert!(made.unwrap().success());
-        let handle = Dir::open_ambient_dir(&folder, cap_std::ambient_authority()).unwrap();
-        let error = open(&handle, Path::new("pipe")).unwrap_err();
-        assert!(error.to_string().contains("pipe"), "{error}");
     }
 }

@@ -79,7 +79,9 @@ fn filebase64(args: &Arguments<'_>) -> Result<Value> {
 }
 
 fn fileexists(args: &Arguments<'_>) -> Result<Value> {
-    match access::at_given_path(args, |folder, path| access::file_size(folder.metadata(path)?))? {
+    match access::at_given_path(args, |folder, path| {
+        crate::eval::file_size(folder.metadata(path)?)
+    })? {
         Ok(_) => Ok(true.into()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false.into()),
         Err(error) => Err(access::unreadable(args, &error)),

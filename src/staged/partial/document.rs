@@ -8,7 +8,7 @@ use super::spelling::Fate;
 use super::stage::{Stage, has_literal, is_settled, roots_of, secret_literal, tag_in_code};
 use crate::code::Code;
 use crate::code::ast::{Expr, StepKind};
-use crate::config::{Beneath, Reached, SlotId};
+use crate::config::{Beneath, Reached, SlotId, is_omitted};
 use crate::document::{Kind, Members, NodeId, Tag};
 use crate::error::{Error, Result};
 use crate::eval::{Evaluation, Evaluator, Lookup, Need, Resolver};
@@ -36,6 +36,9 @@ impl<'a> Stage<'_, 'a> {
     /// Like [`Stage::node`], for a caller that puts the node's own tag in front of the code.
     pub fn node_under_tag(&self, id: NodeId) -> Result<Expr> {
         let value = self.session.compute(id)?;
+        if is_omitted(&value) {
+            return Ok(self.call("omit", Vec::new()));
+        }
         if is_settled(&value) {
             return self.quote(&value);
         }
@@ -49,7 +52,7 @@ impl<'a> Stage<'_, 'a> {
         let code = match (slot, &program.tree()[id].kind) {
             (Some((slot, code)), _) => self.template(slot, code, id),
             (_, Kind::Sequence(items)) => {
-                items.ids().map(|item| self.node(item)).collect::<Result<_>>().map(tuple_of)
+                items.ids().map(|item| self.kept_member(item)).collect::<Result<_>>().map(tuple_of)
             }
             (_, Kind::Mapping(members)) => self.mapping(id, *members),
             _ => self.quote(&value),
@@ -58,9 +61,21 @@ impl<'a> Stage<'_, 'a> {
         self.with_marks(id, code?, &value)
     }
 
+    fn kept_member(&self, id: NodeId) -> Result<Expr> {
+        let is_kept = !self.session.program.may_omit(id)
+            || self.session.compute(id).is_ok_and(|it| !it.is_unknown() && !is_omitted(&it));
+        if is_kept {
+            self.node(id)
+        } else {
+            Err(Error::invalid(
+                "`omit()` cannot be staged inside a list or a map that becomes one template",
+            ))
+        }
+    }
+
     fn mapping(&self, id: NodeId, members: Members) -> Result<Expr> {
         let entries =
-            members.entries().map(|(key, value)| Ok((self.node(key)?, self.node(value)?)));
+            members.entries().map(|(key, value)| Ok((self.node(key)?, self.kept_member(value)?)));
         let written = object_of(entries.collect::<Result<_>>()?);
         if self.base(id)?.is_none() {
             return Ok(written);
@@ -99,6 +114,7 @@ impl<'a> Stage<'_, 'a> {
                 None
             }
             Some(Tag::Bool) => Some("tobool"),
+            Some(Tag::Merge) => Some("merge"),
             Some(Tag::Float) => {
                 return Err(Error::invalid(
                     "a staged file cannot keep `!!float` on a value that is not known yet",
@@ -197,8 +213,8 @@ impl<'a> Stage<'_, 'a> {
     }
 
     /// Notes that code refers to `path`, where the document may answer.
-    pub(super) fn note_read(&self, path: &[PathStep]) -> Result<()> {
-        let node = match self.reach(path, None)? {
+    pub(super) fn note_read(&self, path: &[PathStep], from: SlotId) -> Result<()> {
+        let node = match self.reach(path, Some(from).filter(|_| is_relative(path)))? {
             Reached::Node { node, .. } => Some(node),
             Reached::Missing { container, .. } => {
                 self.session.program.beneath(container).map(|_| container)
@@ -216,6 +232,11 @@ impl<'a> Stage<'_, 'a> {
                 self.session.drive(|| self.session.beneath(node))?.map(|_| Lower::Under(node, used))
             }
             (Reached::Node { node, .. }, Reached::Node { node: top, .. }) if node == top => None,
+            _ if is_relative(path)
+                && !program.slots().get(from as usize).is_some_and(|it| it.context.is_covered) =>
+            {
+                None
+            }
             (Reached::Node { node, used, .. }, _) => Some(Lower::Node(node, used)),
             (Reached::Missing { .. }, _) => None,
         })
@@ -244,8 +265,17 @@ impl Resolver for Reader<'_, '_, '_> {
         self.stage.session.program.roots.contains(root)
     }
 
+    fn earlier_entry(&self, name: &str) -> Result<Option<Value>> {
+        let session = self.stage.session;
+        session.drive(|| session.reader(Some(self.slot)).earlier_entry(name))
+    }
+
     fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
         let session = self.stage.session;
         session.drive(|| session.reader(Some(self.slot)).resolve(path, needs))
     }
+}
+
+fn is_relative(path: &[PathStep]) -> bool {
+    matches!(path.first(), Some(PathStep::Key(root)) if crate::code::levels_up(root) > 0)
 }

@@ -244,7 +244,7 @@ impl PartialEvaluator<'_, '_> {
         match (code, outcome) {
             (Some(code), _) => Ok(code),
             (None, _) if let Some(key) = key => {
-                self.stage.note_read(&key).map(|()| Expr::reference_to(&key))
+                self.stage.note_read(&key, self.slot).map(|()| Expr::reference_to(&key))
             }
             (None, Outcome::Value(value)) => self.stage.quote(&value),
             (None, _) => Err(Error::internal("an expression has neither code nor a value")),

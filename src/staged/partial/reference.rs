@@ -239,7 +239,7 @@ impl PartialEvaluator<'_, '_> {
         let Some(path) = path.clone().filter(|_| !read.is_local()) else { return quoted(path) };
         let in_scope = self.in_scope(read, length)?;
         let lower = self.stage.in_lower_layer(&path, self.slot)?;
-        self.stage.note_read(&path)?;
+        self.stage.note_read(&path, self.slot)?;
         match (in_scope, lower) {
             (None, None) => Ok(Start { code: Expr::reference_to(&path), length, path: Some(path) }),
             _ if is_settled(value) => quoted(None),

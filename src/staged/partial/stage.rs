@@ -22,7 +22,7 @@ pub(in crate::staged) struct Stage<'s, 'a> {
     pub(super) deferring_scope: Scope,
     /// The session's scope, without the environment, which a document comes before.
     pub(super) closed_scope: Scope,
-    pub(super) delimiters: Delimiters,
+    pub delimiters: Delimiters,
     /// `$<` is text only by the name of the source, which the staged file need not share.
     pub(super) hides_angles: bool,
     /// The first names of the references in lower layers, whose code may be moved into any loop.
