@@ -90,7 +90,7 @@ pub use format::Format;
 pub use formats::Reader;
 pub use limits::{Limit, Limits};
 pub use options::Options;
-pub use project::{Input, Loader, Project, ProjectBuilder};
+pub use project::{Input, Layout, Loader, Project, ProjectBuilder};
 pub use source::{Location, Span};
 pub use syntax::Delimiters;
 pub use value::{

@@ -272,7 +272,7 @@ fn what_cannot_be_read_names_the_cause_and_the_place() {
         ("a.yaml", b"\xFF\xFEa\0\n\0\x3D\xD8b\0", "2:1", "neither UTF-8"),
         ("a.yaml", b"\xFF\xFEa\0b", "1:2", "neither UTF-8"),
         ("a.yaml", b"a:\n\tb: 1\n", "2:1", "no tab"),
-        ("a.yaml", b"a: !!binary aGk=\n", "1:13", "tag is not supported"),
+        ("a.yaml", b"a: !!seq aGk=\n", "1:10", "tag is not supported"),
         ("a.yaml", b"a: !!set {x}\n", "1:10", "`!!map`"),
         ("a.yaml", b"a: !!int 1.5\n", "1:10", "not a valid `!!int`"),
         ("a.yaml", b"a: .nan\n", "1:4", "NaN"),

@@ -74,7 +74,7 @@ fn an_environment_variable_can_be_sensitive_whether_or_not_it_is_set() {
 
 #[test]
 fn a_broken_file_with_secrets_is_not_excerpted() {
-    let loader = Loader::new().text("c.json", r#"{"token": "hunter2",}"#).sensitive("token");
+    let loader = Loader::new().text("c.json", r#"{"token": "hunter2",,}"#).sensitive("token");
     let shown = format!("{loader:?} {}", loader.load::<Texts>().unwrap_err());
     assert!(shown.contains("c.json:1:") && !shown.contains("hunter2"), "{shown}");
 }

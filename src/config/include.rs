@@ -180,7 +180,7 @@ impl Includer<'_> {
         let folder = FilePath::new(name).parent().map(PathBuf::from);
         Reader::new()
             .options(self.options)
-            .bytes(name, input, size, folder)
+            .bytes(name, input, size, folder, None)
             .and_then(Document::only)
     }
 

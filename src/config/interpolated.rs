@@ -35,6 +35,8 @@ pub struct Interpolated {
     pub(crate) warnings: Vec<Diagnostic>,
     /// Whether `omit()` has removed the whole document, which is null then.
     pub(crate) is_omitted: bool,
+    /// Which document of a project's first file it comes from.
+    pub(crate) position: Option<usize>,
     /// What was interpolated, for [`Interpolated::value`].
     raw: Document,
     pub(super) key: Option<Text>,
@@ -43,7 +45,8 @@ pub struct Interpolated {
 impl Interpolated {
     /// For a tree that is sure to hold no unknown.
     pub(super) fn wholly_known(tree: Document, raw: Document) -> Self {
-        let (unknown_keys, failed_keys, failures, warnings, key, is_omitted) = Default::default();
+        let (unknown_keys, failed_keys, failures, warnings, key, is_omitted, position) =
+            Default::default();
         Self {
             config: tree.clone(),
             tree,
@@ -52,6 +55,7 @@ impl Interpolated {
             failures,
             warnings,
             is_omitted,
+            position,
             raw,
             key,
         }

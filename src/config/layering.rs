@@ -24,8 +24,8 @@ pub(crate) struct Layering<'a> {
 /// A document to be merged.
 pub(crate) struct Layer {
     pub document: Document,
-    /// In the first file, merging tags are tags like any other.
-    pub is_first: bool,
+    /// Its position in the first file, where merging tags are tags like any other.
+    pub position: Option<usize>,
 }
 
 impl Layering<'_> {
@@ -63,7 +63,7 @@ impl Layering<'_> {
         Ok((merge([files].into_iter().chain(overrides).collect())?.0, warnings))
     }
 
-    fn prepared(self, Layer { document, is_first }: Layer, options: &Options) -> Result<Document> {
+    fn prepared(self, Layer { document, position }: Layer, options: &Options) -> Result<Document> {
         let document = scanned(document, options);
         #[cfg(feature = "files")]
         let document = match self.scope {
@@ -71,6 +71,6 @@ impl Layering<'_> {
             None => document,
         };
         let document = with_templates_below(document);
-        Ok(if is_first { document } else { with_directives(document, self.merge_keys) })
+        Ok(if position.is_some() { document } else { with_directives(document, self.merge_keys) })
     }
 }

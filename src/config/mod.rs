@@ -7,6 +7,8 @@ mod marks;
 
 mod merger;
 
+mod merge_lists;
+
 mod layers;
 
 mod directives;

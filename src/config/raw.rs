@@ -89,7 +89,7 @@ impl RawConfig {
         let layers = layers
             .into_iter()
             .enumerate()
-            .map(|(position, document)| Layer { document, is_first: position == 0 });
+            .map(|(position, document)| Layer { document, position: (position == 0).then_some(0) });
         let config =
             Self::with_syntax_errors(layers.collect(), Layering::default(), options, None)?;
         config.program.check_syntax().map(|()| config)

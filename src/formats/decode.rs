@@ -10,13 +10,14 @@ use crate::source::{Location, Source, Span};
 /// The byte-order mark, which is no part of a file's text.
 pub(super) const BOM: char = '\u{FEFF}';
 
-/// Reads UTF-8, or UTF-16 with a byte-order mark, and no more than the limit allows.
+/// Reads UTF-8, or UTF-16 with a byte-order mark, and no more than the limit allows. It also
+/// tells whether the bytes start with the mark of UTF-8.
 pub(crate) fn read_text(
     input: impl Read,
     name: &str,
     size_hint: u64,
     limits: &Limits,
-) -> Result<String> {
+) -> Result<(String, bool)> {
     let max_bytes = limits.file_bytes.min(Span::MAX_TEXT_BYTES - 1);
     let too_large = || Error::new(Limit::FileBytes(max_bytes)).with_detail(name);
     if size_hint > max_bytes {
@@ -37,9 +38,11 @@ pub(crate) fn read_text(
     match text {
         // The text is the bytes themselves, and a copy of a large file would double the memory.
         Cow::Borrowed(all) if all.len() == bytes.len() => {
-            Ok(String::from_utf8(bytes).unwrap_or_default())
+            Ok((String::from_utf8(bytes).unwrap_or_default(), false))
         }
-        text => Ok(text.trim_start_matches(BOM).into()),
+        text => {
+            Ok((text.trim_start_matches(BOM).into(), bytes.starts_with(BOM.to_string().as_bytes())))
+        }
     }
 }
 

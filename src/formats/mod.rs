@@ -17,5 +17,8 @@ pub(crate) mod toml;
 pub(crate) mod yaml;
 
 mod write;
+pub(crate) mod written;
+
+pub(crate) mod layout;
 
 pub use reader::Reader;

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::written::Written;
 use super::{decode, json};
 use crate::document::{Document, Kind, NodeId, Tree};
 use crate::error::{Error, ErrorKind, Hint, Result};
@@ -58,15 +59,24 @@ impl Reader {
 
     /// Reads a file.
     pub fn file(&self, path: impl AsRef<Path>) -> Result<Vec<Document>> {
-        let (path, name) = (path.as_ref(), path.as_ref().display().to_string());
+        self.file_noting(path.as_ref(), None)
+    }
+
+    /// This and the two like it note in `written` what it takes to keep the layout.
+    pub(crate) fn file_noting(
+        &self,
+        path: &Path,
+        written: Option<&mut Written>,
+    ) -> Result<Vec<Document>> {
+        let name = path.display().to_string();
         let file = File::open(path).map_err(|error| decode::unreadable(&name, &error))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
-        self.bytes(&name, file, size, path.parent().map(PathBuf::from))
+        self.bytes(&name, file, size, path.parent().map(PathBuf::from), written)
     }
 
     /// Reads a stream to its end. Errors call it `name`.
     pub fn stream(&self, name: &str, input: impl Read) -> Result<Vec<Document>> {
-        self.bytes(name, input, 0, None)
+        self.bytes(name, input, 0, None, None)
     }
 
     pub(crate) fn bytes(
@@ -75,17 +85,29 @@ impl Reader {
         input: impl Read,
         size_hint: u64,
         folder: Option<PathBuf>,
+        mut written: Option<&mut Written>,
     ) -> Result<Vec<Document>> {
         let format = self.format_of(name)?;
-        let text = decode::read_text(input, name, size_hint, &self.options.limits)?;
+        let (text, has_bom) = decode::read_text(input, name, size_hint, &self.options.limits)?;
+        written.iter_mut().for_each(|written| written.has_bom = has_bom);
         if matches!(format, Format::Text | Format::Env) {
             super::text::check_file(name, &text)?;
         }
-        self.documents(name, text, format, folder)
+        self.documents(name, text, format, folder, written)
     }
 
     /// Reads text. Errors call it `name`.
     pub fn text(&self, name: &str, text: &str) -> Result<Vec<Document>> {
+        self.text_noting(name, text, None)
+    }
+
+    pub(crate) fn text_noting(
+        &self,
+        name: &str,
+        text: &str,
+        mut written: Option<&mut Written>,
+    ) -> Result<Vec<Document>> {
+        written.iter_mut().for_each(|written| written.has_bom = text.starts_with(decode::BOM));
         let max_bytes = self.options.limits.file_bytes.min(Span::MAX_TEXT_BYTES - 1);
         if text.len() as u64 > max_bytes {
             return Err(Error::new(Limit::FileBytes(max_bytes)).with_detail(name));
@@ -95,6 +117,7 @@ impl Reader {
             text.trim_start_matches(decode::BOM).into(),
             self.format_of(name)?,
             None,
+            written,
         )
     }
 
@@ -113,6 +136,7 @@ impl Reader {
         text: String,
         format: Format,
         folder: Option<PathBuf>,
+        #[cfg_attr(not(feature = "yaml"), expect(unused_variables))] written: Option<&mut Written>,
     ) -> Result<Vec<Document>> {
         let source = Source::new(name, text);
         let mut sources = SourceMap::one(source.clone(), format, folder);
@@ -126,7 +150,9 @@ impl Reader {
                 json::read(text, dialect, into, &sources, limits).map(|root| vec![root])
             }
             #[cfg(feature = "yaml")]
-            Format::Yaml => super::yaml::read(text, into, &sources, limits),
+            Format::Yaml => {
+                super::yaml::read(text, into, &sources, limits, written.map(|it| &mut it.outline))
+            }
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::read(text, into, &sources, limits).map(|root| vec![root]),
             Format::Text => Ok(vec![super::text::read(&source.text)]),

@@ -13,7 +13,13 @@ impl Document {
         let written = match format {
             Format::Json => json::write(view),
             #[cfg(feature = "yaml")]
-            Format::Yaml => super::yaml::write(view),
+            Format::Yaml => super::yaml::write(view).map(|mut text| {
+                let first = self.sources().first().filter(|first| first.format == Format::Yaml);
+                let header = first
+                    .map(|first| super::yaml::header(&first.source.text, view.span.range().start));
+                text.insert_str(0, &header.unwrap_or_default());
+                text
+            }),
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::write(view),
             Format::Text => text::write(view).map(String::from),
@@ -65,7 +71,7 @@ impl Document {
     }
 
     /// A line of the source could show a secret beside the value that is meant.
-    fn placed(&self, error: Error) -> Error {
+    pub(super) fn placed(&self, error: Error) -> Error {
         let locate = |it: &mut Diagnostic| {
             it.location = it.span.take().and_then(|span| self.sources().locate(span))
         };

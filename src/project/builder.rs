@@ -3,15 +3,14 @@
 use std::fmt;
 use std::num::NonZeroUsize;
 
-use super::documents::grouped;
+use super::documents::{grouped, one_of_each, read_layers};
 use super::environment::EnvFiles;
 use super::input::Input;
+use super::layout::Layout;
 use super::open::Project;
-use crate::config::{
-    Change, Interpolated, Layer, Layering, MergeKey, OneShot, Override, RawConfig,
-};
-use crate::document::Document;
-use crate::error::{Error, Hint, Result};
+use crate::config::{Change, Interpolated, Layering, MergeKey, OneShot, Override, RawConfig};
+
+use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
 use crate::options::Options;
 use crate::source::{Source, SourceKind};
@@ -165,7 +164,7 @@ impl ProjectBuilder {
 
     /// Reads and merges the files, and evaluates nothing. All errors come at once.
     pub fn open(&self) -> Result<Project> {
-        self.open_for(None)
+        self.open_for(None, None)
     }
 
     /// Gives what [`ProjectBuilder::open`] and then [`Project::interpolate`] do, in less time and
@@ -185,11 +184,27 @@ impl ProjectBuilder {
     /// # Ok::<(), hil_eval::Error>(())
     /// ```
     pub fn render(&self, threads: NonZeroUsize) -> Result<Vec<Interpolated>> {
-        self.open_for(Some(threads))?.interpolate()
+        self.open_for(Some(threads), None)?.interpolate()
+    }
+
+    /// Like [`ProjectBuilder::render`], with what it takes to write the results in the [`Layout`] of the first file.
+    pub fn render_with_layout(&self, threads: NonZeroUsize) -> Result<(Vec<Interpolated>, Layout)> {
+        let mut layout = None;
+        let results = self.open_for(Some(threads), Some(&mut layout))?.interpolate()?;
+        Ok((
+            results,
+            layout.ok_or_else(|| {
+                Error::new(ErrorKind::Usage("there is no file whose layout to keep".into()))
+            })?,
+        ))
     }
 
     /// With `threads`, the project is fit for one interpolation and nothing else.
-    fn open_for(&self, threads: Option<NonZeroUsize>) -> Result<Project> {
+    fn open_for(
+        &self,
+        threads: Option<NonZeroUsize>,
+        layout: Option<&mut Option<Layout>>,
+    ) -> Result<Project> {
         let env_files = EnvFiles::read(&self.env_files, &self.scope, &self.options)?;
         let mut overrides = Error::gather(
             self.env_prefixes.iter().map(|prefix| env_files.overrides(prefix, &self.scope)),
@@ -200,11 +215,11 @@ impl ProjectBuilder {
         let marked = project.as_mut().map_or(Ok(()), |project| self.complete_scope(project));
         let scope = project.as_ref().ok().filter(|_| marked.is_ok()).map(Project::scope);
         let layering = Layering { scope, merge_keys: &self.merge_keys, overrides: &overrides };
-        let configs = self.configs(
-            layering,
-            scope.zip(threads).map(|(scope, threads)| OneShot { scope, threads }),
-        );
+        let one_shot = scope.zip(threads).map(|(scope, threads)| OneShot { scope, threads });
+        let configs = self.configs(layering, one_shot, layout);
         let (mut project, configs) = Error::both(project, configs)?;
+        let (positions, configs): (_, Vec<_>) = configs.into_iter().unzip();
+        project.positions = positions;
         marked?;
         let is_written = |pattern| configs.iter().any(|it| it.program.surely_matches(pattern));
         project.unmatched = Vec::from_iter(
@@ -238,51 +253,30 @@ impl ProjectBuilder {
         Ok(())
     }
 
+    /// Each config, with the position of its lowest layer in the first file.
     fn configs(
         &self,
         layering: Layering<'_>,
         one_shot: Option<OneShot<'_>>,
-    ) -> Result<Vec<RawConfig>> {
+        layout: Option<&mut Option<Layout>>,
+    ) -> Result<Vec<(Option<usize>, RawConfig)>> {
         if self.layers.is_empty() && !self.wants_one_config && layering.overrides.is_empty() {
             return Ok(Vec::new());
         }
-        Error::gather(self.groups()?.into_iter().map(|layers| {
+        let files = read_layers(&self.layers, &self.options, layout)?;
+        let groups = if self.wants_one_config {
+            vec![one_of_each(files)?]
+        } else {
+            grouped(files, &self.document_keys)?
+        };
+        Error::gather(groups.into_iter().map(|layers| {
+            let position = layers.first().and_then(|lowest| lowest.position);
             let config = RawConfig::with_syntax_errors(layers, layering, &self.options, one_shot)?;
-            if self.keeps_going {
-                Ok(config)
-            } else {
-                config.program.check_syntax().map(|()| config)
+            if !self.keeps_going {
+                config.program.check_syntax()?;
             }
+            Ok((position, config))
         }))
-    }
-
-    /// The layers of each config.
-    fn groups(&self) -> Result<Vec<Vec<Layer>>> {
-        let present = self.layers.iter().enumerate().filter(|(_, input)| !input.is_absent());
-        let files = Error::gather(
-            present.map(|(position, input)| Ok((position == 0, input.read(&self.options)?))),
-        )?;
-        if self.wants_one_config
-            || files.is_empty()
-            || files.len() > 1 && self.document_keys.is_empty()
-        {
-            let only = |(is_first, documents)| {
-                let document = Document::only(documents).map_err(|error| {
-                    if self.wants_one_config {
-                        error
-                    } else {
-                        error.with_hint(Hint::GiveDocumentKey)
-                    }
-                })?;
-                Ok(Layer { document, is_first })
-            };
-            return Ok(vec![Error::gather(files.into_iter().map(only))?]);
-        }
-        let layers = files.into_iter().flat_map(|(is_first, documents)| {
-            documents.into_iter().map(move |document| Layer { document, is_first })
-        });
-        let layers = layers.filter(|layer| layer.is_first || !layer.document.is_blank());
-        Ok(grouped(layers.collect(), &self.document_keys))
     }
 
     /// The project with its scope and its module, and no config yet.
@@ -296,6 +290,7 @@ impl ProjectBuilder {
             warnings: env_files.warnings,
             options: self.options.clone(),
             configs: Vec::new(),
+            positions: Vec::new(),
             #[cfg(feature = "terraform")]
             module: self.read_module()?,
             unmatched: Vec::new(),

@@ -7,6 +7,7 @@ use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::formats::Reader;
+use crate::formats::written::Written;
 use crate::options::Options;
 
 const STDIN_NAME: &str = "<stdin>";
@@ -77,11 +78,19 @@ impl Input {
 
     /// Reads the documents, within the limits of `options`. Only a YAML file can hold several.
     pub fn read(&self, options: &Options) -> Result<Vec<Document>> {
+        self.read_noting(options, None)
+    }
+
+    pub(super) fn read_noting(
+        &self,
+        options: &Options,
+        written: Option<&mut Written>,
+    ) -> Result<Vec<Document>> {
         let reader = self.reader.clone().options(options);
         match &self.origin {
-            Origin::File(path) => reader.file(path),
-            Origin::Stdin => reader.stream(STDIN_NAME, std::io::stdin()),
-            Origin::Text { name, text } => reader.text(name, text),
+            Origin::File(path) => reader.file_noting(path, written),
+            Origin::Stdin => reader.bytes(STDIN_NAME, std::io::stdin(), 0, None, written),
+            Origin::Text { name, text } => reader.text_noting(name, text, written),
             Origin::Read(document) => document.clone().map(|document| vec![document]),
         }
     }

@@ -4,6 +4,7 @@
 mod documents;
 mod environment;
 mod input;
+mod layout;
 
 mod open;
 
@@ -15,3 +16,5 @@ pub use builder::ProjectBuilder;
 pub use input::Input;
 pub use loader::Loader;
 pub use open::Project;
+
+pub use layout::Layout;

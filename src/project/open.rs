@@ -37,6 +37,8 @@ pub struct Project {
     pub(super) scope: Scope,
     pub(super) options: Options,
     pub(super) configs: Vec<RawConfig>,
+    /// For each config, the document of the first file that it starts from.
+    pub(super) positions: Vec<Option<usize>>,
     #[cfg(feature = "terraform")]
     pub(super) module: Option<Module>,
     /// The marks that must match something, and match nothing in the scope.
@@ -121,6 +123,10 @@ impl Project {
             results.iter().any(|done| view_matches(done.tree().view(), pattern))
                 || self.is_in_module(pattern)
         })?;
+        results
+            .iter_mut()
+            .zip(&self.positions)
+            .for_each(|(done, position)| done.position = *position);
         results.retain(|done| !done.is_omitted);
         if let Some(first) = results.first_mut() {
             first.warnings.splice(..0, self.warnings.iter().cloned());

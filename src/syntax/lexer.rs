@@ -14,8 +14,6 @@ use crate::limits::Limits;
 use crate::source::Span;
 use crate::value::scan;
 
-mod shell;
-
 /// What a text is read as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -48,15 +46,15 @@ pub(super) enum Mode {
     Body,
 }
 
-type Spanned = (u32, Token, u32);
+pub(super) type Spanned = (u32, Token, u32);
 
 pub(super) struct Lexer<'s> {
     text: &'s str,
-    position: usize,
+    pub position: usize,
     pub delimiters: Delimiters,
     limits: &'s Limits,
     /// The innermost mode, and the token that opened it.
-    mode: (Mode, Span),
+    pub mode: (Mode, Span),
     outer_modes: SmallVec<[(Mode, Span); 6]>,
     /// The open modes other than markers, which add no level of their own.
     depth: usize,
@@ -109,12 +107,12 @@ impl<'s> Lexer<'s> {
     }
 
     #[inline]
-    fn rest(&self) -> &'s str {
+    pub fn rest(&self) -> &'s str {
         self.text.get(self.position..).unwrap_or_default()
     }
 
     #[inline]
-    fn enter(&mut self, mode: Mode, opener: Span) -> Result<()> {
+    pub fn enter(&mut self, mode: Mode, opener: Span) -> Result<()> {
         self.outer_modes.push(std::mem::replace(&mut self.mode, (mode, opener)));
         self.depth += usize::from(!matches!(mode, Mode::BraceMarker | Mode::AngleMarker));
         self.limits.check_nesting(self.depth).map_err(|limit| Error::new(limit).at(opener))
@@ -141,7 +139,7 @@ impl<'s> Lexer<'s> {
     }
 
     #[inline(always)]
-    fn hand_out(&mut self, next: Result<Option<(Token, Span)>>) -> Option<Result<Spanned>> {
+    pub fn hand_out(&mut self, next: Result<Option<(Token, Span)>>) -> Option<Result<Spanned>> {
         Some(next.transpose()?.map(|(token, span)| {
             self.previous = token;
             (span.start, token, span.end)
@@ -224,7 +222,7 @@ impl<'s> Lexer<'s> {
         Ok(None)
     }
 
-    fn close_marker(&mut self, span: Span) -> (Token, Span) {
+    pub fn close_marker(&mut self, span: Span) -> (Token, Span) {
         self.leave();
         self.saw_spaced_greater = false;
         (Token::CloseMarker, span)

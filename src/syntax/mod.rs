@@ -18,6 +18,7 @@ mod quote;
 #[cfg(feature = "terraform")]
 mod respan;
 mod shell;
+mod shell_lexer;
 mod template;
 mod token;
 

@@ -163,7 +163,7 @@ fn unless_foreign(error: Error, path: &Path) -> Error {
 fn source_of(path: &Path, limits: &Limits) -> Result<Arc<Source>> {
     let file = std::fs::File::open(path).map_err(|error| unreadable(path, &error))?;
     let (name, size) = (path.display().to_string(), file.metadata().map_or(0, |found| found.len()));
-    Ok(Source::new(&name, decode::read_text(file, &name, size, limits)?))
+    Ok(Source::new(&name, decode::read_text(file, &name, size, limits)?.0))
 }
 
 fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)> {

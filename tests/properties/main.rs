@@ -2,6 +2,7 @@
 #![cfg(feature = "functions")]
 
 mod layers;
+mod layout;
 mod shortcuts;
 mod soundness;
 

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use hil_eval::staged::{self, Cause};
 use hil_eval::{
-    Diagnostic, Document, Error, Format, Interpolated, Path, Project, RawConfig, Result, Scope,
+    Diagnostic, Document, Error, Format, Interpolated, Layout, Path, Project, RawConfig, Result,
+    Scope,
 };
 use serde::Serialize;
 
@@ -38,6 +39,9 @@ pub struct Args {
     /// Leave out the keys that fail and print the rest; the status is still 1
     #[arg(long)]
     keep_going: bool,
+    /// Print the first file's own text, with only what is computed, overridden or removed replaced
+    #[arg(long, conflicts_with_all = ["report", "residual"])]
+    keep_layout: bool,
     /// Keep each unknown key as a simpler template, to render again with just the late values
     #[arg(long, conflicts_with_all = ["report", "deny_unknown", "keep_going"])]
     residual: bool,
@@ -68,14 +72,28 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
             .unwrap_or(Format::Json)
     };
     let project = (args.report || args.residual).then(|| builder.open()).transpose()?;
+    let mut layout = None;
     let results = match &project {
         Some(project) if args.residual => {
             let format = format_for(project.configs().first().map(RawConfig::document));
             return stage(project, flags, format).map(|()| ExitCode::SUCCESS);
         }
         Some(project) => project.interpolate()?,
+        None if args.keep_layout => {
+            builder.render_with_layout(threads()).map(|(results, kept)| {
+                layout = Some(kept);
+                results
+            })?
+        }
         None => builder.render(threads())?,
     };
+    if let Some(own) =
+        layout.as_ref().map(Layout::format).filter(|own| asked.is_some_and(|it| it != *own))
+    {
+        return Err(messages::usage(format!(
+            "`--keep-layout` prints the first file's own {own}, so `-o` cannot ask for another format"
+        )));
+    }
     let format = format_for(results.first().map(Interpolated::tree));
     let problems: Vec<Problems> =
         results.iter().map(|done| Problems::of(done, args, flags, format)).collect();
@@ -86,10 +104,11 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         _ if let Some(project) = &project => {
             print_reports(&results, &problems, project.scope(), flags)
         }
+        _ if let Some(layout) = &layout => print_in_layout(&results, layout, flags),
         _ => print_configs(&results, flags, format),
     };
     // The process is about to end, which frees a large tree much faster than dropping it.
-    std::mem::forget((project, results));
+    std::mem::forget((project, results, layout));
     errors.into_iter().chain(printed.err()).reduce(Error::and).map_or(Ok(ExitCode::SUCCESS), Err)
 }
 
@@ -131,6 +150,16 @@ fn print_configs(results: &[Interpolated], flags: &ScopeFlags, format: Format) -
             format,
             secrecy(results),
         )?,
+    }
+    note_unknown_keys(results);
+    Ok(())
+}
+
+fn print_in_layout(results: &[Interpolated], layout: &Layout, flags: &ScopeFlags) -> Result<()> {
+    let left: Vec<Interpolated> = results.iter().filter(|done| !is_lost(done)).cloned().collect();
+    if !left.is_empty() || results.is_empty() {
+        let secrecy = if flags.out.is_some() { secrecy(results) } else { Secrecy::Plain };
+        output::deliver(flags, &layout.write(&left)?, secrecy)?;
     }
     note_unknown_keys(results);
     Ok(())

@@ -2,50 +2,53 @@
 
 use std::borrow::Cow;
 
-use crate::document::{Shape, View};
+use crate::document::{Key, Shape, View};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::formats::{scalar, text};
 use crate::value::{Path, Value};
 
 pub(crate) fn write(view: View<'_>) -> Result<String> {
+    check_map(view)?;
+    Ok(Error::gather(view.entries().map(line))?.concat())
+}
+
+pub(crate) fn check_map(view: View<'_>) -> Result<()> {
     match view.shape() {
-        Shape::Mapping(_) => {}
-        Shape::Tagged(_) => return Err(scalar::unwritable_tag(Format::Env, view.span)),
-        _ => {
-            return Err(
-                Error::format("dotenv holds a map of names, and this is none").at(view.span)
-            );
-        }
+        Shape::Mapping(_) => Ok(()),
+        Shape::Tagged(_) => Err(scalar::unwritable_tag(Format::Env, view.span)),
+        _ => Err(Error::format("dotenv holds a map of names, and this is none").at(view.span)),
     }
-    let lines = view.entries().map(|(key, value)| {
-        let line = key.require_known().and_then(|()| line(key.text, value));
-        line.map_err(|error| error.at(value.span).under_key(&Path::from_iter([key.step()])))
-    });
-    Error::gather(lines).map(|lines| lines.join(""))
 }
 
 /// One entry, with its line break.
-pub(crate) fn line(name: &str, view: View<'_>) -> Result<String> {
-    let is_name = name.starts_with(|it: char| !it.is_ascii_digit())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-    if !is_name {
-        return Err(Error::format("a shell cannot read this name")
-            .with_help("a variable's name has letters, digits and `_`, and starts with no digit"));
-    }
-    Ok(format!("{name}={}\n", value(view)?))
+pub(crate) fn line((key, view): (Key<'_>, View<'_>)) -> Result<String> {
+    let is_name = key.text.starts_with(|it: char| !it.is_ascii_digit())
+        && key.text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    let text = key.require_known().and_then(|()| match is_name {
+        true => value(view),
+        false => Err(Error::format("a shell cannot read this name")
+            .with_help("a variable's name has letters, digits and `_`, and starts with no digit")
+            .at(key.span)),
+    });
+    Ok(format!(
+        "{}={}\n",
+        key.text,
+        text.map_err(|error| error.under_key(&Path::from_iter([key.step()])))?
+    ))
 }
 
 pub(crate) fn value(view: View<'_>) -> Result<Cow<'_, str>> {
     let (found, help) = match view.shape() {
         Shape::Tagged(_) => return Err(scalar::unwritable_tag(Format::Env, view.span)),
         Shape::Scalar(Value::Null(_)) => ("null", "make it `\"\"`, or leave it out with `omit()`"),
-        Shape::Scalar(_) => return quoted(text::write(view)?),
+        Shape::Scalar(_) => return quoted(text::write(view)?).map_err(|error| error.at(view.span)),
         Shape::Sequence(_) => ("a list", "make it a string with `join` or `jsonencode`"),
         Shape::Mapping(_) => ("a map", "make it a string with `jsonencode`"),
     };
     Err(Error::format(format!("dotenv can hold a string, a number or a bool, but this is {found}"))
-        .with_help(help))
+        .with_help(help)
+        .at(view.span))
 }
 
 fn quoted(text: Cow<'_, str>) -> Result<Cow<'_, str>> {

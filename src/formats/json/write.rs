@@ -11,8 +11,7 @@ const CHUNK_BYTES: usize = 1 << 16;
 
 /// Indented by two spaces, with a final line break.
 pub(crate) fn write(view: View<'_>) -> Result<String> {
-    let mut writer = Writer { out: String::new(), line_start: Some("\n".into()), sink: None };
-    writer.value(view).map(|()| writer.out + "\n")
+    Ok(write_part(view, true)? + "\n")
 }
 
 /// The text of [`write`], handed to `sink` in pieces. Check [`can_hold_all`] first.
@@ -26,8 +25,14 @@ pub(crate) fn stream(view: View<'_>, sink: &mut dyn FnMut(&str)) -> Result<()> {
 }
 
 pub(crate) fn write_compact(value: &Value) -> Result<String> {
-    let mut writer = Writer { out: String::new(), line_start: None, sink: None };
-    writer.value(View::of_value(value)).map(|()| writer.out)
+    write_part(View::of_value(value), false)
+}
+
+/// A value for the inside of a file: indented, or on one line.
+pub(crate) fn write_part(view: View<'_>, is_indented: bool) -> Result<String> {
+    let mut writer =
+        Writer { out: String::new(), line_start: is_indented.then(|| "\n".into()), sink: None };
+    writer.value(view).map(|()| writer.out)
 }
 
 /// Whether writing `value` will succeed.

@@ -6,4 +6,4 @@ mod weight;
 mod write;
 
 pub(crate) use read::read;
-pub(crate) use write::write;
+pub(crate) use write::{Writer, check_table, is_list_of_maps, joined_text, write};

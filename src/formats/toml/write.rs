@@ -16,6 +16,11 @@ use crate::value::Value;
 const PATH_BYTES_MAX: usize = 150;
 
 pub(crate) fn write(view: View<'_>) -> Result<String> {
+    check_table(view)?;
+    Writer::text(|writer| writer.table(view, ""))
+}
+
+pub(crate) fn check_table(view: View<'_>) -> Result<()> {
     if let Shape::Tagged(_) = view.shape() {
         return Err(unwritable_tag(Format::Toml, view.span));
     }
@@ -24,16 +29,18 @@ pub(crate) fn write(view: View<'_>) -> Result<String> {
             .with_help("put the value under a key, or write it as JSON or YAML")
             .at(view.span));
     }
-    let mut writer = Writer { out: String::new() };
-    writer.table(view, "")?;
-    Ok(writer.out)
+    Ok(())
 }
 
-struct Writer {
+pub(crate) struct Writer {
     out: String,
 }
 
 impl Writer {
+    pub fn text(write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
+        let mut writer = Self { out: String::new() };
+        write(&mut writer).map(|()| writer.out)
+    }
     /// The body of the section at `path`, and then the sections inside it.
     fn table(&mut self, view: View<'_>, path: &str) -> Result<()> {
         let lines = line_count(view, path);
@@ -48,7 +55,7 @@ impl Writer {
         Ok(())
     }
 
-    fn sections(&mut self, view: View<'_>, path: &str) -> Result<()> {
+    pub fn sections(&mut self, view: View<'_>, path: &str) -> Result<()> {
         if let Shape::Mapping(length) = view.shape() {
             // A table that holds only sections is implied by theirs.
             if length == 0 || line_count(view, path) > 0 {
@@ -57,10 +64,14 @@ impl Writer {
             return self.table(view, path);
         }
         for (index, item) in view.items().enumerate() {
-            self.header(["[[", path, "]]\n"]);
-            self.table(item, path).map_err(|error| error.prepend_key(index))?;
+            self.item_section(item, path).map_err(|error| error.prepend_key(index))?;
         }
         Ok(())
+    }
+
+    pub fn item_section(&mut self, item: View<'_>, path: &str) -> Result<()> {
+        self.header(["[[", path, "]]\n"]);
+        self.table(item, path)
     }
 
     fn header(&mut self, parts: [&str; 3]) {
@@ -71,7 +82,7 @@ impl Writer {
     }
 
     /// `dotted = value`, or one such line for each entry of a map.
-    fn lines(&mut self, view: View<'_>, dotted: &str) -> Result<()> {
+    pub fn lines(&mut self, view: View<'_>, dotted: &str) -> Result<()> {
         if matches!(view.shape(), Shape::Mapping(1..)) && dotted.len() <= PATH_BYTES_MAX {
             for (key, value) in view.entries() {
                 self.lines(value, &joined(dotted, key)?)
@@ -89,7 +100,7 @@ impl Writer {
         Ok(())
     }
 
-    fn inline(&mut self, view: View<'_>) -> Result<()> {
+    pub fn inline(&mut self, view: View<'_>) -> Result<()> {
         match view.shape() {
             Shape::Scalar(scalar) => return self.scalar(scalar, view),
             Shape::Tagged(_) => return Err(unwritable_tag(Format::Toml, view.span)),
@@ -157,15 +168,18 @@ fn line_count(table: View<'_>, path: &str) -> usize {
     lines.last().map_or(0, |(index, _)| index + 1)
 }
 
-fn is_list_of_maps(view: View<'_>) -> bool {
+pub(crate) fn is_list_of_maps(view: View<'_>) -> bool {
     matches!(view.shape(), Shape::Sequence(1..))
         && view.items().all(|item| matches!(item.shape(), Shape::Mapping(_)))
 }
 
 /// `path.key`, with the key quoted if it must be.
 fn joined(path: &str, key: Key<'_>) -> Result<String> {
-    key.require_known()?;
+    key.require_known().map(|()| joined_text(path, key.text))
+}
+
+pub(crate) fn joined_text(path: &str, key: &str) -> String {
     let mut joined = [path, if path.is_empty() { "" } else { "." }].concat();
-    _ = joined.key(key.text);
-    Ok(joined)
+    _ = joined.key(key);
+    joined
 }

@@ -6,9 +6,11 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use granit_parser::{Event, Parser, ScalarStyle, Tag};
+use granit_parser::{ErrorKind as Problem, Event, Parser, ScalarStyle, Tag};
 
+use super::dashes::{STAND_IN, with_stand_ins};
 use super::errors::to_error;
+use super::outline::Outline;
 use super::tags::{custom_tag, self_contained, standard_name, tagged_key};
 use crate::document::{Kind, Members, Node, Tree};
 use crate::error::{Error, Result};
@@ -18,6 +20,8 @@ use crate::value::{Extent, Text};
 
 /// The rules that give YAML's syntax a meaning.
 pub(crate) trait Dialect {
+    /// Whether a block scalar that ends the text reads as if a line break followed. libyaml adds none.
+    const ENDS_LAST_LINE: bool = false;
     fn value(&self, scalar: &Scalar<'_>, tree: &mut Tree) -> Result<Node>;
 
     /// A node that holds text, or `None` for a merge key.
@@ -60,38 +64,55 @@ pub(crate) enum Pair {
     Merge { key: Span, value: Node },
 }
 
-/// The root of each document, or `None` where one is empty.
-pub(crate) fn compose(
+/// The root of each document, or `None` where one is empty. It fills in the `outline`, if given.
+pub(crate) fn compose<D: Dialect>(
     text: &str,
     tree: &mut Tree,
-    dialect: &impl Dialect,
+    dialect: &D,
     limits: &Limits,
+    mut outline: Option<&mut Outline>,
 ) -> Result<Vec<Option<Node>>> {
-    let options = granit_parser::options! {
-        emit_comments: false,
-        // As in libyaml, which most programs read these files with.
-        block_scalar_eof_without_line_feed: true,
-        flow_nesting_limit: usize::from(limits.nesting) + 1,
-        block_nesting_limit: usize::from(limits.nesting) + 1,
+    let options = || {
+        granit_parser::options! {
+            emit_comments: false,
+            block_scalar_eof_without_line_feed: !D::ENDS_LAST_LINE,
+            flow_nesting_limit: usize::from(limits.nesting) + 1,
+            block_nesting_limit: usize::from(limits.nesting) + 1,
+        }
     };
-    let mut composer = Composer {
-        text,
-        tree,
-        dialect,
-        limits,
-        open: Vec::new(),
-        items: Vec::new(),
-        pairs: Vec::new(),
-        anchors: HashMap::new(),
-        aliased_bytes: 0,
-        last: Span::default(),
-        roots: Vec::new(),
+    let mut attempt = |parsed: &str| {
+        *tree = Tree::default();
+        let mut composer = Composer {
+            text,
+            tree,
+            dialect,
+            limits,
+            open: Vec::new(),
+            items: Vec::new(),
+            pairs: Vec::new(),
+            anchors: HashMap::new(),
+            aliased_bytes: 0,
+            last: Span::default(),
+            roots: Vec::new(),
+            outline: outline.is_some().then(Outline::default),
+        };
+        for step in Parser::new_from_str_with_options(parsed, options()) {
+            let (event, place) = match step {
+                Ok(step) => step,
+                Err(error) => return Ok(Err(error)),
+            };
+            composer.take(event, place)?;
+        }
+        outline.as_deref_mut().zip(composer.outline).into_iter().for_each(|(to, from)| *to = from);
+        Ok::<_, Error>(Ok(composer.roots))
     };
-    for step in Parser::new_from_str_with_options(text, options) {
-        let (event, place) = step.map_err(|error| to_error(&error, text, limits))?;
-        composer.take(event, place)?;
-    }
-    Ok(composer.roots)
+    let outcome = match attempt(text)? {
+        Err(error) if matches!(error.kind(), Problem::PlainScalarStartsWithDashFlowIndicator) => {
+            attempt(&with_stand_ins(text, options()))?
+        }
+        outcome => outcome,
+    };
+    outcome.map_err(|error| to_error(&error, text, limits))
 }
 
 struct Composer<'a, D> {
@@ -109,6 +130,7 @@ struct Composer<'a, D> {
     /// The latest scalar or alias.
     last: Span,
     roots: Vec<Option<Node>>,
+    outline: Option<Outline>,
 }
 
 /// The name of a standard tag that the dialect reads, or else a tag that stays on the node.
@@ -123,6 +145,8 @@ struct Open {
     kept_tag: Option<Text>,
     /// Whether it, or a collection around it, has an anchor.
     may_be_copied: bool,
+    /// Its position in the outline.
+    part: usize,
     span: Span,
     size: Size,
 }
@@ -169,9 +193,16 @@ impl Size {
 impl<'a, D: Dialect> Composer<'a, D> {
     fn take(&mut self, event: Event<'a>, place: granit_parser::Span) -> Result<()> {
         let span = span_of(place);
+        if let Some(outline) = &mut self.outline {
+            outline.begin(&event, span, self.text);
+        }
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let text = if style.is_omitted() { "".into() } else { value };
+                let text = match value {
+                    _ if style.is_omitted() => "".into(),
+                    _ if value == STAND_IN && span.of(self.text) == "-" => "-".into(),
+                    _ => value,
+                };
                 let span = self.whole_span(span, style, &text);
                 let (tag, kept_tag) = self.sorted(tag, "str", place)?;
                 let scalar = Scalar { text, style, tag, kept_tag, span };
@@ -268,6 +299,11 @@ impl<'a, D: Dialect> Composer<'a, D> {
             }
             Some(open @ Open { next: Next::Key, .. }) => {
                 let key = self.dialect.key(scalar).map_err(place)?;
+                if let (Some(part), Some(key)) =
+                    (self.outline.as_mut().and_then(|it| it.parts.last_mut()), &key)
+                {
+                    part.note(key, self.tree, false);
+                }
                 open.next = key.map_or(Next::MergedAt(scalar.span), Next::ValueOf);
                 open.size.add_member(size);
             }
@@ -275,19 +311,31 @@ impl<'a, D: Dialect> Composer<'a, D> {
                 && scalar.tag.is_none()
                 && scalar.kept_tag.is_none() =>
             {
+                self.outline.iter_mut().for_each(Outline::drop_document);
                 self.roots.push(None)
             }
             _ => {
                 let value = self.dialect.value(scalar, self.tree).map_err(place)?;
                 let value = self.tree.tagged(value, scalar.kept_tag.as_ref());
-                self.add(value, size, scalar.span)?
+                self.add(value, size, scalar.span, None)?
             }
         }
         Ok(())
     }
 
     /// Adds anything but a scalar key. `written` is where, which for an alias is not the node's span.
-    fn add(&mut self, value: Node, mut size: Size, written: Span) -> Result<()> {
+    /// `part` is its position in the outline, unless it is the last there.
+    fn add(
+        &mut self,
+        value: Node,
+        mut size: Size,
+        written: Span,
+        part: Option<usize>,
+    ) -> Result<()> {
+        if let Some(outline) = &mut self.outline {
+            let is_merged = matches!(self.open.last(), Some(Open { next: Next::MergedAt(_), .. }));
+            outline.end(part, &value, self.tree, is_merged);
+        }
         let Some(open) = self.open.last_mut() else {
             self.roots.push(Some(value));
             return Ok(());
@@ -329,7 +377,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
         // The copy keeps the anchor's positions: that is where its text is.
         match anchored {
             Anchored::Scalar(scalar) => self.add_scalar(&scalar),
-            Anchored::Collection(node, _) => self.add(node, size, span),
+            Anchored::Collection(node, _) => self.add(node, size, span, None),
         }
     }
 
@@ -356,7 +404,8 @@ impl<'a, D: Dialect> Composer<'a, D> {
         self.check_nesting(1, span)?;
         let size = Size { levels: 1, ..Size::of_text(kept_tag.as_deref().unwrap_or_default()) };
         let may_be_copied = anchor != 0 || self.may_be_copied();
-        self.open.push(Open { next, first, anchor, kept_tag, may_be_copied, span, size });
+        let part = self.outline.as_ref().map_or(0, |it| it.parts.len() - 1);
+        self.open.push(Open { next, first, anchor, kept_tag, may_be_copied, part, span, size });
         Ok(())
     }
 
@@ -374,7 +423,7 @@ impl<'a, D: Dialect> Composer<'a, D> {
             self.anchors.insert(open.anchor, Anchored::Collection(node.clone(), open.size));
         }
         let span = node.span;
-        self.add(node, open.size, span)
+        self.add(node, open.size, span, Some(open.part))
     }
 }
 

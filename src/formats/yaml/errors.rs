@@ -88,9 +88,7 @@ fn reworded(problem: &Problem) -> Option<(&'static str, &'static str)> {
         Problem::UnexpectedCharacter { .. } => {
             ("an unquoted value cannot start with this character", QUOTE_IT)
         }
-        Problem::PlainScalarStartsWithDashFlowIndicator => {
-            ("a lone `-` inside brackets needs quotes", r#"write it as `"-"`"#)
-        }
+
         Problem::UnclosedQuotedScalar => ("this string is not closed", "add its closing quote"),
         Problem::MissingAnchorOrAliasName => ("`*` and `&` need an anchor's name", QUOTE_IT),
         _ => return None,

@@ -55,7 +55,7 @@ fn can_be_plain(text: &str) -> bool {
 }
 
 /// Whether a `|` block would hold this text exactly, with no line that only seems to be empty.
-pub(super) fn suits_a_block(text: &str) -> bool {
+pub(crate) fn suits_a_block(text: &str) -> bool {
     text.contains('\n')
         && !text.trim_ascii().is_empty()
         && text.chars().all(|character| matches!(character, '\n' | '\t') || is_printable(character))

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::compose::{Dialect, Pair, Scalar, compose};
+use super::outline::Outline;
 use super::quoting::looks_typed;
 use crate::document::{Kind, Members, Node, Tag, Template, Tree};
 use crate::error::{Error, Result};
@@ -24,8 +25,9 @@ pub(crate) fn read(
     tree: &mut Tree,
     sources: &SourceMap,
     limits: &Limits,
+    outline: Option<&mut Outline>,
 ) -> Result<Vec<Node>> {
-    let documents = compose(text, tree, &File { text, sources, limits }, limits)?;
+    let documents = compose(text, tree, &File { text, sources, limits }, limits, outline)?;
     let roots: Vec<Node> = documents.into_iter().flatten().collect();
     Ok(if roots.is_empty() { vec![Node::blank()] } else { roots })
 }
@@ -62,6 +64,7 @@ struct File<'a> {
 }
 
 impl Dialect for File<'_> {
+    const ENDS_LAST_LINE: bool = true;
     fn value(&self, scalar: &Scalar<'_>, tree: &mut Tree) -> Result<Node> {
         self.check_spaces(scalar)?;
         let typed = match scalar.tag.as_deref() {

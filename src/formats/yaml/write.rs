@@ -13,14 +13,49 @@ const INDENT: usize = 2;
 
 /// One document, indented by two spaces, with a final line break and no `---`.
 pub(crate) fn write(view: View<'_>) -> Result<String> {
-    let mut writer = Writer { out: String::new() };
+    let mut writer = Writer { out: String::new(), style: Style::Block, step: INDENT };
     writer.value(view, 0)?;
     writer.out.push('\n');
     Ok(writer.out)
 }
 
+/// Writes `view` into a file that exists. Further lines start at column `indent`, and each level adds `step`.
+pub(crate) fn write_part(
+    view: View<'_>,
+    style: Style,
+    indent: usize,
+    step: usize,
+) -> Result<String> {
+    let mut writer = Writer { out: String::new(), style, step };
+    writer.value(view, indent).map(|()| writer.out)
+}
+
+/// Like [`write_part`], for a key with its `:`, and with the value if there is one.
+pub(crate) fn write_entry(
+    key: Key<'_>,
+    value: Option<View<'_>>,
+    style: Style,
+    indent: usize,
+    step: usize,
+) -> Result<String> {
+    let mut writer = Writer { out: String::new(), style, step };
+    writer.key(key, indent)?;
+    value.map_or(Ok(()), |value| writer.after_key(value, indent)).map(|()| writer.out)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Block,
+    /// Each scalar takes one line, since a `|` block could swallow the comments below it.
+    Lines,
+    /// On one line, for the inside of brackets.
+    Flow,
+}
+
 struct Writer {
     out: String,
+    style: Style,
+    step: usize,
 }
 
 impl Writer {
@@ -31,6 +66,7 @@ impl Writer {
             Shape::Tagged(tag) => return self.tagged(tag, view.under_tag(), indent),
             Shape::Sequence(0) => self.out.push_str("[]"),
             Shape::Mapping(0) => self.out.push_str("{}"),
+            _ if self.style == Style::Flow => return self.flow(view),
             Shape::Sequence(_) => return self.sequence(view, indent),
             Shape::Mapping(_) => return self.mapping(view, indent),
         }
@@ -40,10 +76,15 @@ impl Writer {
     fn tagged(&mut self, tag: &str, content: View<'_>, indent: usize) -> Result<()> {
         self.out.push_str(tag);
         match content.shape() {
-            Shape::Scalar(it) if it.spelling().is_some_and(|it| it.text.is_empty()) => {
+            Shape::Scalar(it)
+                if self.style == Style::Block
+                    && it.spelling().is_some_and(|it| it.text.is_empty()) =>
+            {
                 return Ok(());
             }
-            Shape::Sequence(1..) | Shape::Mapping(1..) => self.new_line(indent),
+            Shape::Sequence(1..) | Shape::Mapping(1..) if self.style != Style::Flow => {
+                self.new_line(indent)
+            }
             _ => self.out.push(' '),
         }
         self.value(content, indent)
@@ -66,13 +107,52 @@ impl Writer {
                 self.new_line(indent);
             }
             self.key(key, indent)?;
-            match value.shape() {
-                Shape::Sequence(1..) | Shape::Mapping(1..) => self.new_line(indent + INDENT),
-                _ => self.out.push(' '),
-            }
-            self.value(value, indent + INDENT).map_err(|error| error.prepend_key(key.step()))?;
+            self.after_key(value, indent).map_err(|error| error.prepend_key(key.step()))?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn after_key(&mut self, value: View<'_>, indent: usize) -> Result<()> {
+        match value.shape() {
+            Shape::Sequence(1..) | Shape::Mapping(1..) if self.style != Style::Flow => {
+                self.new_line(indent + self.step)
+            }
+            _ => self.out.push(' '),
+        }
+        self.value(value, indent + self.step)
+    }
+
+    fn flow(&mut self, view: View<'_>) -> Result<()> {
+        let is_map = matches!(view.shape(), Shape::Mapping(_));
+        self.out.push(if is_map { '{' } else { '[' });
+        let members = view
+            .items()
+            .map(|item| (None, item))
+            .chain(view.entries().map(|(key, value)| (Some(key), value)));
+        for (index, (key, value)) in members.enumerate() {
+            self.out.push_str(if index > 0 { ", " } else { "" });
+            key.map_or(Ok(()), |key| self.key(key, 0).map(|()| self.out.push(' ')))?;
+            self.value(value, 0)?;
+        }
+        self.out.push(if is_map { '}' } else { ']' });
+        Ok(())
+    }
+
+    /// Whether text that has no quotes would end early, or be misread, between brackets.
+    fn breaks_flow(&self, text: &str) -> bool {
+        self.style == Style::Flow
+            && !text.starts_with(['"', '\''])
+            && text.contains([',', '[', ']', '{', '}', '?'])
+    }
+
+    fn one_line(&mut self, text: &str) {
+        let start = self.out.len();
+        append_string(&mut self.out, text);
+        if self.breaks_flow(self.out.get(start..).unwrap_or_default()) {
+            self.out.truncate(start);
+            self.out.extend(["'", &text.replace('\'', "''"), "'"]);
+        }
     }
 
     fn key(&mut self, key: Key<'_>, indent: usize) -> Result<()> {
@@ -81,13 +161,15 @@ impl Writer {
         // A bare `<<` that was a value must not become a merge key.
         let fits =
             |it: &&Spelling| it.format == Format::Yaml && (it.text != "<<" || it.role == Role::Key);
-        match key.spelling().filter(fits) {
+        match key.spelling().filter(fits).filter(|it| !self.breaks_flow(&it.text)) {
             Some(spelling) => self.out.push_str(&spelling.text),
-            None => append_string(&mut self.out, key.text),
+            None => self.one_line(key.text),
         }
         if self.out.len() - start > SIMPLE_KEY_BYTES_MAX {
             self.out.insert_str(start, "? ");
-            self.new_line(indent);
+            if self.style != Style::Flow {
+                self.new_line(indent);
+            }
         }
         self.out.push(':');
         Ok(())
@@ -96,8 +178,10 @@ impl Writer {
     fn scalar(&mut self, scalar: &Value, view: View<'_>, indent: usize) -> Result<()> {
         match (scalar, scalar.spelling().and_then(|spelling| spelling.value_in(Format::Yaml))) {
             // An omitted value needs no space after its `:` or `-`.
-            (_, Some("")) if indent > 0 => _ = self.out.pop(),
-            (_, Some(spelling)) if !spelling.is_empty() => self.out.push_str(spelling),
+            (_, Some("")) if indent > 0 && self.style == Style::Block => _ = self.out.pop(),
+            (_, Some(spelling)) if !spelling.is_empty() && !self.breaks_flow(spelling) => {
+                self.out.push_str(spelling)
+            }
             (Value::String(text), _) => self.string(text, indent),
             (Value::Null(_), _) => self.out.push_str("null"),
             _ if let Some(flag) = scalar.as_bool() => {
@@ -119,8 +203,12 @@ impl Writer {
         let starts_indented = text.trim_start_matches('\n').starts_with([' ', '\t']);
         // Readers disagree on what an indentation indicator means at the root.
         let is_ambiguous = starts_indented && indent == 0;
-        if !suits_a_block(text) || is_ambiguous || is_mostly_margin(text, indent) {
-            return append_string(&mut self.out, text);
+        if self.style != Style::Block
+            || !suits_a_block(text)
+            || is_ambiguous
+            || is_mostly_margin(text, indent)
+        {
+            return self.one_line(text);
         }
         self.out.push_str(if starts_indented { "|2" } else { "|" });
         self.out.push_str(match text.as_bytes() {

@@ -12,7 +12,7 @@ pub(super) fn decode(args: &Arguments<'_>) -> Result<Value> {
     let text = args.string(0);
     args.spend_steps(text.len() as u64)?;
     let mut tree = Tree::default();
-    let documents = compose(text, &mut tree, &Terraform { args }, args.budget.limits)
+    let documents = compose(text, &mut tree, &Terraform { args }, args.budget.limits, None)
         .map_err(|error| restated(error, args))?;
     match documents.as_slice() {
         [] => Err(args.invalid(0, "it holds no YAML document")),

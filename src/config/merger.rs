@@ -1,7 +1,5 @@
 //! Merging the nodes of layers.
 
-mod lists;
-
 use std::collections::HashMap;
 
 use super::marks::Marker;
@@ -26,10 +24,10 @@ pub(super) fn barrier(tree: &mut Tree) -> NodeId {
 
 /// Merges nodes of one tree. It leaves them as they are, and adds new ones.
 pub(super) struct Merger<'t> {
-    tree: &'t mut Tree,
-    path: Path,
+    pub tree: &'t mut Tree,
+    pub path: Path,
     blanks: Blanks,
-    mistakes: Option<Error>,
+    pub mistakes: Option<Error>,
 }
 
 impl<'t> Merger<'t> {
@@ -142,11 +140,11 @@ impl<'t> Merger<'t> {
         *top = Some(next);
     }
 
-    fn may_give_map(&self, id: NodeId) -> bool {
+    pub fn may_give_map(&self, id: NodeId) -> bool {
         self.tree.code_at(id).is_some_and(|code| code.may_give_map(&Limits::DEFAULT))
     }
 
-    fn is_null(&self, id: NodeId) -> bool {
+    pub fn is_null(&self, id: NodeId) -> bool {
         matches!(&self.tree[id].kind, Kind::Value(value) if value.is_null())
     }
 
@@ -219,7 +217,7 @@ impl<'t> Merger<'t> {
         entries
     }
 
-    fn members_of(&mut self, map: NodeId) -> Members {
+    pub fn members_of(&mut self, map: NodeId) -> Members {
         let node = self.tree[map].clone();
         let opened = if let Kind::Value(value) = &node.kind {
             self.tree.open(value, node.span, None)

@@ -2,10 +2,10 @@
 
 use logos::Logos;
 
-use super::{Lexer, Mode, Spanned};
+use super::lexer::{Lexer, Mode, Spanned};
+use super::token::{ShellPiece, Token};
 use crate::error::{Error, Result};
 use crate::source::Span;
-use crate::syntax::token::{ShellPiece, Token};
 
 impl Lexer<'_> {
     #[inline(never)]

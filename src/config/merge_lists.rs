@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Merger;
+use super::merger::{Merger, last_tag};
 use crate::document::{Directive, Kind, Loose, Node, NodeId, Template};
 use crate::error::{Error, Result};
 use crate::value::{Text, Value};
@@ -163,7 +163,7 @@ impl Merger<'_> {
         members.is_set = lower.is_some_and(|list| self.tree[list].members().is_set);
         let lists = Vec::from_iter(lower.into_iter().chain([upper]));
         let (tag, is_secret) =
-            (super::last_tag(self.tree, &lists), lists.iter().any(|it| self.tree[*it].is_secret()));
+            (last_tag(self.tree, &lists), lists.iter().any(|it| self.tree[*it].is_secret()));
         let list = Node::new(Kind::Sequence(members), self.tree[upper].span);
         self.tree.tagged(list, tag.as_ref()).secret_if(is_secret).into()
     }
