@@ -47,7 +47,8 @@ const SECTIONS: [(&str, Option<&str>, &str); 18] = [
     ("Passwords and keys", Some("crypto"), "bcrypt rsadecrypt"),
     ("Time", Some("time"), "formatdate plantimestamp timeadd timecmp timestamp"),
     ("Networks", Some("networks"), "cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets"),
-    ("The environment", None, "env"),
+    ("The environment", None, "env shellvar"),
+    ("Layers", None, "include omit required"),
     (
         "Files",
         Some("files"),

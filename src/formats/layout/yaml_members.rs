@@ -150,12 +150,6 @@ impl<'a> Walk<'_, 'a> {
             pairing::entries(keys.clone().map(|at| (text(at), parts[at].node_span)), new);
 
         let paired = |(at, new): (usize, Option<Entry<'a>>)| match (&parts[at].value, new) {
-            // A `<<` before a tag is a key like any other.
-            (None, Some(new))
-                if new.0.text == "<<" && new.0.spelling().is_some_and(|it| it.text == "<<") =>
-            {
-                Some(New::Entry(new))
-            }
             (None, new) => {
                 added.extend(new);
                 Some(New::Merged)

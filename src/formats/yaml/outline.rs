@@ -2,6 +2,7 @@
 
 use granit_parser::Event;
 
+use super::tags::merges_tagged;
 use crate::document::{Kind, Node, Tree};
 use crate::source::Span;
 use crate::value::{Text, Value};
@@ -101,7 +102,15 @@ impl Outline {
         is_merged: bool,
     ) {
         let next = self.parts.len();
-        if let Some(part) = self.parts.get_mut(position.unwrap_or(next - 1)) {
+        let position = position.unwrap_or(next - 1);
+        if is_merged
+            && merges_tagged(tree, node)
+            && let Some(key) = self.parts.get_mut(position - 1)
+        {
+            // It is a key like any other.
+            key.value = Some("<<".into());
+        }
+        if let Some(part) = self.parts.get_mut(position) {
             part.next = next as u32;
             part.note(node, tree, is_merged);
         }

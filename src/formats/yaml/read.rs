@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::compose::{Dialect, Pair, Scalar, compose};
 use super::outline::Outline;
 use super::quoting::looks_typed;
+use super::tags::merges_tagged;
 use crate::document::{Kind, Members, Node, Tag, Template, Tree};
 use crate::error::{Error, Result};
 use crate::format::Format;
@@ -112,7 +113,7 @@ impl Dialect for File<'_> {
         for pair in pairs {
             match (pair, &merge) {
                 (Pair::Entry(entry), _) => entries.push(entry),
-                // What `<<: !include x` merges is for the program that knows the tag to say.
+
                 (Pair::Merge { key, value }, _) if merges_tagged(tree, &value) => {
                     entries.push([merge_key(key), value])
                 }
@@ -209,11 +210,6 @@ impl File<'_> {
 fn merge_key(span: Span) -> Node {
     let bare = Spelling { text: "<<".into(), format: Format::Yaml, role: Role::Key };
     Node::scalar(Value::from("<<").spelled(bare), span)
-}
-
-fn merges_tagged(tree: &Tree, value: &Node) -> bool {
-    tree.tag(value).is_some()
-        || matches!(value.kind, Kind::Sequence(maps) if maps.ids().any(|id| tree.tag(&tree[id]).is_some()))
 }
 
 /// The entries that merging `value` adds to `own`. `None` if it cannot be merged.

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use granit_parser::Tag;
 
+use crate::document::{Kind, Node, Tree};
 use crate::error::Error;
 use crate::value::Text;
 
@@ -42,4 +43,10 @@ pub(super) fn custom_tag() -> Error {
 pub(super) fn tagged_key() -> Error {
     Error::format("a key is text, and cannot keep this tag")
         .with_help("remove the tag; if the `!` is part of the key, put the key in quotes")
+}
+
+/// Whether what a `<<` merges is for the program that knows a tag to say.
+pub(super) fn merges_tagged(tree: &Tree, value: &Node) -> bool {
+    tree.tag(value).is_some()
+        || matches!(value.kind, Kind::Sequence(maps) if maps.ids().any(|id| tree.tag(&tree[id]).is_some()))
 }
