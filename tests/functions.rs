@@ -11,7 +11,7 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/functions.md");
 const INTRODUCTION: &str = include_str!("support/functions_introduction.md");
 
 /// A section of the page: its heading, the Cargo feature that it needs, and its functions.
-const SECTIONS: [(&str, Option<&str>, &str); 18] = [
+const SECTIONS: [(&str, Option<&str>, &str); 19] = [
     (
         "Strings",
         None,

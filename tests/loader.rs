@@ -90,3 +90,55 @@ fn the_scope_and_the_delimiters_apply() {
     let large = loader.text("c.json", &" ".repeat(41)).load::<Texts>();
     assert!(matches!(large.unwrap_err().kind(), ErrorKind::Limit(_)));
 }
+
+#[test]
+fn overrides_lie_over_literal_layers_and_errors_name_them() {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct App {
+        name: String,
+        port: u16,
+    }
+    #[derive(Debug, serde::Deserialize)]
+    struct Settings {
+        note: String,
+        apps: Vec<App>,
+        debug: Option<bool>,
+    }
+
+    let mut scope = hil_eval::Scope::new();
+    scope.set_env([("APP_APPS__0__PORT", "81"), ("APP_APPS__1__PORT", "82")]);
+    let loader = Loader::with_scope(scope)
+        .text("base.json", r#"{"apps": [{"name": "a", "port": 1}], "debug": true}"#)
+        .literal("the arguments", serde_json::json!({"note": "${raw}", "apps": [{"name": "b"}]}))
+        .merge_key("apps", ["name"])
+        .env_prefix("APP_")
+        .set("apps[1].port", 83)
+        .unset("debug");
+    let Settings { note, apps, debug } = loader.load().unwrap();
+    assert_eq!((note.as_str(), debug), ("${raw}", None));
+    assert_eq!(apps, [App { name: "a".into(), port: 81 }, App { name: "b".into(), port: 83 }]);
+
+    let message = |loader: Loader| loader.load::<Settings>().unwrap_err().to_string();
+    assert!(
+        message(loader.clone().set("apps[0].port", "many"))
+            .starts_with(r#"set("apps[0].port"): apps[0].port:"#)
+    );
+    assert!(
+        message(loader.literal("a request", serde_json::json!({"note": [1]})))
+            .starts_with("a request: note:")
+    );
+}
+
+#[test]
+fn a_dotenv_file_feeds_the_prefix_and_references() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("local");
+    std::fs::write(&file, "HIL_TEST_A=1\nOTHER=$HIL_TEST_A$HIL_TEST_A\n").unwrap();
+    let loader = Loader::new()
+        .text("c.json", r#"{"a": "", "b": "${env.OTHER}"}"#)
+        .env_file(&file)
+        .env_prefix("HIL_TEST_");
+    let loaded: Texts = loader.load().unwrap();
+    assert_eq!((loaded["a"].as_str(), loaded["b"].as_str()), ("1", "11"));
+    assert!(loader.files().eq([file.as_path()]));
+}

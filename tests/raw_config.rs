@@ -512,3 +512,21 @@ fn a_path_prints_as_the_reference_that_reads_it() {
         assert!(wrong.parse::<Path>().is_err(), "{wrong}");
     }
 }
+
+#[test]
+#[cfg(feature = "yaml")]
+fn merged_layers_are_stored_with_their_meaning() {
+    let layers = [
+        "d: {a: 1, b: {x: 1}, c: 1}\nw: ${d}\nm:\n  <<: ${d}\n  b: {y: '${..a}'}\n",
+        "w: {a: !reset null, b: !override {y: 2}}\nl: [1, '${omit()}']\n",
+    ];
+    let layers =
+        layers.map(|text| hil_eval::Document::parse(text, hil_eval::Format::Yaml).unwrap());
+    let raw = RawConfig::from_documents(layers, &hil_eval::Options::new()).unwrap();
+    let opened: RawConfig = serde_json::from_value(json!(raw)).unwrap();
+    let expected = json!({
+        "d": {"a": 1, "b": {"x": 1}, "c": 1}, "w": {"b": {"y": 2}, "c": 1},
+        "m": {"a": 1, "b": {"y": 1}, "c": 1}, "l": [1],
+    });
+    assert_eq!(json!(opened.interpolate(&Scope::new()).unwrap().config()), expected);
+}

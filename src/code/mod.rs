@@ -15,4 +15,4 @@ pub(crate) use op::{Children, ForShape, Kind, Loop, LoopParts, Op, Ops, WrittenK
 pub(crate) use reference::{Reference, levels_up, push_name, step_for_key};
 pub(crate) use variable::Variables;
 pub use variable::{Use, Variable, VariableKind};
-pub(crate) use whole::Code;
+pub(crate) use whole::{Code, SHELL_VARIABLE};

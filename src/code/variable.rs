@@ -222,6 +222,31 @@ impl Variables {
         is_in_document: bool,
     ) {
         let path = reference.anchored(reference.dotted_path(), key);
+        let static_path = reference.anchored(reference.literal_path(), key);
+        self.add_use(
+            path,
+            Use { key: key.clone(), static_path, span: reference.dotted_span(), location },
+            is_in_document,
+        );
+    }
+
+    /// `$NAME` counts as `env.NAME`.
+    pub fn add_shell_variable(
+        &mut self,
+        name: &str,
+        key: &Path,
+        span: Span,
+        location: Option<Location>,
+    ) {
+        let path = Path::from_iter(["env", name]);
+        self.add_use(
+            path.clone(),
+            Use { key: key.clone(), static_path: path, span, location },
+            false,
+        );
+    }
+
+    fn add_use(&mut self, path: Path, use_: Use, is_in_document: bool) {
         let parts: Vec<_> =
             path.iter().map(|step| step.key().unwrap_or_else(|| "*".into()).to_string()).collect();
         let variable = self.0.entry(parts.join(".")).or_insert_with_key(|full_key| Variable {
@@ -231,12 +256,7 @@ impl Variables {
             is_in_document,
         });
         variable.is_in_document &= is_in_document;
-        variable.uses.push(Use {
-            key: key.clone(),
-            static_path: reference.anchored(reference.literal_path(), key),
-            span: reference.dotted_span(),
-            location,
-        });
+        variable.uses.push(use_);
     }
 
     pub fn into_sorted(self) -> Vec<Variable> {

@@ -6,6 +6,7 @@ use super::assemble::Assembler;
 use super::ast::Expr;
 use super::op::{Kind, Op, Ops};
 use super::reference::Reference;
+use crate::source::Span;
 use crate::value::Text;
 
 /// The form in which every expression runs.
@@ -19,6 +20,9 @@ pub(crate) struct Code {
     pub depth: u16,
     ast: OnceLock<Box<Expr>>,
 }
+
+/// The function that `$NAME` calls.
+pub(crate) const SHELL_VARIABLE: &str = "core::shellvar";
 
 impl Code {
     #[inline]
@@ -64,6 +68,17 @@ impl Code {
         let [name, argument] = self.ops().all(parts) else { return None };
         (self.ops().name(name) == function)
             .then(|| Self::new(self.text.clone(), self.parts.clone(), argument.clone(), self.depth))
+    }
+
+    /// Calls `visit` on the name and the marker of each variable in the shell's syntax.
+    pub fn for_each_shell_variable(&self, op: &Op, visit: &mut impl FnMut(&str, Span)) {
+        let (ops, children) = (self.ops(), self.ops().all(op.children()));
+        match (&op.kind, children) {
+            (Kind::Call { .. }, [function, name, ..]) if ops.name(function) == SHELL_VARIABLE => {
+                ops.text_of(name).into_iter().for_each(|name| visit(name, op.span))
+            }
+            _ => children.iter().for_each(|child| self.for_each_shell_variable(child, visit)),
+        }
     }
 
     /// Calls `visit` on each reference that is not to one of its own loop variables.

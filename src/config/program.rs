@@ -7,6 +7,7 @@ use super::one_shot::HeadStart;
 use super::roots::Roots;
 use super::slots::{Beneath, Slot, SlotId, Tables, Work, number};
 use crate::eval::Spent;
+use crate::format::Format;
 
 use crate::document::{Document, Kind, NodeId, Tree};
 use crate::error::{Advice, Error, ErrorKind, Help, Result};
@@ -156,6 +157,17 @@ impl Program {
                 _ => {}
             }
         }
+    }
+
+    /// An error at the first template of a dotenv file, whose meaning no other form of it can keep.
+    pub fn dotenv_variable(&self, message: &'static str) -> Option<Error> {
+        let is_in_dotenv = |slot: &&Slot| {
+            slot.code().is_some()
+                && self.document.sources().format_at(self.tree()[slot.node].span)
+                    == Some(Format::Env)
+        };
+        let slot = self.slots().iter().find(is_in_dotenv)?;
+        Some(self.place_at_node(slot.node, Error::format(message), true))
     }
 
     /// Whether the document holds or makes secrets.

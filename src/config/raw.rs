@@ -172,6 +172,18 @@ impl RawConfig {
         for ((slot, key), id) in program.slots().iter().zip(program.keys()).zip(0 as SlotId..) {
             let Some((code, template)) = slot.code().zip(tree.code_at(slot.node)) else { continue };
             let secrets = template.as_text().secrets();
+            let mut latest = None;
+            code.for_each_shell_variable(code.root(), &mut |name, span| {
+                // `${V:-d}` reads its variable twice.
+                if latest.replace(span) != Some(span) && !slot.context.is_secret {
+                    let location = program.document.sources().locate_in_string(
+                        tree[slot.node].span,
+                        template.text(),
+                        span,
+                    );
+                    variables.add_shell_variable(name, key, span, location);
+                }
+            });
             code.for_each_reference(|reference| {
                 let (root, at) = (reference.root(), reference.dotted_span().start);
                 let is_marked = secrets

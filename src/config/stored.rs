@@ -102,8 +102,11 @@ impl Serialize for RawConfig {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut writer =
             Writer { program: &self.program, tokens: Vec::new(), is_in_unmerged: false };
-        let stored =
-            writer.layers(self.document().root).and_then(|()| rebuild(&writer.tokens, None));
+        let stored = self
+            .program
+            .dotenv_variable("it holds a variable of a dotenv file")
+            .map_or_else(|| writer.layers(self.document().root), Err)
+            .and_then(|()| rebuild(&writer.tokens, None));
         stored.map_err(|error| {
             S::Error::custom(format!("this raw config cannot be stored: {}", error.kind()))
         })?;
@@ -159,11 +162,7 @@ impl Writer<'_> {
             Mark::Set => Token::Set(pattern.to_string()),
         }));
         tokens.extend(node.is_secret().then(|| Token::Sensitive(String::new())));
-        let is_dotenv = node.is_code()
-            && self.program.document.sources().format_at(node.span) == Some(Format::Env);
-        if is_dotenv {
-            return Err(Error::format("it holds a variable of a dotenv file"));
-        } else if self.is_in_unmerged && (notes.directive.is_some() || tree.is_merged_in(id)) {
+        if self.is_in_unmerged && (notes.directive.is_some() || tree.is_merged_in(id)) {
             return Err(Error::format(
                 "how its layers merge is not known before it is interpolated",
             ));

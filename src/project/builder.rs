@@ -205,6 +205,16 @@ impl ProjectBuilder {
         threads: Option<NonZeroUsize>,
         layout: Option<&mut Option<Layout>>,
     ) -> Result<Project> {
+        #[cfg(feature = "terraform")]
+        if self.module.is_some()
+            && self.layers.is_empty()
+            && !(self.overrides.is_empty() && self.env_prefixes.is_empty())
+        {
+            return Err(ErrorKind::Usage(
+                "an override changes a config file; a module takes variables".into(),
+            )
+            .into());
+        }
         let env_files = EnvFiles::read(&self.env_files, &self.scope, &self.options)?;
         let mut overrides = Error::gather(
             self.env_prefixes.iter().map(|prefix| env_files.overrides(prefix, &self.scope)),

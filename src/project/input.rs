@@ -99,6 +99,7 @@ impl Input {
     pub fn read_data(&self, options: &Options) -> Result<Document> {
         let document =
             self.read(options).and_then(Document::only).map_err(Error::without_excerpts)?;
+        crate::formats::dotenv::require_plain(&document)?;
         #[cfg(feature = "hcl")]
         document.require_constant()?;
         Ok(document)

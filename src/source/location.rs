@@ -25,7 +25,8 @@ impl Location {
         Self {
             source: source.clone(),
             span: Span::new(clamp(span.start), clamp(span.end.max(span.start))),
-            is_near_secret: false,
+            // Only a file has lines to show.
+            is_near_secret: source.kind != SourceKind::File,
         }
     }
 

@@ -35,6 +35,11 @@ use crate::value::{Path, PathStep, Role, Spelling, Text, Type, Value};
 /// # Ok::<(), hil_eval::Error>(())
 /// ```
 pub fn residual(config: &RawConfig, scope: &Scope, options: &Options) -> Result<Document> {
+    if let Some(error) =
+        config.program.dotenv_variable("a variable of a dotenv file cannot be staged")
+    {
+        return Err(error);
+    }
     in_stage(&config.program, scope, options, |stage| {
         stage.session.compute_all(false)?;
         let document = &stage.session.program.document;

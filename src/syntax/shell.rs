@@ -4,12 +4,11 @@ use super::builder::Builder;
 use super::piece::PieceKind;
 use super::template::Layout;
 use crate::code::ast::Operator;
-use crate::code::{Kind, Op};
+use crate::code::{Kind, Op, SHELL_VARIABLE};
 use crate::error::Result;
 use crate::source::Span;
 use crate::value::Value;
 
-const READ: &str = "core::shellvar";
 const FAIL: &str = "core::required";
 
 impl Builder<'_> {
@@ -51,7 +50,7 @@ impl Builder<'_> {
         let count = 1 + usize::from(default.is_some());
         self.literal(name, marker);
         default.into_iter().for_each(|default| self.literal(default, marker));
-        self.built_in(READ, count, marker)
+        self.built_in(SHELL_VARIABLE, count, marker)
     }
 
     /// A call with the last `count` operands.

@@ -377,6 +377,7 @@ proptest! {
         });
         let kept = builder.render_with_layout(NonZeroUsize::MIN).and_then(|(results, layout)| layout.write(&results));
         match (plain, kept) {
+            (Ok(plain), Ok(kept)) => {
                 let expected = data(format, &plain.join("---\n")).unwrap();
                 prop_assert_eq!(data(format, &kept), Ok(expected), "\n{}\n=== became ===\n{}", text, kept);
             }

@@ -58,6 +58,13 @@ fn explain(project: &Project, text: &str, key: Option<Path>) -> Result<Vec<Expla
         if having.peek().is_some() {
             return all(having.map(|config| explain_key(project, config, &key)));
         }
+        // A map may inherit the key, or spell it with dots.
+        let configs = project.configs().iter().filter(|_| project.scope().get(&key).is_none());
+        let found =
+            Vec::from_iter(configs.filter_map(|config| explain_key(project, config, &key).ok()));
+        if !found.is_empty() {
+            return Ok(found);
+        }
     }
     let expression = Expression::parse_either(text, project.options())?;
     let value = project.evaluate(&expression)?;

@@ -72,6 +72,11 @@ fn refuse_scope(flags: &ScopeFlags) -> Result<()> {
         ("--sensitive", !flags.sensitive.is_empty()),
         ("--as-set", !flags.as_set.is_empty()),
         ("--module", flags.module.is_some()),
+        ("--env-file", !flags.env_file.is_empty()),
+        ("--env-prefix", !flags.env_prefix.is_empty()),
+        ("--set` or `--unset", !flags.overrides.is_empty()),
+        ("--merge-key", !flags.merge_key.is_empty()),
+        ("--document-key", !flags.document_key.is_empty()),
     ];
     match given.into_iter().find(|(_, is_given)| *is_given) {
         Some((flag, _)) => Err(messages::usage(format!(

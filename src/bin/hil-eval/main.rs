@@ -49,7 +49,7 @@ enum Command {
     Plan(plan::Args),
     /// Turn the literal values of imported resources back into references
     Infer(infer::Args),
-    /// Show why a key is not known yet
+    /// Show where a key gets its value, or why it is not known yet
     Explain(explain::Args),
     /// Print a script that completes this command in a shell
     Completions(completions::Args),

@@ -33,6 +33,10 @@ impl Flag {
 pub struct Overrides(Vec<(Flag, String)>);
 
 impl Overrides {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn add_to(&self, builder: ProjectBuilder) -> Result<ProjectBuilder> {
         self.0.iter().try_fold(builder, |builder, (flag, argument)| {
             let [name, takes, _] = flag.words();

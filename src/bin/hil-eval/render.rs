@@ -198,6 +198,11 @@ fn stage(project: &Project, flags: &ScopeFlags, format: Format) -> Result<()> {
     if project.configs().is_empty() {
         return Err(messages::usage("`--residual` needs at least one FILE"));
     }
+    if format == Format::Env {
+        return Err(messages::usage(
+            "`--residual` cannot write dotenv; use `-o yaml` or `-o json`",
+        ));
+    }
     project.check_marks()?;
     // Some warnings show only once values are computed. Staging can put off what would fail here.
     let warnings = match project.interpolate() {

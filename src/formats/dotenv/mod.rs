@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub(crate) use read::read;
+pub(crate) use read::{read, require_plain};
 pub(crate) use write::{check_map, line, value, write};

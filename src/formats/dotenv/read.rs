@@ -3,8 +3,9 @@
 use logos::Logos;
 use std::collections::HashMap;
 
-use crate::document::{Kind, Loose, Node, Template, Tree};
+use crate::document::{Document, Kind, Loose, Node, Template, Tree};
 use crate::error::{Error, Result};
+use crate::format::Format;
 use crate::source::Span;
 use crate::syntax::{Delimiters, Entry};
 use crate::value::Quoted;
@@ -236,4 +237,16 @@ impl Unquoted {
             false => Node::scalar(self.plain, span),
         }
     }
+}
+
+/// Fails if a dotenv file that is to be plain data reads a variable.
+pub(crate) fn require_plain(document: &Document) -> Result<()> {
+    let tree = document.tree();
+    let is_dotenv = document.format() == Some(Format::Env) && document.fills().is_none();
+    let variable = tree[document.root].members().ids().find(|id| is_dotenv && tree[*id].is_code());
+    variable.map_or(Ok(()), |id| {
+        let error = Error::format("a file of values cannot read a variable")
+            .with_help("put text in single quotes");
+        Err(error.located(document.sources().locate(tree[id].span)).without_excerpts())
+    })
 }

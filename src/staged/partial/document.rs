@@ -265,11 +265,6 @@ impl Resolver for Reader<'_, '_, '_> {
         self.stage.session.program.roots.contains(root)
     }
 
-    fn earlier_entry(&self, name: &str) -> Result<Option<Value>> {
-        let session = self.stage.session;
-        session.drive(|| session.reader(Some(self.slot)).earlier_entry(name))
-    }
-
     fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
         let session = self.stage.session;
         session.drive(|| session.reader(Some(self.slot)).resolve(path, needs))

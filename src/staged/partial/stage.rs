@@ -53,8 +53,11 @@ pub(in crate::staged) fn in_stage<T>(
 
 impl<'s, 'a> Stage<'s, 'a> {
     fn new(session: &'s Session<'a>, options: &Options) -> Self {
-        let delimiters =
-            options.delimiters_for(session.program.document.sources()).unwrap_or_default();
+        let delimiters = options
+            .delimiters_for(session.program.document.sources())
+            // A staged file is never dotenv.
+            .filter(|it| *it != Delimiters::Shell || options.delimiters.is_some())
+            .unwrap_or_default();
         let hides_angles = options.delimiters.is_none() && !delimiters.has_angle();
         let covered = session.program.slots().iter().filter(|slot| slot.context.is_covered);
         let covered_roots = covered.filter_map(|slot| slot.code()).flat_map(roots_of).collect();

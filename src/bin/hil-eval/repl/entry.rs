@@ -11,7 +11,7 @@ pub const COMMANDS: [(&str, &str, &str); 6] = [
     (":quit", "", "Leave, as Ctrl-D and `exit` do"),
     (":refs", "[EXPR]", "List what the loaded files, or an expression, refer to"),
     (":vars", "", "List the names that can be referred to"),
-    (":why", "KEY", "Show why a key is not known yet"),
+    (":why", "KEY", "Show where a key gets its value, or why it is not known yet"),
 ];
 
 pub enum Entry<'a> {

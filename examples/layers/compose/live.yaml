@@ -1,0 +1,4 @@
+services:
+  web:
+    ports: !append ["443:443"]
+    environment: !reset

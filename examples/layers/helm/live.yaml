@@ -1,0 +1,3 @@
+containers:
+  - name: app
+    memory: 2Gi

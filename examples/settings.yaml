@@ -1,0 +1,2 @@
+host: shop.internal
+workers: ${2 * 2}
