@@ -273,7 +273,7 @@ fn what_cannot_be_read_names_the_cause_and_the_place() {
         ("a.yaml", b"\xFF\xFEa\0b", "1:2", "neither UTF-8"),
         ("a.yaml", b"a:\n\tb: 1\n", "2:1", "no tab"),
         ("a.yaml", b"a: !!seq aGk=\n", "1:10", "tag is not supported"),
-        ("a.yaml", b"a: !!set {x}\n", "1:10", "`!!map`"),
+        ("a.yaml", b"a: !!int {x}\n", "1:10", "`!!map`"),
         ("a.yaml", b"a: !!int 1.5\n", "1:10", "not a valid `!!int`"),
         ("a.yaml", b"a: .nan\n", "1:4", "NaN"),
         ("a.tmpl", b"a\0$\0{\0", "1:2", "UTF-16"),
