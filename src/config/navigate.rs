@@ -33,10 +33,11 @@ pub(crate) enum Reached {
 /// What a path may depend on, beside what is written.
 pub(crate) enum Question<'q> {
     /// Whether the computed key in the slot is this one.
-    IsKey(&'q str),
-    IsOmitted,
+    Key(&'q str),
+    /// Whether the slot is omitted.
+    Omitted,
     /// Whether it is still unknown if the slot is omitted.
-    IsOpen,
+    Open,
 }
 
 pub(crate) type Ask<'t> = &'t dyn Fn(SlotId, Question<'_>) -> Result<bool>;
@@ -172,7 +173,7 @@ impl<'a> Navigator<'a> {
                 let Some(node) = self.written(map.node, &key) else { continue };
                 let is_own = from.is_some() && self.program.slot_of(node) == from;
                 if is_own && self.program.beneath(node).is_none()
-                    || self.ask_if_may_omit(node, Question::IsOmitted, ask)?
+                    || self.ask_if_may_omit(node, Question::Omitted, ask)?
                 {
                     continue;
                 }
@@ -203,9 +204,9 @@ impl<'a> Navigator<'a> {
         }
         let mut kept = 0;
         for item in items.ids() {
-            if self.ask_if_may_omit(item, Question::IsOmitted, ask)? {
+            if self.ask_if_may_omit(item, Question::Omitted, ask)? {
                 continue;
-            } else if kept == index || self.ask_if_may_omit(item, Question::IsOpen, ask)? {
+            } else if kept == index || self.ask_if_may_omit(item, Question::Open, ask)? {
                 return Ok(Some(item));
             }
             kept += 1;
@@ -269,15 +270,15 @@ impl<'a> Navigator<'a> {
         if found.is_none() {
             for (computed, value) in &self.index(map).computed {
                 if let Some(slot) = self.program.slot_of(*computed)
-                    && ask(slot, Question::IsKey(key))?
+                    && ask(slot, Question::Key(key))?
                 {
                     found = Some(*value);
                     break;
                 }
             }
         }
-        let is_omitted = found
-            .map_or(Ok(false), |value| self.ask_if_may_omit(value, Question::IsOmitted, ask))?;
+        let is_omitted =
+            found.map_or(Ok(false), |value| self.ask_if_may_omit(value, Question::Omitted, ask))?;
         Ok(found.filter(|_| !is_omitted))
     }
 

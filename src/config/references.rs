@@ -190,11 +190,11 @@ impl Reader<'_, '_> {
     /// Follows `path`, past computed keys too.
     pub fn reach(&self, path: &[PathStep]) -> Result<Reached> {
         self.session.navigator.follow(path, self.from, &|slot, question| match question {
-            Question::IsKey(wanted) => self.is_key(slot, wanted),
-            Question::IsOmitted => {
+            Question::Key(wanted) => self.is_key(slot, wanted),
+            Question::Omitted => {
                 Ok(self.other_value(slot)?.is_some_and(|value| is_omitted(&value)))
             }
-            Question::IsOpen => Ok(self.other_value(slot)?.is_some_and(|value| value.is_unknown())),
+            Question::Open => Ok(self.other_value(slot)?.is_some_and(|value| value.is_unknown())),
         })
     }
 

@@ -12,6 +12,9 @@ use crate::value::append_json_string;
 pub(super) trait Syntax {
     const COMMENTS: Comments;
     const BETWEEN: &str;
+    const HAS_DOTTED_KEYS: bool;
+    /// Whether the further lines of a value may be indented.
+    const INDENTS: bool;
 
     fn key(&self, key: &str) -> String;
 
@@ -37,6 +40,8 @@ impl<'a> Json<'a> {
 impl Syntax for Json<'_> {
     const COMMENTS: Comments = Comments::Slashes;
     const BETWEEN: &'static str = ": ";
+    const HAS_DOTTED_KEYS: bool = false;
+    const INDENTS: bool = true;
 
     fn key(&self, key: &str) -> String {
         let mut quoted = String::new();
@@ -66,18 +71,39 @@ pub(super) struct Inline<'e, 'a, S> {
 impl<S: Syntax> Inline<'_, '_, S> {
     /// Makes the node `id` hold `new`. Its member starts at `start`.
     pub fn value(&mut self, id: NodeId, start: usize, new: View<'_>) -> Result<()> {
-        let (node, before) = (&self.tree[id], self.editor.count());
+        let tree = self.tree;
+        let (node, before) = (&tree[id], self.editor.count());
         let is_done = match (&node.kind, new.shape()) {
             (Kind::Value(written), _) => is_same_scalar(written, new),
+            // Most containers keep their members, which then need no pairing.
+            (Kind::Sequence(items), Shape::Sequence(length)) if length == items.count() => {
+                let start = |id: NodeId| tree[id].span.range().start;
+                return items
+                    .ids()
+                    .zip(new.items())
+                    .try_for_each(|(id, new)| self.value(id, start(id), new));
+            }
+            (Kind::Mapping(members), Shape::Mapping(length))
+                if !S::HAS_DOTTED_KEYS
+                    && length == members.count() / 2
+                    && self.has_keys(*members, new) =>
+            {
+                let start = |key: NodeId| tree[key].span.range().start;
+                return members
+                    .entries()
+                    .zip(new.entries())
+                    .try_for_each(|((key, id), (_, new))| self.value(id, start(key), new));
+            }
             (Kind::Sequence(items), Shape::Sequence(_)) => self.items(*items, new)?,
             (Kind::Mapping(members), Shape::Mapping(_)) => self.entries(*members, new)?,
             _ => false,
         };
         if !is_done {
             self.editor.undo(before);
-            let indentation = self.editor.indentation(start);
+            let indentation =
+                self.editor.indentation(start).filter(|_| !matches!(new.shape(), Shape::Scalar(_)));
             let text = self.syntax.value(new, indentation.is_some())?;
-            match indentation.filter(|_| text.contains('\n') && S::COMMENTS == Comments::Slashes) {
+            match indentation.filter(|_| text.contains('\n') && S::INDENTS) {
                 Some(indentation) => self
                     .editor
                     .replace(node.span.range(), &text.replace('\n', &format!("\n{indentation}"))),
@@ -85,6 +111,13 @@ impl<S: Syntax> Inline<'_, '_, S> {
             }
         }
         Ok(())
+    }
+
+    fn has_keys(&self, members: Members, new: View<'_>) -> bool {
+        members
+            .entries()
+            .zip(new.entries())
+            .all(|((key, _), (new, _))| self.tree.key_text(&self.tree[key]) == new.text)
     }
 
     /// This and the next tell whether the container can stay.
@@ -109,7 +142,7 @@ impl<S: Syntax> Inline<'_, '_, S> {
                 && !tree[id].span.of(self.editor.text).starts_with('{')
         };
         let has_dotted_key =
-            S::COMMENTS == Comments::Hash && members.entries().any(|(_, value)| is_dotted(value));
+            S::HAS_DOTTED_KEYS && members.entries().any(|(_, value)| is_dotted(value));
         let pairs = pairing::entries(
             members.entries().map(|(key, _)| (tree.key_text(&tree[key]), tree[key].span)),
             new,

@@ -63,6 +63,12 @@ pub(super) fn items<'a>(
 #[inline]
 pub(super) fn is_same_scalar(written: &Value, new: View<'_>) -> bool {
     let Some(new) = new.as_value() else { return false };
+    if let (Value::String(written), Value::String(new)) = (written, new)
+        && written.spelling().is_none()
+        && new.spelling().is_none()
+    {
+        return written.as_str() == new.as_str();
+    }
     let spelling = |value| Value::spelling(Value::under_tag(value)).map(|it| it.text.as_str());
     written == new && spelling(written) == spelling(new)
 }

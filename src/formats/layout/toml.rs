@@ -13,6 +13,8 @@ struct Toml;
 impl Syntax for Toml {
     const COMMENTS: Comments = Comments::Hash;
     const BETWEEN: &'static str = " = ";
+    const HAS_DOTTED_KEYS: bool = true;
+    const INDENTS: bool = false;
 
     fn key(&self, key: &str) -> String {
         joined_text("", key)
