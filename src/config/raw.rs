@@ -155,8 +155,17 @@ impl RawConfig {
 
     /// Evaluates an expression that may refer to this document. Only what it reads is computed.
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value> {
-        self.in_session(scope, expression.text().len(), |session| session.answer(expression))
-            .map(Value::for_host)
+        self.evaluate_with_warnings(expression, scope).map(|(value, _)| value)
+    }
+
+    pub(crate) fn evaluate_with_warnings(
+        &self,
+        expression: &Expression,
+        scope: &Scope,
+    ) -> Result<(Value, Vec<Diagnostic>)> {
+        self.in_session(scope, expression.text().len(), |session| {
+            Ok((session.answer(expression)?.for_host(), session.budget.effects.reports.take()))
+        })
     }
 
     /// What the templates refer to, once each, sorted by full key. A loop's variables never count.

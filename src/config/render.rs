@@ -54,8 +54,8 @@ impl Session<'_> {
         let noted = noted.flat_map(|(job, warnings)| warnings.into_iter().map(move |it| (job, it)));
         let place =
             |(job, it)| self.program.place(job, it, self.scope.has_sensitive()).into_warnings();
-        let warnings: Vec<Diagnostic> =
-            noted.take(Diagnostic::WARNINGS_MAX).flat_map(place).collect();
+        let mut warnings = self.budget.effects.reports.take();
+        warnings.extend(noted.take(Diagnostic::WARNINGS_MAX).flat_map(place));
         let (program, raw) = (self.program, self.program.document.clone());
         let (summary, slots) = (program.tables.summary, program.slots());
         let is_known =

@@ -114,6 +114,15 @@ pub enum ErrorKind {
     /// A call of `omit` stands where it can remove nothing.
     #[error("`omit()` works only as the whole value of a key, or as a branch of its conditional")]
     Omit,
+    /// A validation, a precondition, a postcondition or an assertion is false. This is its message.
+    #[error("{0}")]
+    Condition(Cow<'static, str>),
+    /// A warning: a module is read although something about it is amiss.
+    #[error("{0}")]
+    Module(Cow<'static, str>),
+    /// A warning: an attribute is read from the state of an instance that will change.
+    #[error("this is the state's value, but the instance will change")]
+    StaleState,
 }
 
 impl From<ConversionError> for ErrorKind {
@@ -182,6 +191,9 @@ impl ErrorKind {
             Self::NoSuchKey => "no-such-key",
             Self::Required => "required",
             Self::Omit => "omit",
+            Self::Condition(_) => "condition",
+            Self::Module(_) => "module",
+            Self::StaleState => "stale-state",
         }
     }
 

@@ -194,6 +194,13 @@ impl Evaluator<'_> {
         match value {
             Value::Sensitive(secret) => marked(self.attribute(secret.exposed(), name, last)),
             Value::Tagged(tagged) => self.attribute(tagged.content(), name, last),
+            // Only a provider's schema could tell whether a block that is written once is a list.
+            Value::Sequence(items)
+                if let [block] = &**items
+                    && block.exposed().as_unknown().is_some_and(|it| it.origin().is_block) =>
+            {
+                self.attribute(block, name, last)
+            }
             Value::Unknown(unknown)
                 if unknown.ty().is_mapping() || *unknown.ty() == Type::Dynamic =>
             {

@@ -30,6 +30,8 @@ pub(crate) struct Effects {
     counts: Cell<Counts>,
     /// Of the jobs that are running, outermost first.
     warnings: RefCell<Vec<Error>>,
+    /// The warnings that have their place already, and belong to no job.
+    pub reports: RefCell<Vec<Diagnostic>>,
 }
 
 /// What has been asked outside, so that nothing is asked twice.

@@ -121,7 +121,7 @@ impl Reader {
         )
     }
 
-    fn format_of(&self, name: &str) -> Result<Format> {
+    pub(crate) fn format_of(&self, name: &str) -> Result<Format> {
         self.format.or_else(|| Format::of_path(name)).ok_or_else(|| {
             Error::new(ErrorKind::Usage(
                 format!("cannot tell the format of {name} from its name").into(),

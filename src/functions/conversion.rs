@@ -60,7 +60,7 @@ pub(super) fn functions() -> Vec<Function> {
             .returns(Type::Bool)
             .only_selects(),
         Function::new("ephemeralasnull", |args| Ok(args.value(0).clone()))
-            .summary("Gives its argument, since no value here is ephemeral.")
+            .summary("Gives its argument, with null for each part that reads an ephemeral variable or resource of a module.")
             .example("ephemeralasnull({a = 1})", "{a = 1}")
             .param(as_it_is("value"))
             .only_selects(),

@@ -14,8 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::eval::Scope;
 use crate::options::Options;
 use crate::source::{Source, SourceKind};
-#[cfg(feature = "terraform")]
-use crate::terraform::Module;
+
 use crate::value::{Mark, Path};
 
 /// The inputs of a [`Project`]. Opening it again reads them again.
@@ -33,15 +32,22 @@ pub struct ProjectBuilder {
     pub(super) overrides: Vec<Override>,
     merge_keys: Vec<MergeKey>,
     document_keys: Vec<Path>,
-    scope_files: Vec<Input>,
-    var_files: Vec<Input>,
-    vars: Vec<(String, String)>,
-    unknowns: Vec<Path>,
+    pub(super) scope_files: Vec<Input>,
+    pub(super) var_files: Vec<Input>,
+    pub(super) vars: Vec<(String, String)>,
+    pub(super) unknowns: Vec<Path>,
     /// The marks that may match nothing.
     optional_marks: Vec<Path>,
     #[cfg(feature = "terraform")]
-    module: Option<(std::path::PathBuf, Option<Input>)>,
-    keeps_going: bool,
+    pub(super) module: Option<(std::path::PathBuf, Option<Input>)>,
+    #[cfg(feature = "terraform")]
+    pub(super) schemas: Vec<Input>,
+    #[cfg(feature = "terraform")]
+    pub(super) mocks: Vec<std::path::PathBuf>,
+    /// Whether a file of the module that cannot be read only gives a diagnostic.
+    #[cfg(feature = "terraform")]
+    pub(super) is_for_listing: bool,
+    pub(super) keeps_going: bool,
     /// Whether the layers always make one config, even if they are none.
     pub(super) wants_one_config: bool,
 }
@@ -154,6 +160,30 @@ impl ProjectBuilder {
     #[cfg(feature = "terraform")]
     pub fn module(self, folder: impl Into<std::path::PathBuf>, state: Option<Input>) -> Self {
         Self { module: Some((folder.into(), state)), ..self }
+    }
+
+    /// Gives the module the output of `terraform providers schema -json`.
+    #[cfg(feature = "terraform")]
+    pub fn provider_schema(mut self, input: Input) -> Self {
+        self.schemas.push(input);
+        self
+    }
+
+    /// Gives the module the mocks and overrides of a file such as `aws.tfmock.hcl`.
+    #[cfg(feature = "terraform")]
+    pub fn mock(mut self, file: impl Into<std::path::PathBuf>) -> Self {
+        self.mocks.push(file.into());
+        self
+    }
+
+    /// Gives what [`Module::resources`](crate::terraform::Module::resources) does. Even a file that cannot be read spoils only what depends on it.
+    #[cfg(feature = "terraform")]
+    pub fn resources(&self) -> Result<crate::terraform::Resources> {
+        let project = Self { is_for_listing: true, layers: Vec::new(), ..self.clone() }.open()?;
+        project.check_marks()?;
+        let no_module =
+            || Error::new(ErrorKind::Usage("there is no module whose resources to list".into()));
+        project.module().ok_or_else(no_module)?.resources(project.scope())
     }
 
     /// Leaves the keys that fail out of a result, and gives the rest with
@@ -287,78 +317,6 @@ impl ProjectBuilder {
             }
             Ok((position, config))
         }))
-    }
-
-    /// The project with its scope and its module, and no config yet.
-    fn with_values(&self, env_files: EnvFiles) -> Result<Project> {
-        let mut scope = self.scope.clone();
-        if !self.env_files.is_empty() {
-            scope.host_mut().environment = env_files.under(scope.host().environment.or_empty());
-        }
-        let mut project = Project {
-            scope,
-            warnings: env_files.warnings,
-            options: self.options.clone(),
-            configs: Vec::new(),
-            positions: Vec::new(),
-            #[cfg(feature = "terraform")]
-            module: self.read_module()?,
-            unmatched: Vec::new(),
-            keeps_going: self.keeps_going,
-        };
-        for input in &self.scope_files {
-            let values = input.read_data(&self.options)?.view().to_value();
-            project.scope.insert_all(values).map_err(|error| error.with_detail(input.name()))?;
-        }
-        for input in &self.var_files {
-            self.add_var_file(&mut project, input)?;
-        }
-        for (name, text) in &self.vars {
-            let path: Path = format!("var.{name}").parse()?;
-            #[cfg(feature = "terraform")]
-            if let Some(module) = &mut project.module
-                && (module.has_variable(name) || self.layers.is_empty() && path.len() == 2)
-            {
-                module.set_variable_text(name, text)?;
-                continue;
-            }
-            project.scope.insert_at(&path, text)?;
-        }
-        self.unknowns.iter().try_for_each(|path| project.scope.mark_unknown(path))?;
-        Ok(project)
-    }
-
-    /// The variables that a module declares go to it instead, where a later value replaces an earlier.
-    fn add_var_file(&self, project: &mut Project, input: &Input) -> Result<()> {
-        let document = input.read_data(&self.options)?;
-        let values = document.view().to_value();
-        let not_a_map =
-            || Error::format("a variable file must be a map of names").with_detail(input.name());
-        for (name, value) in values.as_mapping().ok_or_else(not_a_map)?.iter() {
-            #[cfg(feature = "terraform")]
-            if project
-                .module
-                .as_ref()
-                .is_some_and(|module| self.layers.is_empty() || module.has_variable(name))
-            {
-                continue;
-            }
-            project.scope.insert(&format!("var.{name}"), value)?;
-        }
-        #[cfg(feature = "terraform")]
-        project.module.iter_mut().try_for_each(|module| module.set_variables(&document))?;
-        Ok(())
-    }
-
-    #[cfg(feature = "terraform")]
-    fn read_module(&self) -> Result<Option<Module>> {
-        let Some((folder, state)) = &self.module else { return Ok(None) };
-        let mut module = Module::open_with(folder, &self.options)?;
-        if let Some(state) = state {
-            // A state is JSON under any name, such as `terraform.tfstate.backup`.
-            module.set_state(&state.clone().strict_json().read_data(&self.options)?)?;
-        }
-        Ok(Some(module))
     }
 }
 

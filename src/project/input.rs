@@ -63,6 +63,12 @@ impl Input {
         Self { reader: self.reader.strict_json(), ..self }
     }
 
+    /// Reads this format, unless one is given or the name tells another.
+    #[cfg(feature = "terraform")]
+    pub(super) fn or_format(self, format: Format) -> Self {
+        if self.reader.format_of(&self.name()).is_ok() { self } else { self.format(format) }
+    }
+
     /// Lets a layer's file be absent. One that exists and cannot be read is still an error.
     pub fn optional(self) -> Self {
         Self { is_optional: true, ..self }

@@ -7,6 +7,7 @@ mod input;
 mod layout;
 
 mod open;
+mod values;
 
 mod builder;
 

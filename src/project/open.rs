@@ -44,7 +44,7 @@ pub struct Project {
     /// The marks that must match something, and match nothing in the scope.
     pub(super) unmatched: Vec<(Mark, Path)>,
     pub(super) keeps_going: bool,
-    /// Those of the dotenv files.
+    /// Those of the dotenv files and the module.
     pub(super) warnings: Vec<Diagnostic>,
 }
 
@@ -95,11 +95,21 @@ impl Project {
 
     /// Evaluates an expression that may refer to the config, the scope and the module.
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
+        self.evaluate_with_warnings(expression).map(|(value, _)| value)
+    }
+
+    /// Like [`Project::evaluate`], with the warnings of the module's values that it has read.
+    pub fn evaluate_with_warnings(
+        &self,
+        expression: &Expression,
+    ) -> Result<(Value, Vec<Diagnostic>)> {
         match self.configs.as_slice() {
             #[cfg(feature = "terraform")]
-            [] if let Some(module) = &self.module => module.evaluate(expression, &self.scope),
-            [] => expression.evaluate(&self.scope),
-            [config] => config.evaluate(expression, &self.scope),
+            [] if let Some(module) = &self.module => {
+                module.evaluate_with_warnings(expression, &self.scope)
+            }
+            [] => Ok((expression.evaluate(&self.scope)?, Vec::new())),
+            [config] => config.evaluate_with_warnings(expression, &self.scope),
             _ => Err(ErrorKind::Usage(
                 "an expression can refer to one document, but the file holds several".into(),
             )

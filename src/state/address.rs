@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::part::Part;
-use crate::code::ast::{StepKind, names_in};
+use crate::code::ast::{Expr, StepKind, names_in};
 use crate::code::step_for_key;
 use crate::error::Result;
 use crate::limits::Limits;
@@ -24,6 +24,9 @@ pub(crate) struct Address {
     pub key: Option<InstanceKey>,
 }
 
+/// The names of an address, each with the key in brackets after it.
+pub(crate) type KeyedNames = Vec<(Text, Option<InstanceKey>)>;
+
 /// One `module.name` or `module.name[key]` of an address.
 #[derive(Clone)]
 pub(crate) struct ModuleInstance {
@@ -31,13 +34,13 @@ pub(crate) struct ModuleInstance {
     pub key: Option<InstanceKey>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Mode {
     Managed,
     Data,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum InstanceKey {
     /// From `count`.
     Index(usize),
@@ -55,7 +58,7 @@ impl From<InstanceKey> for PathStep {
 }
 
 impl InstanceKey {
-    fn of_step(step: PathStep) -> Option<Self> {
+    pub fn of_step(step: PathStep) -> Option<Self> {
         match step {
             PathStep::Index(index) => Some(Self::Index(index)),
             PathStep::Key(key) => Some(Self::Key(key)),
@@ -88,14 +91,15 @@ impl Address {
         })
     }
 
+    #[cfg(feature = "terraform")]
+    pub fn keyed_names(&self) -> KeyedNames {
+        self.names().map(|(name, key)| (name.into(), key.cloned())).collect()
+    }
+
     /// The address as a path from the root module.
+    #[cfg(feature = "infer")]
     pub fn path(&self) -> Path {
-        let mut path = Path::default();
-        for (name, key) in self.names() {
-            path.push(name);
-            key.iter().for_each(|key| path.push((*key).clone()));
-        }
-        path
+        path_of(&Vec::from_iter(self.names().map(|(name, key)| (name.into(), key.cloned()))))
     }
 
     /// The address without any instance key, which is how dependencies are recorded.
@@ -158,11 +162,20 @@ fn block_in(dependency: Part<'_>) -> Result<Text> {
     Ok(names.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(".").into())
 }
 
-/// The names in an address, each with the key in brackets after it. An address is written as a
-/// reference is, escapes included.
-fn keyed_names(address: &str) -> Option<Vec<(Text, Option<InstanceKey>)>> {
-    let ast =
-        syntax::parse(address, Entry::Expression, Delimiters::Brace, &Limits::DEFAULT).ok()?;
+/// An address is written as a reference is, escapes included.
+fn keyed_names(address: &str) -> Option<KeyedNames> {
+    names_of(&syntax::parse(address, Entry::Expression, Delimiters::Brace, &Limits::DEFAULT).ok()?)
+}
+
+pub(crate) fn path_of(names: &[(Text, Option<InstanceKey>)]) -> Path {
+    names
+        .iter()
+        .flat_map(|(name, key)| [Some(name.clone().into()), key.clone().map(PathStep::from)])
+        .flatten()
+        .collect()
+}
+
+pub(crate) fn names_of(ast: &Expr) -> Option<KeyedNames> {
     let (run, steps) = ast.as_reference()?;
     let mut names: Vec<_> = names_in(run, 0).map(|(name, _)| (name.into(), None)).collect();
     for step in steps {

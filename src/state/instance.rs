@@ -12,6 +12,11 @@ pub(crate) struct Instance {
     pub address: Address,
     /// A map, with its sensitive parts marked.
     pub attributes: Document,
+    /// The attributes whose type the file records.
+    #[cfg(feature = "terraform")]
+    pub types: Vec<(crate::value::Text, crate::value::Type)>,
+    #[cfg(feature = "terraform")]
+    pub is_tainted: bool,
     /// The blocks that it depends on, in the form of [`Address::block`].
     #[cfg(feature = "infer")]
     pub dependencies: Vec<crate::value::Text>,
@@ -22,11 +27,16 @@ pub(crate) struct Instance {
 
 impl Instance {
     /// `object` is the map that describes the instance.
-    #[cfg_attr(not(feature = "infer"), expect(unused_variables))]
+
     pub(super) fn new(object: Part<'_>, address: Address, attributes: Document) -> Result<Self> {
         Ok(Self {
             address,
             attributes,
+            #[cfg(feature = "terraform")]
+            types: Vec::new(),
+            #[cfg(feature = "terraform")]
+            is_tainted: object.get("status").and_then(Part::scalar) == Some(&"tainted".into())
+                || object.get("tainted").and_then(Part::scalar) == Some(&true.into()),
             #[cfg(feature = "infer")]
             dependencies: super::address::dependencies_of(object)?,
             #[cfg(feature = "infer")]

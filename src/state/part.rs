@@ -93,6 +93,18 @@ impl<'a> Part<'a> {
         failures.reduce(Error::and).map_or(Ok(()), Err)
     }
 
+    /// Reads each entry of a map.
+    #[cfg(feature = "terraform")]
+    pub fn entries<T>(self, read: impl Fn(Self) -> Result<T>) -> Result<Vec<(Text, T)>> {
+        let entry = |(key, view): (crate::document::Key<'a>, _)| {
+            Ok((
+                key.text.into(),
+                read(self.with_view(view)).map_err(|error| error.prepend_key(key.step()))?,
+            ))
+        };
+        self.map()?.view.entries().map(entry).collect()
+    }
+
     /// Reads each item of the list in the field `name`, if it is there.
     pub fn for_each_in(self, name: &str, read: impl FnMut(Self) -> Result<()>) -> Result<()> {
         self.optional(name, |list| list.for_each(read)).map(drop)

@@ -56,8 +56,23 @@ fn instance(object: Part<'_>, block: &Address) -> Result<Instance> {
     // An object that no provider has touched since Terraform 0.11 keeps its flat, dotted keys.
     let flat = object.optional("attributes_flat", Part::map)?;
     let attributes = object.optional("attributes", Part::map)?.or(flat);
-    let attributes = marked_attributes(attributes, &mask, |it| typed_value(it).unwrap_or(it));
-    Instance::new(object, address, attributes)
+    let marked = marked_attributes(attributes, &mask, |it| typed_value(it).unwrap_or(it));
+    Ok(Instance {
+        #[cfg(feature = "terraform")]
+        types: attributes.into_iter().flat_map(recorded_types).collect(),
+        ..Instance::new(object, address, marked)?
+    })
+}
+
+#[cfg(feature = "terraform")]
+fn recorded_types(
+    attributes: Part<'_>,
+) -> impl Iterator<Item = (crate::value::Text, crate::value::Type)> {
+    attributes.view.entries().filter_map(move |(name, view)| {
+        let attribute = attributes.with_view(view);
+        typed_value(attribute)?;
+        Some((name.text.into(), super::types::read_type(attribute.get("type")?).ok()?))
+    })
 }
 
 /// A step is `{"type": "get_attr", "value": name}` or `{"type": "index", "value": typed key}`. The

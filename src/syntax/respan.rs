@@ -1,4 +1,4 @@
-//! Moving a tree's spans, from a decoded string to the file that holds it.
+//! Changing a syntax tree in place.
 
 use crate::code::ast::{Expr, ExprKind, ForOutput, StepKind};
 use crate::source::Span;
@@ -7,13 +7,18 @@ impl Expr {
     /// Replaces each span in the tree.
     pub(crate) fn respan(&mut self, moved: &impl Fn(Span) -> Span) {
         self.span = moved(self.span);
-        let visit = |child: &mut Expr| child.respan(moved);
+        if let ExprKind::Access(access) = &mut self.kind {
+            access.steps.iter_mut().for_each(|step| step.span = moved(step.span));
+        }
+        self.for_each_child_mut(|child| child.respan(moved));
+    }
+
+    pub(crate) fn for_each_child_mut(&mut self, mut visit: impl FnMut(&mut Expr)) {
         match &mut self.kind {
             ExprKind::Literal(_) | ExprKind::Reference(_) => {}
             ExprKind::Access(access) => {
                 visit(&mut access.base);
                 for step in &mut access.steps {
-                    step.span = moved(step.span);
                     if let StepKind::Index(key) = &mut step.kind {
                         visit(key);
                     }

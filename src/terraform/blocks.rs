@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::content::{Block, Content, Dynamic, Form};
-use super::overrides::open_object;
+use super::content::{Block, Dynamic, Form};
+
 use super::session::{Frame, Session};
 use crate::error::{Error, Result};
 use crate::eval::{Local, Locals};
-use crate::value::{Path, Type, Value};
+use crate::value::{Origin, Path, Type, Unknown, Value};
 
 impl<'a> Session<'a> {
     /// The value of an attribute, or the list of the blocks of one name.
@@ -27,12 +27,12 @@ impl<'a> Session<'a> {
             Form::Blocks(blocks) => blocks,
         };
         let mut list = List::default();
-        for Block { content, dynamic } in blocks {
-            match dynamic {
+        for block in blocks {
+            match &block.dynamic {
                 Some(dynamic) => {
-                    self.generate(frame, content, dynamic, address, locals, &mut list)?
+                    self.generate(frame, block, dynamic, address, locals, &mut list)?
                 }
-                None => self.block(frame, content, address, locals, &mut list)?,
+                None => self.block(frame, block, address, locals, &mut list)?,
             }
         }
         list.finish()
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
     fn generate(
         &self,
         frame: &Rc<Frame<'a>>,
-        content: &Content,
+        block: &Block,
         Dynamic { for_each, iterator: name }: &Dynamic,
         address: &mut Path,
         locals: Locals<'_>,
@@ -52,8 +52,14 @@ impl<'a> Session<'a> {
             self.budget.spend_members(collection.exposed().length_bounds().0)?;
             list.iterators(&collection).map_err(|error| self.sandbox.place(error, for_each))
         });
+        let iterators = iterators.or_else(|error| {
+            self.set_aside(error).map(|unknown| {
+                list.undecided.push(unknown);
+                Vec::new()
+            })
+        });
         for value in &self.kept(iterators, &mut list.failures)?.unwrap_or_default() {
-            self.block(frame, content, address, Some(&Local { name, value, outer: locals }), list)?;
+            self.block(frame, block, address, Some(&Local { name, value, outer: locals }), list)?;
             // A mistake would only repeat.
             if list.failures.as_ref().is_some_and(|error| !error.diagnostics().is_empty()) {
                 break;
@@ -65,24 +71,42 @@ impl<'a> Session<'a> {
     fn block(
         &self,
         frame: &Rc<Frame<'a>>,
-        content: &Content,
+        block: &Block,
         address: &mut Path,
         locals: Locals<'_>,
         list: &mut List,
     ) -> Result<()> {
+        let content = &block.content;
         self.budget.spend_members(content.len() + address.len())?;
         address.push(list.blocks.len());
+        self.note_ranges(address, block);
         let mut known = Vec::with_capacity(content.len());
         for (name, argument) in content.iter() {
             address.push(name.clone());
             let value = self.form(frame, &argument.form, address, locals);
             address.pop();
-            let value = self.kept(value, &mut list.failures)?.filter(|value| !value.is_null());
+            let value = self
+                .kept(value.or_else(|error| self.set_aside(error)), &mut list.failures)?
+                .filter(|value| !value.is_null());
             known.extend(value.map(|value| (name.clone(), value)));
         }
-        list.blocks.push(self.budget.admit(open_object(address.clone(), known))?);
+        let origin = Origin::input(address.clone()).of_block();
+        list.blocks
+            .push(self.budget.admit(Unknown::open_object(known).with_origin(origin).into())?);
         address.pop();
         Ok(())
+    }
+
+    /// For a listing, notes where the block at `address` and its attributes are written.
+    fn note_ranges(&self, address: &Path, block: &Block) {
+        if self.keeps_going {
+            let attributes =
+                block.content.iter().filter(|(_, it)| matches!(it.form, Form::Code(_)));
+            let attributes = attributes.map(|(name, it)| (address.join(name.clone()), it.range()));
+            self.ranges
+                .borrow_mut()
+                .extend(attributes.chain([(address.clone(), block.range.clone())]));
+        }
     }
 
     /// Sets a failure aside, so that the others are found too, unless nothing more can be done.

@@ -9,7 +9,7 @@ use crate::eval::Local;
 use crate::formats::hcl::Ordered;
 use crate::source::{Location, Source, Span};
 use crate::syntax::body::{Member, MemberKind, Name};
-use crate::value::{Text, Value};
+use crate::value::{Path, Text, Value};
 
 pub(super) type Content = Ordered<Argument>;
 
@@ -32,9 +32,12 @@ pub(super) struct ModuleExpr {
     code: OnceLock<Code>,
     /// The same for an argument with instances, and the number of its shared parts.
     shared: OnceLock<(Code, u32)>,
+    paths: OnceLock<Box<[Path]>>,
 }
 
 pub(super) struct Block {
+    /// From its name to its closing brace.
+    pub range: Location,
     pub content: Content,
     pub dynamic: Option<Box<Dynamic>>,
 }
@@ -55,7 +58,7 @@ impl Content {
             match &argument.form {
                 Form::Code(code) => visit(code),
                 Form::Blocks(blocks) => {
-                    for Block { content, dynamic } in blocks {
+                    for Block { content, dynamic, .. } in blocks {
                         dynamic.iter().for_each(|dynamic| visit(&dynamic.for_each));
                         content.for_each_code(visit);
                     }
@@ -64,18 +67,83 @@ impl Content {
         }
     }
 
+    /// Like [`Content::for_each_code`], before any of it has run.
+    pub(super) fn for_each_ast_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        for argument in self.values_mut() {
+            match &mut argument.form {
+                Form::Code(code) => visit(&mut code.ast),
+                Form::Blocks(blocks) => {
+                    for Block { content, dynamic, .. } in blocks {
+                        dynamic.iter_mut().for_each(|dynamic| visit(&mut dynamic.for_each.ast));
+                        content.for_each_ast_mut(visit);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The blocks of one name.
+    pub(super) fn blocks(&self, name: &str) -> &[Block] {
+        if let Some((_, Argument { form: Form::Blocks(blocks), .. })) = self.entry(name) {
+            blocks
+        } else {
+            &[]
+        }
+    }
+
+    /// An attribute that is written as a plain string.
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        self.code(name)?.literal()?.as_str()
+    }
+
     pub(super) fn code(&self, name: &str) -> Option<&ModuleExpr> {
         if let Form::Code(code) = &self.entry(name)?.1.form { Some(code) } else { None }
     }
 }
 
+impl Argument {
+    /// From its name to the end of its value, or of its last block.
+    pub fn range(&self) -> Location {
+        let end = match &self.form {
+            Form::Code(code) => code.location.span,
+            Form::Blocks(blocks) => {
+                blocks.last().map_or(self.location.span, |last| last.range.span)
+            }
+        };
+        Location::new(&self.location.source, self.location.span.to(end))
+    }
+}
+
 impl ModuleExpr {
+    /// The items of a written list, as in `depends_on`, or else the expression itself.
+    pub fn items(&self) -> &[Expr] {
+        if let ExprKind::Tuple(items) = &self.ast.kind {
+            items
+        } else {
+            std::slice::from_ref(&self.ast)
+        }
+    }
     fn new(ast: Expr, location: Location) -> Self {
-        Self { ast, location, code: OnceLock::new(), shared: OnceLock::new() }
+        Self {
+            ast,
+            location,
+            code: OnceLock::new(),
+            shared: OnceLock::new(),
+            paths: OnceLock::new(),
+        }
     }
 
     pub fn code(&self) -> &Code {
         self.code.get_or_init(|| Code::of(&self.ast))
+    }
+
+    /// As much of each reference as is written out.
+    pub fn paths(&self) -> &[Path] {
+        self.paths.get_or_init(|| {
+            let mut paths = Vec::new();
+            self.code().for_each_reference(|it| paths.push(it.literal_path()));
+            paths.into()
+        })
     }
 
     /// Its code with the parts shared that read neither `count`, `each` nor one of `locals`, whose
@@ -120,14 +188,21 @@ impl File<'_> {
                     if body.iter().any(|member| member.name.text == "labels") {
                         continue;
                     }
-                    let block = self.dynamic(&label, body)?;
+                    let block = self.dynamic(&label, body, self.locate(name.span.to(span)))?;
                     (label, Form::Blocks(vec![block]))
                 }
                 MemberKind::Block { labels, .. } if !labels.is_empty() => continue,
-                MemberKind::Block { body, .. } => (
-                    name,
-                    Form::Blocks(vec![Block { content: self.content(body)?, dynamic: None }]),
-                ),
+                MemberKind::Block { body, .. } => {
+                    let range = self.locate(name.span.to(span));
+                    (
+                        name,
+                        Form::Blocks(vec![Block {
+                            range,
+                            content: self.content(body)?,
+                            dynamic: None,
+                        }]),
+                    )
+                }
             };
             self.add(&mut content, name, form)?;
         }
@@ -163,7 +238,7 @@ impl File<'_> {
     }
 
     #[inline(never)]
-    fn dynamic(self, label: &Name, body: Vec<Member>) -> Result<Block> {
+    fn dynamic(self, label: &Name, body: Vec<Member>, range: Location) -> Result<Block> {
         let (mut for_each, mut iterator, mut content) = (None, None, None);
         for (name, argument) in self.content(body)?.into_entries() {
             match (name.as_str(), argument.form) {
@@ -181,11 +256,12 @@ impl File<'_> {
                 _ => return Err(self.malformed_dynamic(argument.location.span)),
             }
         }
-        let (Some(for_each), Some(Block { content, dynamic: None })) = (for_each, content) else {
+        let (Some(for_each), Some(Block { content, dynamic: None, .. })) = (for_each, content)
+        else {
             return Err(self.malformed_dynamic(label.span));
         };
         let iterator = iterator.unwrap_or_else(|| label.text.clone());
-        Ok(Block { content, dynamic: Some(Box::new(Dynamic { for_each, iterator })) })
+        Ok(Block { range, content, dynamic: Some(Box::new(Dynamic { for_each, iterator })) })
     }
 
     fn malformed_dynamic(self, span: Span) -> Error {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::content::{Content, File, ModuleExpr, duplicate};
+use super::content::{Content, File, ModuleExpr};
 use crate::code::ast::{Expr, ExprKind};
 use crate::error::{Error, Result, suggest};
 use crate::source::{Location, Source};
+use crate::state::Mode;
 use crate::syntax::body::{Member, MemberKind, Name};
-use crate::syntax::may_mark_secrets;
+
 use crate::value::{Path, PathStep, Text, Value};
 
 /// The blocks that declare something, each with the number of its labels.
@@ -24,9 +25,17 @@ pub(super) const DECLARING_BLOCKS: [(&str, usize); 7] = [
     ("ephemeral", 2),
 ];
 
-/// The blocks that hold no values.
-const IGNORED_BLOCKS: [&str; 7] =
-    ["terraform", "provider", "moved", "import", "removed", "check", "action"];
+/// The blocks that no reference can name, each with the number of its labels.
+pub(super) const OTHER_BLOCKS: [(&str, usize); 8] = [
+    ("terraform", 0),
+    ("language", 0),
+    ("provider", 1),
+    ("moved", 0),
+    ("import", 0),
+    ("removed", 0),
+    ("check", 1),
+    ("action", 2),
+];
 
 /// What a `variable` and an `output` can hold, in any release of Terraform or OpenTofu.
 const VARIABLE_SETTINGS: [&str; 9] = [
@@ -56,22 +65,40 @@ const OUTPUT_SETTINGS: [&str; 8] = [
 pub(super) struct Declarations {
     /// In the order of the files.
     pub items: Vec<Item>,
-    positions: HashMap<Vec<PathStep>, usize>,
+    pub positions: HashMap<Vec<PathStep>, usize>,
     /// The names that can follow each start of an address, in the order of the files.
-    names: HashMap<Vec<PathStep>, Arc<[Text]>>,
+    pub names: HashMap<Vec<PathStep>, Arc<[Text]>>,
     pub files: Vec<Arc<Source>>,
     pub calls: Calls,
+    pub others: Vec<OtherBlock>,
+    /// The data sources inside `check` blocks.
+    pub scoped: Vec<Item>,
+    /// What could not be read. All else is declared.
+    pub failures: Option<Error>,
+    /// The same for the parts that only a listing reads.
+    pub late_failures: Option<Error>,
+}
+
+/// A block such as `provider`, `moved` or `check`.
+pub(super) struct OtherBlock {
+    pub word: Text,
+    pub label: Text,
+    pub content: Content,
 }
 
 /// A variable, local, output, resource or module call.
 pub(super) struct Item {
     pub address: Path,
     pub location: Location,
+    /// The whole block.
+    pub range: Location,
     pub kind: ItemKind,
     /// The arguments that Terraform itself reads, such as `default`, `value` and `count`.
     pub settings: Content,
     /// The arguments that go to a provider or to another module.
     pub content: Content,
+    /// Those that give no value, such as `depends_on`, the conditions and the rest of `lifecycle`.
+    pub meta: Content,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,21 +107,22 @@ pub(super) enum ItemKind {
     Local,
     Output,
     Resource,
-    /// With the number of the folder that it calls, if that is a local one.
+    /// With the number of the folder that it calls, if its `source` spells a local one.
     Call(Option<usize>),
 }
 
-enum Role {
+pub(super) enum Role {
     Setting,
     /// A block of which only `enabled` is a setting.
     Lifecycle,
     Content,
+    Meta,
     Ignored,
 }
 
 impl ItemKind {
     /// A misspelt `sensitive` or `default` must not pass unnoticed.
-    fn check_setting(self, file: File<'_>, member: &Member) -> Result<()> {
+    pub fn check_setting(self, file: File<'_>, member: &Member) -> Result<()> {
         let (block, settings): (_, &[&str]) = match self {
             Self::Variable => ("a variable", &VARIABLE_SETTINGS),
             Self::Output => ("an output", &OUTPUT_SETTINGS),
@@ -115,19 +143,25 @@ impl ItemKind {
         Ok(())
     }
 
-    fn role(self, member: &Member) -> Role {
+    pub fn role(self, member: &Member) -> Role {
         let is_block = matches!(member.kind, MemberKind::Block { .. });
         match (self, member.name.text.as_str()) {
-            (Self::Variable | Self::Output, _) if is_block => Role::Ignored,
+            (Self::Variable | Self::Output, _) if is_block => Role::Meta,
             (Self::Resource | Self::Call(_), "lifecycle") if is_block => Role::Lifecycle,
-            (_, "depends_on")
-            | (Self::Resource, "provider" | "lifecycle" | "provisioner" | "connection")
-            | (Self::Call(_), "providers" | "version") => Role::Ignored,
+            (_, "depends_on") | (Self::Resource, "provider") | (Self::Call(_), "version") => {
+                Role::Meta
+            }
+            (Self::Resource, "lifecycle" | "provisioner" | "connection")
+            | (Self::Call(_), "providers" | "ignore_nested_deprecations") => Role::Ignored,
             (Self::Variable | Self::Output, _) => Role::Setting,
             (_, "count" | "for_each") | (Self::Call(_), "source") if !is_block => Role::Setting,
             _ => Role::Content,
         }
     }
+}
+
+pub(super) fn is_local(source: &str) -> bool {
+    matches!(source.split(['/', '\\']).next(), Some("." | ".."))
 }
 
 impl Item {
@@ -143,8 +177,18 @@ impl Item {
 
     /// The folder of a call that needs no download.
     pub fn local_source(&self) -> Option<&str> {
-        let source = self.settings.code("source")?.literal()?.as_str()?;
-        matches!(source.split(['/', '\\']).next(), Some("." | "..")).then_some(source)
+        self.settings.text("source").filter(|source| is_local(source))
+    }
+
+    /// Whether it is a resource or a data source, and its type.
+    pub fn resource_type(&self) -> Option<(Mode, Text)> {
+        match (self.kind, &*self.address) {
+            (ItemKind::Resource, [ty, _]) => Some((Mode::Managed, ty.key()?)),
+            (ItemKind::Resource, [root, ty, _]) if *root == "data".into() => {
+                Some((Mode::Data, ty.key()?))
+            }
+            _ => None,
+        }
     }
 
     /// Whether it is a variable or output that says, or may say, `sensitive = true`.
@@ -153,7 +197,7 @@ impl Item {
         flag.is_some_and(|flag| flag.literal() != Some(&Value::from(false)))
     }
 
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let has = |name| self.settings.code(name).is_some();
         let problem = match self.kind {
             ItemKind::Output if !has("value") => "an output needs a `value`",
@@ -171,6 +215,11 @@ impl Item {
 impl Declarations {
     pub fn item(&self, address: &[PathStep]) -> Option<&Item> {
         self.items.get(*self.positions.get(address)?)
+    }
+
+    /// The blocks that start with `word`.
+    pub fn blocks<'d>(&'d self, word: &'d str) -> impl Iterator<Item = &'d OtherBlock> {
+        self.others.iter().filter(move |block| block.word == word)
     }
 
     /// The position of the item that `path` leads to, or into.
@@ -200,165 +249,21 @@ impl Declarations {
     }
 }
 
-/// Gathers a folder's files, and all their errors.
-#[derive(Default)]
-pub(super) struct Gatherer {
-    declarations: Declarations,
-    names: HashMap<Vec<PathStep>, Vec<Text>>,
-    failures: Option<Error>,
-}
-
-impl Gatherer {
-    pub fn fail(&mut self, error: Error) {
-        error.add_to(&mut self.failures);
-    }
-
-    /// Override files must come after the others.
-    pub fn add_file(
-        &mut self,
-        source: Arc<Source>,
-        members: Vec<Member>,
-        is_override: bool,
-    ) -> Result<()> {
-        let mut failures = None;
-        for member in members {
-            let added = items_of(File(&source), member).and_then(|items| {
-                items.into_iter().try_for_each(|item| self.add(item, is_override))
-            });
-            added.unwrap_or_else(|error| guarded(error, &source).add_to(&mut failures));
-        }
-        self.declarations.files.push(source);
-        failures.map_or(Ok(()), Err)
-    }
-
-    fn add(&mut self, item: Item, is_override: bool) -> Result<()> {
-        item.for_each_code(|code| self.declarations.calls.find_in(&code.ast));
-        let Declarations { items, positions, .. } = &mut self.declarations;
-        match (positions.get(&*item.address).and_then(|at| items.get_mut(*at)), is_override) {
-            (Some(base), true) => {
-                let pairs =
-                    [(&mut base.settings, item.settings), (&mut base.content, item.content)];
-                for (old, new) in pairs {
-                    new.into_entries().into_iter().for_each(|(name, new)| old.insert(name, new));
-                }
-                Ok(())
-            }
-            (Some(first), false) => Err(duplicate(&item.address, &first.location, item.location)),
-            (None, true) => Err(Error::format("no other file declares what this overrides")
-                .located(Some(item.location))
-                .under_key(&item.address)),
-            (None, false) => {
-                let mut start = item.address.to_vec();
-                while let Some(name) = start.last().and_then(PathStep::key) {
-                    start.pop();
-                    let siblings = self.names.entry(start.clone()).or_default();
-                    siblings.push(name);
-                    if siblings.len() > 1 {
-                        break;
-                    }
-                }
-                positions.insert(item.address.to_vec(), items.len());
-                items.push(item);
-                Ok(())
-            }
-        }
-    }
-
-    pub fn finish(self) -> Result<Declarations> {
-        let Self { mut declarations, names, mut failures } = self;
-        declarations.names =
-            names.into_iter().map(|(start, names)| (start, names.into())).collect();
-        for item in &declarations.items {
-            let guard = |error| guarded(error, &item.location.source);
-            item.check().unwrap_or_else(|error| guard(error).add_to(&mut failures));
-        }
-        failures.map_or(Ok(declarations), Err)
-    }
-}
-
-/// Until a file is understood there is no telling which of its lines hold secrets.
-pub(super) fn guarded(error: Error, source: &Source) -> Error {
-    if may_mark_secrets(&source.text) { error.without_excerpts() } else { error }
-}
-
-fn items_of(file: File<'_>, Member { name: word, kind, .. }: Member) -> Result<Vec<Item>> {
-    let MemberKind::Block { labels, body } = kind else {
-        return Err(
-            file.error("a module's files hold only blocks; values go in `locals`", word.span)
-        );
-    };
-    let (kind, names) = match word.text.as_str() {
-        "locals" => return file.labels::<0>(&word, labels).and_then(|_| locals(file, body)),
-        "variable" => (ItemKind::Variable, under("var", file.labels::<1>(&word, labels)?)),
-        "output" => (ItemKind::Output, under("output", file.labels::<1>(&word, labels)?)),
-        "module" => (ItemKind::Call(None), under("module", file.labels::<1>(&word, labels)?)),
-        "data" | "ephemeral" => {
-            (ItemKind::Resource, under(&word.text, file.labels::<2>(&word, labels)?))
-        }
-        "resource" => {
-            let [ty, name] = file.labels(&word, labels)?;
-            if RESERVED_ROOTS.contains(&ty.text.as_str()) {
-                return Err(file.error("this name is reserved, so it cannot be a type", ty.span));
-            }
-            (ItemKind::Resource, under(&ty.text, [name]))
-        }
-        ignored if IGNORED_BLOCKS.contains(&ignored) => return Ok(Vec::new()),
-        _ => {
-            let error = file.error(format!("Terraform has no `{}` block", word.text), word.span);
-            let words = || DECLARING_BLOCKS.iter().map(|(word, _)| *word).chain(IGNORED_BLOCKS);
-            return Err(error.with_deferred_help(move || suggest(&word.text, words())));
-        }
-    };
-    let (mut settings, mut content) = (Vec::new(), Vec::new());
-    for member in body {
-        kind.check_setting(file, &member).map_err(|error| error.under_key(&names))?;
-        match kind.role(&member) {
-            Role::Setting => settings.push(member),
-            Role::Lifecycle => {
-                if let MemberKind::Block { body, .. } = member.kind {
-                    settings.extend(body.into_iter().filter(|inner| inner.name.text == "enabled"));
-                }
-            }
-            Role::Content => content.push(member),
-            Role::Ignored => {}
-        }
-    }
-    let (settings, content) = (file.content(settings)?, file.content(content)?);
-    Ok(vec![Item { address: names, location: file.locate(word.span), kind, settings, content }])
-}
-
-const RESERVED_ROOTS: [&str; 6] = ["var", "local", "output", "module", "data", "ephemeral"];
-
-fn under(root: &str, labels: impl IntoIterator<Item = Name>) -> Path {
-    [Text::from(root)].into_iter().chain(labels.into_iter().map(|label| label.text)).collect()
-}
-
-fn locals(file: File<'_>, body: Vec<Member>) -> Result<Vec<Item>> {
-    let local = |member: Member| {
-        let Member { name, kind: MemberKind::Attribute(_), .. } = &member else {
-            return Err(
-                file.error("`locals` holds no blocks; write `=` after the name", member.name.span)
-            );
-        };
-        let (address, location) = (under("local", [name.clone()]), file.locate(name.span));
-        let value = Member { name: Name { text: "value".into(), span: name.span }, ..member };
-        let (settings, content) = (file.content([value])?, Content::default());
-        Ok(Item { address, location, kind: ItemKind::Local, settings, content })
-    };
-    body.into_iter().map(local).collect()
-}
-
 /// The calls that change how a module is evaluated.
 #[derive(Default)]
 pub(super) struct Calls {
     pub of_providers: BTreeSet<Text>,
     pub has_sensitive: bool,
+    /// Whether there is one that must be [rewritten](super::rewrite).
+    pub has_special: bool,
 }
 
 impl Calls {
     pub fn find_in(&mut self, expr: &Expr) {
         if let ExprKind::Call(call) = &expr.kind {
             self.has_sensitive |= matches!(call.name.as_str(), "sensitive" | "core::sensitive");
+            self.has_special |=
+                matches!(call.name.trim_start_matches("core::"), "convert" | "ephemeralasnull");
             self.of_providers
                 .extend(call.name.starts_with("provider::").then(|| call.name.clone()));
         }

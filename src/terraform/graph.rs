@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::content::ModuleExpr;
 use super::declarations::{Item, ItemKind};
-use super::load::{Folder, Folders};
+use super::load::{Folder, Folders, Target};
 
 use crate::eval::{Budget, Cycles};
 use crate::value::PathStep;
@@ -41,6 +41,21 @@ impl<'a> Graph<'a> {
 
     fn site(&self, id: SiteId) -> Site<'a> {
         self.sites.borrow()[id.0]
+    }
+
+    /// The names of the calls from the root to `call`, which is in `site`: `net.split`.
+    pub fn key(&self, site: SiteId, call: &Item) -> String {
+        let outer =
+            std::iter::successors(self.site(site).call, |(outer, _)| self.site(*outer).call);
+        let mut names = Vec::from_iter(
+            [call].into_iter().chain(outer.map(|(_, call)| call)).map(|it| it.name().to_string()),
+        );
+        names.reverse();
+        names.join(".")
+    }
+
+    pub fn target(&self, site: SiteId, call: &Item) -> Option<Target> {
+        self.folders.target(call, || self.key(site, call))
     }
 
     /// The site of `folder`, as `call` in `outer` makes it.
@@ -109,10 +124,10 @@ impl<'a> Graph<'a> {
         let Some(position) = site.folder.declarations.position_on(path) else { return };
         reads.push(Vertex(id, position));
         let call = &site.folder.declarations.items[position];
-        let ItemKind::Call(Some(number)) = call.kind else { return };
-        let (Some(Ok(folder)), Ok(())) =
-            (self.folders.called.get(number), self.budget.limits.check_nesting(site.depth + 1))
-        else {
+        let (Some(folder), Ok(())) = (
+            self.target(id, call).and_then(|it| self.folders.folder(&it)),
+            self.budget.limits.check_nesting(site.depth + 1),
+        ) else {
             return;
         };
         let is_keyed = ["count", "for_each"].iter().any(|name| call.settings.code(name).is_some());

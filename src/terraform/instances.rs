@@ -1,17 +1,15 @@
-//! Resources and module calls: `count` and `for_each`, instances and their attributes.
+//! Resources and module calls: `count` and `for_each`, and their instances.
 
 use std::rc::Rc;
 
 use super::blocks::{iterator, undecided};
 use super::content::{Argument, Form};
 use super::declarations::ItemKind;
-use super::load::Folder;
-use super::overrides::{awaited, open_object};
-use super::recorded::{completed, with_marks_of};
+use super::load::{Folder, Target};
 use super::session::{Declared, Frame, Instance, JOB_BYTES, Job, Session};
 use crate::error::{Error, Result, suggest};
 use crate::eval::{Local, Locals};
-use crate::value::{Path, Text, Type, Value};
+use crate::value::{Path, Text, Type, Unknown, Value};
 
 impl<'a> Instance<'a> {
     /// The arguments that are attributes too. Those of a module call are not.
@@ -29,6 +27,12 @@ impl<'a> Instance<'a> {
         let (name, value) = match (entry, &self.expansion) {
             (Some((key, value)), _) => ("each", iterator(key.clone().into(), value)),
             (_, Value::Number(_)) => ("count", Value::object([("index", self.position)])),
+            (_, Value::Unknown(_)) if self.of.item.settings.code("count").is_some() => {
+                ("count", Value::object([("index", Unknown::new(Type::Number).not_null())]))
+            }
+            (_, Value::Unknown(_)) if self.of.item.settings.code("for_each").is_some() => {
+                ("each", iterator(Unknown::new(Type::String).not_null().into(), &Value::unknown()))
+            }
             _ => return evaluate(None),
         };
         evaluate(Some(&Local { name, value: &value, outer: None }))
@@ -41,7 +45,15 @@ impl<'a> Session<'a> {
         if let Some(unknown) = self.overrides.given(address).filter(Value::is_unknown) {
             return Ok(unknown);
         }
-        self.check_call(of)?;
+        self.check_call(of).or_else(|error| {
+            match self.spares_installed && self.is_installed(of) {
+                true => {
+                    self.diagnostics.borrow_mut().extend(error.into_warnings());
+                    Ok(())
+                }
+                false => self.set_aside(error).map(drop),
+            }
+        })?;
         let settings = &of.item.settings;
         let (code, interpret): (_, fn(&Value) -> Result<Value>) =
             match ["count", "for_each", "enabled"].map(|name| settings.code(name)) {
@@ -50,7 +62,10 @@ impl<'a> Session<'a> {
                 [.., Some(code)] => (code, enabled),
                 _ => return Ok(Value::NULL),
             };
-        let value = self.evaluate(&of.frame, code, None)?;
+        let mut value = self.evaluate(&of.frame, code, None)?;
+        if settings.code("for_each").is_some() && self.is_stored_list(&value) {
+            value = Value::set(value.members().cloned()).unwrap_or(value);
+        }
         let expansion =
             self.budget.spend_walk(&value).and_then(|()| interpret(&value)).and_then(|expansion| {
                 self.budget
@@ -93,11 +108,13 @@ impl<'a> Session<'a> {
     pub fn with_only(&self, instance: Instance<'a>, name: Option<&Text>) -> Result<Value> {
         let Some(name) = name else { return Ok(Value::object(Vec::<(Text, Value)>::new())) };
         let Some(frame) = self.called_frame(&instance)? else {
-            return self.with_arguments(
-                &instance,
-                &instance.address(),
-                instance.written_entry(name).into_iter(),
-            );
+            return self
+                .with_arguments(
+                    &instance,
+                    &instance.address(),
+                    instance.written_entry(name).into_iter(),
+                )
+                .inspect(|_| self.note_state_read(&instance, name));
         };
         match frame.folder.declarations.item(&["output".into(), name.clone().into()]) {
             Some(item) => Ok(Value::object([(
@@ -109,79 +126,34 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// An instance with what is known of it from outside, and these of its arguments.
-    pub fn with_arguments(
-        &self,
-        instance: &Instance<'a>,
-        address: &Path,
-        written: impl Iterator<Item = &'a (Text, Argument)>,
-    ) -> Result<Value> {
-        let mut known = self.overrides.attributes(address);
-        let written = written.map(|entry| {
-            self.read(Job::Argument(instance.clone(), entry)).map(|value| (entry.0.clone(), value))
-        });
-        known.extend(self.gather(written)?.into_iter().filter(|(_, value)| !value.is_null()));
-        self.budget.spend_members(known.len() + address.len())?;
-        Ok(open_object(address.clone(), known))
-    }
-
-    /// One attribute, without the others. Null leaves it to the provider, as leaving it out does.
-    pub fn attribute(&self, instance: &Instance<'a>, name: &Text) -> Result<Value> {
-        if let Some(entry) = instance.written_entry(name) {
-            let value = self.read(Job::Argument(instance.clone(), entry))?;
-            if !value.is_null() {
-                return Ok(value);
+    fn called_folder(&self, of: &Declared<'a>) -> Result<Option<(&'a Folder, Target)>> {
+        let Some(target) = self.graph.target(of.frame.site, of.item) else { return Ok(None) };
+        match self.folders.called.get(target.number) {
+            Some(Err(error)) if target.is_installed && self.spares_installed => {
+                self.diagnostics.borrow_mut().extend(error.clone().into_warnings());
+                Ok(None)
             }
+            folder => folder
+                .map(|it| it.as_ref().map(|folder| (folder, target)).map_err(Error::clone))
+                .transpose(),
         }
-        let owner = instance.address();
-        let address = owner.join(name.clone());
-        self.budget.spend_members(address.len())?;
-        let recorded = self.overrides.recorded(&owner, name).cloned();
-        let value = self.overrides.or_computed(&address, || {
-            Ok(recorded.unwrap_or_else(|| awaited(address.clone()).into()))
-        })?;
-        self.overrides.marked(&instance.of.frame.address, &address, value, self.budget)
     }
 
-    pub fn argument(
-        &self,
-        instance: &Instance<'a>,
-        name: &Text,
-        argument: &Argument,
-    ) -> Result<Value> {
-        let owner = instance.address();
-        let mut address = owner.join(name.clone());
-        let value = instance.with_locals(|locals| {
-            self.form(&instance.of.frame, &argument.form, &mut address, locals)
-        })?;
-        let Some(recorded) = self.overrides.recorded(&owner, name) else { return Ok(value) };
-        let value = match &argument.form {
-            Form::Blocks(blocks) => completed(&value, blocks, recorded, self.budget)?,
-            Form::Code(_) => value,
-        };
-        if recorded.contains_sensitive() {
-            self.budget.spend_walk(&value)?;
-        }
-        Ok(with_marks_of(&value, recorded))
-    }
-
-    fn called_folder(&self, of: &Declared<'a>) -> Result<Option<&'a Folder>> {
-        let ItemKind::Call(Some(number)) = of.item.kind else { return Ok(None) };
-        self.folders
-            .called
-            .get(number)
-            .map(|folder| folder.as_ref().map_err(Error::clone))
-            .transpose()
-    }
-
-    /// The module that `instance` is, if it is a call of a local one.
+    /// The module that `instance` is, if it is a call of one that is there.
     pub fn called_frame(&self, instance: &Instance<'a>) -> Result<Option<Rc<Frame<'a>>>> {
-        self.called_folder(&instance.of)?.map(|folder| self.frame(instance, folder)).transpose()
+        self.called_folder(&instance.of)?
+            .map(|(folder, target)| self.frame(instance, folder, &target))
+            .transpose()
     }
 
     /// A misspelt argument must not leave its variable at the default unnoticed.
     fn check_call(&self, of: &Declared<'a>) -> Result<()> {
-        let Some(folder) = self.called_folder(of)? else { return Ok(()) };
+        // A variable may be declared in a file that is broken.
+        let Some((folder, _)) =
+            self.called_folder(of)?.filter(|(it, _)| it.declarations.failures.is_none())
+        else {
+            return Ok(());
+        };
         let variables = Path::from_iter(["var"]);
         let check = |(name, argument): &(Text, Argument)| {
             self.budget.spend_steps(1)?;
@@ -206,7 +178,7 @@ impl<'a> Session<'a> {
     }
 }
 
-fn instance_count(expansion: &Value) -> usize {
+pub(super) fn instance_count(expansion: &Value) -> usize {
     match expansion {
         Value::Number(count) => {
             count.to_i64().and_then(|count| count.try_into().ok()).unwrap_or(usize::MAX)

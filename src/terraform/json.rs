@@ -1,7 +1,7 @@
 //! Terraform's JSON syntax, turned into the attributes and blocks of the native one.
 
 use super::content::File;
-use super::declarations::DECLARING_BLOCKS;
+use super::declarations::{DECLARING_BLOCKS, OTHER_BLOCKS};
 use crate::code::ast::{Expr, ExprKind, ObjectItem};
 use crate::document::{Kind, Members, Node, Tree};
 use crate::error::{Error, Result};
@@ -24,6 +24,11 @@ enum Context {
     Call,
     Resource,
     Dynamic,
+    /// `lifecycle`, `moved` and the like, whose strings are addresses.
+    Addresses,
+    /// A block that holds conditions.
+    Output,
+    Terraform,
 }
 
 /// The labels of a block, its body, and where that is.
@@ -55,9 +60,13 @@ impl Json<'_> {
         let mut members = Vec::new();
         for (name, value) in self.named(entries) {
             let key = name.text.clone();
+            let is_block = matches!(value.kind, Kind::Mapping(_) | Kind::Sequence(_));
             let (labels, inner) = match (context, key.as_str()) {
                 (Context::File, word) => {
-                    let Some(&(_, labels)) = DECLARING_BLOCKS.iter().find(|block| block.0 == word)
+                    let known =
+                        DECLARING_BLOCKS.iter().chain(&OTHER_BLOCKS).find(|block| block.0 == word);
+                    let Some(&(_, labels)) =
+                        known.filter(|_| !matches!(word, "language" | "import" | "action"))
                     else {
                         let kind = MemberKind::Block { labels: Vec::new(), body: Vec::new() };
                         members.push(Member { name, span: value.span, kind });
@@ -66,16 +75,28 @@ impl Json<'_> {
                     match word {
                         "variable" => (labels, Context::Variable),
                         "module" => (labels, Context::Call),
+                        "output" | "check" => (labels, Context::Output),
+                        "moved" | "removed" => (labels, Context::Addresses),
+                        "terraform" => (labels, Context::Terraform),
                         _ if labels == 2 => (labels, Context::Resource),
                         _ => (labels, Context::Attributes),
                     }
                 }
                 (Context::Resource, "dynamic") => (1, Context::Dynamic),
-                (Context::Resource | Context::Call, "lifecycle")
-                    if matches!(value.kind, Kind::Mapping(_) | Kind::Sequence(_)) =>
+                (Context::Resource | Context::Call | Context::Addresses, "lifecycle")
+                    if is_block =>
+                {
+                    (0, Context::Addresses)
+                }
+                (Context::Variable, "validation")
+                | (Context::Output, "precondition" | "assert")
+                | (Context::Addresses, "precondition" | "postcondition")
+                    if is_block =>
                 {
                     (0, Context::Attributes)
                 }
+                (Context::Terraform, "required_providers") if is_block => (0, Context::Terraform),
+                (Context::Output, "data") => (2, Context::Resource),
                 (Context::Dynamic, "content") => (0, Context::Resource),
                 (_, word) => {
                     let kind = MemberKind::Attribute(self.attribute(context, word, value)?);
@@ -124,11 +145,18 @@ impl Json<'_> {
 
     fn attribute(&self, context: Context, name: &str, value: &Node) -> Result<Expr> {
         let strings = match (context, name) {
-            (Context::Variable, "type") | (Context::Dynamic, "iterator") => {
+            (Context::Variable | Context::Output, "type") | (Context::Dynamic, "iterator") => {
                 Some(syntax::Entry::Expression)
             }
-            (Context::Variable, _) => None,
-            (Context::Attributes, "description") => {
+            (Context::Addresses, "from" | "to" | "ignore_changes" | "replace_triggered_by")
+            | (Context::Resource, "provider")
+            | (Context::Resource | Context::Call | Context::Output, "depends_on") => {
+                return self
+                    .expr(value, Some(syntax::Entry::Expression))
+                    .or_else(|_| self.expr(value, None));
+            }
+            (Context::Variable | Context::Terraform, _) => None,
+            (Context::Attributes | Context::Output, "description") => {
                 // An output's description is plain text, but a local of that name is a template.
                 return self
                     .expr(value, Some(syntax::Entry::Template))

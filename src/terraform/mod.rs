@@ -5,11 +5,26 @@ mod content;
 
 mod declarations;
 mod json;
+mod rewrite;
+mod version;
+
+mod gather;
 
 mod load;
 
+mod installed;
+
+// What is known from outside it.
+mod mocks;
+mod schema;
+mod stored;
+
+mod conform;
+
 // Evaluating what was read.
 mod constraint;
+
+mod functions;
 
 mod overrides;
 mod sandbox;
@@ -19,17 +34,36 @@ mod recorded;
 mod session;
 
 // Each of these adds one job to the session.
+mod attributes;
 mod blocks;
+mod changes;
 mod code;
 mod graph;
 mod instances;
 mod names;
 mod outside;
+mod sources;
 mod tree;
 mod variables;
 
 mod references;
 
+// Listing a whole project.
+mod providers;
+mod resources;
+
+mod comparison;
+mod conditions;
+mod plan_json;
+mod reads;
+
+mod configuration;
+
+mod listing;
+
 mod module;
 
 pub use module::Module;
+
+pub use comparison::Comparison;
+pub use resources::{Action, Output, Resource, Resources, UnresolvedModule};

@@ -37,6 +37,15 @@ impl Resolver for Names<'_, '_> {
         {
             return self.resolve(rest, needs).map(|lookup| after(1, lookup));
         }
+        if let Some(item) = declarations
+            .scoped
+            .iter()
+            .find(|it| self.session.keeps_going && path.starts_with(&it.address))
+        {
+            let (declared, used) =
+                (Declared { frame: self.frame.clone(), item }, item.address.len());
+            return self.inside(declared, &path[used..], needs).map(|lookup| after(used, lookup));
+        }
         let mut names = None;
         for used in 0..=path.len() {
             let (start, rest) = path.split_at(used);
@@ -48,6 +57,10 @@ impl Resolver for Names<'_, '_> {
             match declarations.names_under(start) {
                 Some(found) => names = Some(found),
                 None if used == 0 => {}
+                // It may be declared in a file that is broken.
+                None if declarations.failures.is_some() => {
+                    return Ok(Lookup::Found { value: Value::unknown(), used });
+                }
                 None => {
                     let given = (self.frame.caller.is_none() && !self.sees_inside_calls)
                         .then(|| self.session.overrides.given(start));
@@ -177,6 +190,9 @@ impl<'a> Names<'_, 'a> {
         };
         let Some(frame) = session.called_frame(&instance)? else {
             let value = session.attribute(&instance, name)?;
+            if let Some((value, used)) = past_json_blocks(&instance, &value, path) {
+                return Ok(Lookup::Found { value, used });
+            }
             let absent = path_to_empty_blocks(&instance.of.item.content, &value, path);
             session.has_met_empty_blocks.update(|has| has || absent.is_some());
             return Ok(
@@ -209,11 +225,36 @@ impl<'a> Names<'_, 'a> {
                 missing => missing,
             });
         }
+        if declarations.failures.is_some() {
+            return Ok(Lookup::Found { value: Value::unknown(), used: 1 });
+        }
         Ok(Lookup::Missing {
             matched: 0,
             names: declarations.names_under(&["output".into()]).cloned(),
         })
     }
+}
+
+/// Follows `path` past each `[0]` on an object of a JSON file, which may stand for a list of one
+/// block. `value` is that of the first step.
+fn past_json_blocks(
+    instance: &Instance<'_>,
+    value: &Value,
+    path: &[PathStep],
+) -> Option<(Value, usize)> {
+    let code = instance.of.item.content.code(&path.first()?.key()?)?;
+    let (mut value, mut found) =
+        (Some(value).filter(|_| code.location.file().ends_with(".json"))?, None);
+    for (step, used) in path.iter().skip(1).zip(2..) {
+        match value.member(step) {
+            Some(member) => value = member,
+            None if *step == PathStep::Index(0) && value.as_mapping().is_some() => {
+                found = Some((value.clone(), used))
+            }
+            None => break,
+        }
+    }
+    found
 }
 
 /// How many steps of `path` lead to a list that `dynamic` blocks left empty. `value` is that of
@@ -259,7 +300,9 @@ impl<'a> Session<'a> {
             ]),
             "terraform" | "tofu" => {
                 let selected = self.sandbox.environment_variable("TF_WORKSPACE");
-                let workspace = selected.unwrap_or_else(|| "default".into());
+                let workspace = selected.unwrap_or_else(|| {
+                    self.overrides.inputs.workspace.as_deref().unwrap_or("default").into()
+                });
                 Value::object([("workspace", workspace), ("applying", false.into())])
             }
             _ => return Ok(None),

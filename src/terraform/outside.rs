@@ -55,7 +55,12 @@ impl Resolver for Outside<'_, '_> {
 
     fn resolve(&self, path: &[PathStep], needs: &[Need]) -> Result<Lookup> {
         let Self(names, caller) = self;
-        names.session.drive(|| names.resolve(path, needs)).map_err(|error| match caller {
+        let found = names.session.drive(|| {
+            names.session.reader.set(None);
+            names.resolve(path, needs)
+        });
+        names.session.pass_on_warnings();
+        found.map_err(|error| match caller {
             _ if error.propagation() >= Propagation::Fatal => error,
             Caller::Expression => error,
             Caller::Config => for_config(error),

@@ -1,6 +1,12 @@
 //! What is said of a module's values from outside it: by the scope, by a state, and by marks.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
+
+use super::mocks::Mocks;
+use super::schema::Schemas;
+use super::stored::State;
 
 use crate::error::Result;
 use crate::eval::{Budget, Scope};
@@ -11,8 +17,12 @@ use crate::value::{Mark, Origin, Path, PathStep, Text, Type, Unknown, Value};
 #[derive(Clone, Default)]
 pub(super) struct Inputs {
     pub variables: HashMap<Text, Input>,
-    /// The attributes of each instance, by its address.
-    pub state: HashMap<Path, Value>,
+    /// Whether a variable file could not be read, so that no default is sure to hold.
+    pub has_lost_variables: bool,
+    pub state: Option<Arc<State>>,
+    pub schemas: Arc<Schemas>,
+    pub mocks: Mocks,
+    pub workspace: Option<String>,
     pub marks: Vec<(Mark, Path)>,
     /// The size of the files that all this came from.
     pub bytes: u64,
@@ -67,9 +77,12 @@ impl<'a> ModuleOverrides<'a> {
         }
     }
 
-    /// The attributes that the state and the scope have for an instance.
-    pub fn attributes(&self, instance: &Path) -> Vec<(Text, Value)> {
-        let recorded = self.inputs.state.get(instance).cloned().unwrap_or(Value::NULL);
+    /// The attributes that an instance has without being written, with those of the scope over them.
+    pub fn attributes(&self, instance: &Path, unwritten: Vec<(Text, Value)>) -> Vec<(Text, Value)> {
+        if self.is_scope_empty {
+            return unwritten;
+        }
+        let recorded = Value::object(unwritten);
         let both =
             self.given(instance).map_or(recorded.clone(), |given| overlaid(&recorded, &given));
         let entries = both.known_entries().map_or(&[][..], |entries| entries).iter();
@@ -78,9 +91,14 @@ impl<'a> ModuleOverrides<'a> {
             .collect()
     }
 
-    /// What the state has for one attribute of an instance.
-    pub fn recorded(&self, instance: &Path, name: &str) -> Option<&'a Value> {
-        self.inputs.state.get(instance)?.get(name)
+    /// The attributes that the state has for an instance. A tainted one has none.
+    pub fn recorded(&self, instance: &Path) -> Option<&'a Value> {
+        self.inputs
+            .state
+            .as_ref()?
+            .get(instance)
+            .filter(|it| !it.is_tainted)
+            .map(|it| &it.attributes)
     }
 
     /// Puts the marks that lie at, around or inside `address` on its value.

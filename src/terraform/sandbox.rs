@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::content::ModuleExpr;
 use super::declarations::Calls;
+use super::functions;
 use super::load::Folders;
 use crate::error::{Error, Result};
-use crate::eval::{Function, Param, Scope};
+use crate::eval::Scope;
 use crate::expression::Expression;
 use crate::source::{Location, Span};
 use crate::syntax::{CodeText, Delimiters, Entry};
@@ -41,8 +42,10 @@ impl Sandbox {
             .flat_map(|calls| &calls.of_providers)
             .filter(|name| host.functions.get(name).is_none())
         {
-            let function = Function::new(name, |_| Ok(Value::unknown())).may_return_null();
-            scope.register(function.variadic(Param::any("arguments").allow_null()));
+            scope.register(functions::of_provider(name));
+        }
+        if folders.all().any(|folder| folder.declarations.calls.has_special) {
+            scope.register(functions::converter());
         }
         let mut wider_scopes = HashMap::new();
         for folder in folders.all().filter(|folder| !folder.path.starts_with(&folders.root.path)) {

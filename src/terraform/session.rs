@@ -1,6 +1,7 @@
 //! One evaluation of a module. Each value is a job on a worklist, made when it is first read.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -10,10 +11,11 @@ use super::declarations::{Item, ItemKind};
 use super::graph::{Graph, SiteId};
 use super::sandbox::Sandbox;
 use crate::eval::SharedPart;
+use crate::state::{InstanceKey, KeyedNames};
 
-use super::load::{Folder, Folders};
+use super::load::{Folder, Folders, Target};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result};
 use crate::eval::{Budget, JobId, Jobs, Worklist};
 use crate::source::Location;
 
@@ -44,9 +46,45 @@ pub(super) struct Session<'a> {
     /// Whether any code has read a list that `dynamic` blocks left empty.
     pub has_met_empty_blocks: Cell<bool>,
     pub worklist: Worklist<'a>,
+    /// Whether what fails is unknown, with its errors noted in `diagnostics`.
+    pub keeps_going: bool,
+    /// Whether a failure inside an installed module only leaves its outputs unknown.
+    pub spares_installed: bool,
+    pub diagnostics: RefCell<Diagnostics>,
+    /// The errors that the running job has gone past.
+    pub passed: RefCell<Vec<Error>>,
+    /// For a listing, where the nested blocks and their attributes are written.
+    pub ranges: RefCell<BTreeMap<Path, Location>>,
+    pub state_reads: RefCell<StateReads<'a>>,
+    /// The identity of each list in the state, once one is looked for.
+    pub stored_lists: OnceCell<foldhash::HashSet<usize>>,
     jobs: RefCell<Vec<Job<'a>>>,
     numbers: RefCell<foldhash::HashMap<Identity, JobId>>,
     frames: RefCell<foldhash::HashMap<Identity, Rc<Frame<'a>>>>,
+}
+
+/// The attributes that were read from the state of another instance, each with its first reader.
+#[derive(Default)]
+pub(super) struct StateReads<'a> {
+    pub seen: foldhash::HashSet<Path>,
+    pub unchecked: Vec<(Instance<'a>, Path, Location)>,
+}
+
+/// Errors and warnings, once each.
+#[derive(Default)]
+pub(super) struct Diagnostics {
+    pub list: Vec<Diagnostic>,
+    seen: foldhash::HashSet<(String, Option<String>)>,
+}
+
+impl Diagnostics {
+    /// One mistake may repeat in every instance, so only its first counts.
+    pub fn extend(&mut self, new: impl IntoIterator<Item = Diagnostic>) {
+        let is_new = |it: &Diagnostic| {
+            self.seen.insert((it.message(), it.location().map(ToString::to_string)))
+        };
+        self.list.extend(new.into_iter().filter(is_new));
+    }
 }
 
 /// One instance of a module: the root, or one that a call makes.
@@ -59,6 +97,8 @@ pub(super) struct Frame<'a> {
     pub caller: Option<Instance<'a>>,
     pub depth: usize,
     pub site: SiteId,
+    /// Whether the number of its instances, or of those of a module around it, is unknown.
+    pub is_uncertain: bool,
 }
 
 /// An item in one instance of its module.
@@ -88,6 +128,8 @@ pub(super) enum Job<'a> {
     Expansion(Declared<'a>),
     Instance(Instance<'a>),
     Argument(Instance<'a>, &'a (Text, Argument)),
+    /// Whether the instance differs from its state.
+    Changes(Instance<'a>),
 }
 
 /// The kind of a job, the addresses in memory of its frame and its subject, its position, and its attribute.
@@ -123,6 +165,23 @@ impl Instance<'_> {
         }
     }
 
+    /// Whether it stands for an unknown number of instances, perhaps none.
+    pub fn is_uncertain(&self) -> bool {
+        self.expansion.is_unknown() || self.of.frame.is_uncertain
+    }
+
+    pub fn keyed_names(&self) -> KeyedNames {
+        let mut names =
+            self.of.frame.caller.as_ref().map(Instance::keyed_names).unwrap_or_default();
+        names
+            .extend(self.of.item.address.iter().filter_map(PathStep::key).map(|name| (name, None)));
+        names
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.1 = self.key().and_then(InstanceKey::of_step));
+        names
+    }
+
     pub fn address(&self) -> Path {
         let mut address = self.of.address();
         self.key().into_iter().for_each(|key| address.push(key));
@@ -142,6 +201,7 @@ impl<'a> Job<'a> {
                 (kind, frame, item, position, name.clone())
             }
             Self::Expansion(of) => identity(2, of, of.item, 0),
+            Self::Changes(Instance { of, position, .. }) => identity(6, of, of.item, *position),
             Self::Instance(Instance { of, position, .. }) => identity(3, of, of.item, *position),
             Self::Argument(Instance { of, position, .. }, entry) => {
                 identity(4, of, *entry, *position)
@@ -154,7 +214,7 @@ impl<'a> Job<'a> {
             Self::Whole(of) | Self::Column(of, _) | Self::Expansion(of) => {
                 (of, of.address(), &of.item.location)
             }
-            Self::Instance(instance) => {
+            Self::Instance(instance) | Self::Changes(instance) => {
                 (&instance.of, instance.address(), &instance.of.item.location)
             }
             Self::Argument(instance, (name, argument)) => {
@@ -184,6 +244,7 @@ impl<'a> Session<'a> {
                 caller: None,
                 depth: 0,
                 site: SiteId::default(),
+                is_uncertain: false,
             }),
             constraints: RefCell::default(),
             conformed: RefCell::default(),
@@ -192,6 +253,13 @@ impl<'a> Session<'a> {
             graph: Graph::new(folders, budget),
             has_met_empty_blocks: Cell::default(),
             worklist: Worklist::new(budget),
+            keeps_going: false,
+            spares_installed: true,
+            diagnostics: RefCell::default(),
+            passed: RefCell::default(),
+            ranges: RefCell::default(),
+            state_reads: RefCell::default(),
+            stored_lists: OnceCell::new(),
             jobs: RefCell::default(),
             numbers: RefCell::default(),
             frames: RefCell::default(),
@@ -246,7 +314,12 @@ impl<'a> Session<'a> {
     }
 
     /// The instance of the module in `folder` that `call` makes.
-    pub fn frame(&self, call: &Instance<'a>, folder: &'a Folder) -> Result<Rc<Frame<'a>>> {
+    pub fn frame(
+        &self,
+        call: &Instance<'a>,
+        folder: &'a Folder,
+        target: &Target,
+    ) -> Result<Rc<Frame<'a>>> {
         let identity = Job::Instance(call.clone()).identity();
         if let Some(frame) = self.frames.borrow().get(&identity) {
             return Ok(frame.clone());
@@ -257,13 +330,21 @@ impl<'a> Session<'a> {
             .limits
             .check_nesting(depth)
             .map_err(|limit| Error::new(limit).with_help("does a module call itself?"))?;
-        let source = call.of.item.local_source().unwrap_or_default();
-        let relative_path = super::load::joined(&outer.relative_path, source);
+        let start = if target.is_installed { &self.root } else { outer };
+        let relative_path = super::load::joined(&start.relative_path, &target.relative_path);
         self.budget.spend_bytes(JOB_BYTES + relative_path.as_os_str().len() as u64)?;
         self.budget.spend_members(address.len())?;
         let (caller, site) =
             (Some(call.clone()), self.graph.called(outer.site, call.of.item, folder));
-        let frame = Rc::new(Frame { folder, address, relative_path, caller, depth, site });
+        let frame = Rc::new(Frame {
+            folder,
+            address,
+            relative_path,
+            caller,
+            depth,
+            site,
+            is_uncertain: call.is_uncertain(),
+        });
         self.frames.borrow_mut().insert(identity, frame.clone());
         Ok(frame)
     }
@@ -276,6 +357,7 @@ impl<'a> Session<'a> {
             .try_for_each(|key| self.budget.spend_text(&key))?;
         let (of, value) = match job {
             Job::Expansion(of) => return self.expansion(of, address),
+            Job::Changes(instance) => return self.will_change(instance, address).map(Value::from),
             Job::Whole(of) => (of, self.whole(of, address)?),
             Job::Column(of, name) => {
                 (of, self.all_instances(of, |instance| self.with_only(instance, name.as_ref()))?)
@@ -306,10 +388,54 @@ impl<'a> Session<'a> {
     fn named_value(&self, of: &Declared<'a>, address: &Path) -> Result<Value> {
         let compute = || match of.item.settings.code("value") {
             Some(code) => self.evaluate(&of.frame, code, None),
-            None => Err(Error::internal("a local or an output has no value")),
+            // That was reported when it was read.
+            None => Ok(Value::unknown()),
         };
+        let compute = || compute().and_then(|value| self.typed_output(of.item, value));
         let is_sensitive = self.flag(of.item, "sensitive")?.unwrap_or(false);
         Ok(self.overrides.or_computed(address, compute)?.sensitive_if(is_sensitive))
+    }
+
+    /// An unknown in place of a job that has failed, where that is called for.
+    fn go_past(&self, job: &Job<'a>, error: Error, is_uncertain: bool) -> Result<Value> {
+        let (of, address, _) = job.site();
+        let call = match job {
+            Job::Whole(of) if of.item.kind == ItemKind::Output => {
+                of.frame.caller.as_ref().map(|call| &call.of)
+            }
+            _ => None,
+        };
+        if self.spares_installed && call.is_some_and(|call| self.is_installed(call)) {
+            self.diagnostics.borrow_mut().extend(self.worklist.explained(error).into_warnings());
+        } else if self.keeps_going && error.propagation() < Propagation::Cyclic {
+            self.report(error, is_uncertain);
+        } else {
+            return Err(error);
+        }
+        Ok(Value::from(super::overrides::awaited(address)).sensitive_if(of.item.may_be_sensitive()))
+    }
+
+    pub fn is_installed(&self, call: &Declared<'a>) -> bool {
+        self.graph.target(call.frame.site, call.item).is_some_and(|it| it.is_installed)
+    }
+
+    /// Notes an error of a listing. Code that may have no instance has only those that no value can mend.
+    pub fn report(&self, error: Error, is_uncertain: bool) {
+        let is_sure = |it: &&Diagnostic| {
+            !is_uncertain
+                || matches!(it.kind(), ErrorKind::Undefined(_) | ErrorKind::UnknownFunction(_))
+        };
+        let error = self.worklist.explained(error);
+        self.diagnostics.borrow_mut().extend(error.diagnostics().iter().filter(is_sure).cloned());
+    }
+
+    /// In a listing, an unknown in place of the part of a job that has failed with `error`.
+    pub fn set_aside(&self, error: Error) -> Result<Value> {
+        if !self.keeps_going || error.propagation() >= Propagation::Cyclic {
+            return Err(error);
+        }
+        self.passed.borrow_mut().push(error);
+        Ok(Value::unknown())
     }
 
     fn job(&self, number: JobId) -> Option<Job<'a>> {
@@ -325,7 +451,8 @@ impl Jobs for Session<'_> {
         let job = self.job(number).ok_or_else(|| Error::internal("a job has no item"))?;
         let (of, address, location) = job.site();
         self.reader.set(Some((of.frame.site, of.item)));
-        self.compute(&job, &address).map_err(|error| {
+        let outcome = self.compute(&job, &address);
+        let placed = |error: Error| {
             let is_secret = matches!(&job, Job::Whole(of) if of.item.may_be_sensitive());
             let cost = DIAGNOSTIC_BYTES.saturating_mul(error.diagnostics().len() as u64);
             let excess = (!self.budget.is_spent()).then(|| self.budget.spend_bytes(cost).err());
@@ -336,7 +463,16 @@ impl Jobs for Session<'_> {
             } else {
                 error
             }
-        })
+        };
+        let passed = self.passed.take().into_iter().map(placed);
+        let is_uncertain = of.frame.is_uncertain
+            || matches!(&job, Job::Instance(it) | Job::Argument(it, _) if it.is_uncertain());
+        let outcome = outcome.map_err(placed);
+        if outcome.as_ref().is_err_and(|error| error.propagation() >= Propagation::Fatal) {
+            return outcome;
+        }
+        passed.for_each(|error| self.report(error, is_uncertain));
+        outcome.or_else(|error| self.go_past(&job, error, is_uncertain))
     }
 
     fn describe(&self, number: JobId) -> Option<(String, Option<Location>)> {

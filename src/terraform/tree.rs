@@ -41,6 +41,7 @@ impl<'a> Session<'a> {
             outcome => outcome?,
         };
         values.iter().try_for_each(|value| self.budget.spend_bytes(value.extent().bytes))?;
+        self.pass_on_warnings();
         let (mut sources, mut offsets) = (SourceMap::default(), HashMap::default());
         for file in &declarations.files {
             offsets.insert(
@@ -85,7 +86,10 @@ impl<'a> Session<'a> {
                     Value::object(outputs.into_iter().map(output).collect::<Result<Vec<_>>>()?)
                 }
                 Ok(None) => {
-                    let mut known = self.overrides.attributes(&address);
+                    let unwritten =
+                        self.worklist.drive(self, || self.unwritten(&instance, &address));
+                    let mut known =
+                        self.overrides.attributes(&address, unwritten.unwrap_or_default());
                     for entry in instance.written() {
                         let value = value_of(Job::Argument(instance.clone(), entry))?;
                         known.extend((!value.is_null()).then(|| (entry.0.clone(), value)));

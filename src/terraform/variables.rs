@@ -31,14 +31,17 @@ impl<'a> Session<'a> {
         };
         let mut value = self.overrides.or_computed(address, || {
             let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
-            assigned.or_else(|| default(&mut source)).unwrap_or_else(|| match &of.frame.caller {
-                Some(call) => Err(self.sandbox.place_at(
-                    Error::invalid("this call lacks a variable that has no default"),
-                    &call.of.item.location,
-                )),
-                None => {
-                    let unset = Unknown::new(constraint.ty.clone()).not_null_if(!is_nullable);
-                    Ok(unset.with_origin(Origin::input(address.clone())).into())
+            let is_lost = self.overrides.inputs.has_lost_variables && of.frame.caller.is_none();
+            assigned.or_else(|| default(&mut source).filter(|_| !is_lost)).unwrap_or_else(|| {
+                match &of.frame.caller {
+                    Some(call) => Err(self.sandbox.place_at(
+                        Error::invalid("this call lacks a variable that has no default"),
+                        &call.of.item.location,
+                    )),
+                    None => {
+                        let unset = Unknown::new(constraint.ty.clone()).not_null_if(!is_nullable);
+                        Ok(unset.with_origin(Origin::input(address.clone())).into())
+                    }
                 }
             })
         })?;
@@ -60,6 +63,18 @@ impl<'a> Session<'a> {
                 .without_excerpts(),
             None => error,
         })
+    }
+
+    /// `value`, converted to the type of an output if that has one.
+    pub fn typed_output(&self, item: &Item, value: Value) -> Result<Value> {
+        if item.settings.code("type").is_none() {
+            return Ok(value);
+        }
+        let checker = ConstraintChecker {
+            budget: self.budget,
+            constant: &|ast| self.constant(&Code::of(ast)),
+        };
+        checker.conform(&value, &*self.constraint(item, &checker)?)
     }
 
     /// One map that is handed to every instance of a module is converted only for the first.

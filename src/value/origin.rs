@@ -12,6 +12,8 @@ pub(crate) struct Origin {
     node: Option<Arc<Node>>,
     /// Whether the value *is* the input at this path, so that reading into it extends the path.
     is_input: bool,
+    /// Whether the value is a nested block of a resource, or a part of one that its provider fills in.
+    pub is_block: bool,
 }
 
 enum Node {
@@ -29,16 +31,22 @@ enum Node {
 impl Origin {
     /// The scope value at `path`.
     pub fn input(path: Path) -> Self {
-        Self { node: Some(Arc::new(Node::Input(path))), is_input: true }
+        Self { node: Some(Arc::new(Node::Input(path))), is_input: true, is_block: false }
+    }
+
+    #[cfg(feature = "terraform")]
+    pub fn of_block(mut self) -> Self {
+        self.is_block = true;
+        self
     }
 
     /// A call of the function `name`.
     pub fn call(name: &str) -> Self {
-        Self { node: Some(Arc::new(Node::Call(name.into()))), is_input: false }
+        Self { node: Some(Arc::new(Node::Call(name.into()))), is_input: false, is_block: false }
     }
 
     pub fn failure(part: usize) -> Self {
-        Self { node: Some(Arc::new(Node::Failure(part))), is_input: false }
+        Self { node: Some(Arc::new(Node::Failure(part))), is_input: false, is_block: false }
     }
 
     /// The number of the part whose failure this stands for.
@@ -52,7 +60,7 @@ impl Origin {
 
     /// The origin of a value computed from this one.
     pub fn derived(&self) -> Self {
-        Self { node: self.node.clone(), is_input: false }
+        Self { node: self.node.clone(), is_input: false, is_block: false }
     }
 
     /// The origin of what is read from this value at `step`.
@@ -60,12 +68,20 @@ impl Origin {
         if !self.is_input {
             return self.clone();
         }
-        Self { node: Some(Arc::new(Node::Member(self.clone(), step))), is_input: true }
+        Self {
+            node: Some(Arc::new(Node::Member(self.clone(), step))),
+            is_input: true,
+            is_block: false,
+        }
     }
 
     /// The origin of a value that a secret may have picked.
     pub fn chosen_by_secret(&self) -> Self {
-        Self { node: Some(Arc::new(Node::ChosenBySecret(self.clone()))), is_input: false }
+        Self {
+            node: Some(Arc::new(Node::ChosenBySecret(self.clone()))),
+            is_input: false,
+            is_block: false,
+        }
     }
 
     /// The origin of a value computed from all of these.
@@ -74,7 +90,11 @@ impl Origin {
         match origins.as_slice() {
             [] => Self::default(),
             [only] => only.derived(),
-            _ => Self { node: Some(Arc::new(Node::All(origins.into()))), is_input: false },
+            _ => Self {
+                node: Some(Arc::new(Node::All(origins.into()))),
+                is_input: false,
+                is_block: false,
+            },
         }
     }
 

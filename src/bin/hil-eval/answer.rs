@@ -38,7 +38,8 @@ pub fn answer(
     if let (Some(argument), Form::Console) = (expression.type_query(), form) {
         return Ok((project.evaluate(&argument)?.type_to_string() + "\n", Secrecy::Plain));
     }
-    let value = project.evaluate(&expression)?;
+    let (value, warnings) = project.evaluate_with_warnings(&expression)?;
+    messages::warn(flags, warnings)?;
     let secrecy = Secrecy::of(value.contains_sensitive());
     Ok(match form {
         Form::Console => (format!("{value}\n"), Secrecy::Plain),

@@ -47,6 +47,12 @@ pub struct ScopeFlags {
     /// Fill in the module's unknown attributes from a state file
     #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
     pub state: Option<PathBuf>,
+    /// Give the module's attributes their types, from `terraform providers schema -json`
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    pub provider_schema: Vec<PathBuf>,
+    /// Fill in the module's unknown attributes from the blocks of a .tfmock.hcl file
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    pub mock: Vec<PathBuf>,
     /// Replace FILE with the result, atomically, instead of printing it
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Option<PathBuf>,
@@ -169,6 +175,7 @@ impl ScopeFlags {
         self.inputs(layers)
             .chain(&self.state)
             .chain(&self.env_file)
+            .chain(&self.provider_schema)
             .filter(|file| *file == "-")
             .count()
     }

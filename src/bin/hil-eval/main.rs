@@ -15,6 +15,7 @@ mod refs;
 mod render;
 mod repl;
 mod replace;
+mod resources;
 mod signals;
 
 use std::process::ExitCode;
@@ -47,6 +48,8 @@ enum Command {
     Refs(refs::Args),
     /// Show what would change from earlier data to the rendered files
     Plan(plan::Args),
+    /// List every resource of a Terraform project, or print it as a plan in JSON
+    Resources(resources::Args),
     /// Turn the literal values of imported resources back into references
     Infer(infer::Args),
     /// Show where a key gets its value, or why it is not known yet
@@ -98,6 +101,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         Some(Command::Render(args)) => render::run(args, &cli.flags),
         Some(Command::Refs(args)) => refs::run(args, &cli.flags),
         Some(Command::Plan(args)) => plan::run(args, &cli.flags),
+        Some(Command::Resources(args)) => resources::run(args, &cli.flags),
         Some(Command::Infer(args)) => infer::run(args, &cli.flags),
         Some(Command::Explain(args)) => explain::run(args, &cli.flags),
         Some(Command::Completions(args)) => completions::run(args, Cli::command(), &cli.flags),

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use hil_eval::plan::{Identity, Planner, selects};
-use hil_eval::{Document, Path, PathStep, ProjectBuilder, Result};
+use hil_eval::plan::{Identity, Plan, Planner, selects};
+use hil_eval::terraform::Module;
+use hil_eval::{Document, Format, Path, PathStep, ProjectBuilder, Result};
 
 use crate::flags::ScopeFlags;
 use crate::messages::{self, usage};
@@ -54,11 +55,17 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     if args.before.iter().any(|file| file == "-") && flags.stdin_readers(&args.files) > 0 {
         return Err(usage("stdin can be the earlier data or another input, but not both"));
     }
-    let earlier = args
-        .before
-        .as_ref()
-        .map(|file| project::data(flags, file).read_data(&flags.options()))
-        .transpose()?;
+    let is_for_project = flags.module.is_some() && args.files.is_empty();
+    let read = |file: &PathBuf| {
+        // A state may have any name, such as `terraform.tfstate.backup`.
+        let format = flags.data_format(file).or(is_for_project.then_some(Format::Json));
+        project::input(file, format).read_data(&flags.options())
+    };
+    let earlier = args.before.as_ref().map(read).transpose()?;
+    if is_for_project && earlier.as_ref().map_or(flags.state.is_some(), Module::is_state) {
+        let plan = against_state(earlier, flags, &planner)?;
+        return finish(args, flags, &plan, true);
+    }
     let is_in = |side: Option<&Document>, pattern: &Path| {
         side.is_some_and(|side| selects(pattern, &side.to_value()))
     };
@@ -93,22 +100,38 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
 
     messages::warn(flags, done.warnings().to_vec())?;
     let plan = planner.plan(earlier.as_ref(), done.tree())?;
+    let has_secrets = matches!(args.output, Form::Json)
+        && (!flags.sensitive.is_empty() || done.tree().contains_sensitive());
+    let status = finish(args, flags, &plan, has_secrets);
+    // The process is about to end, which frees large trees much faster than dropping them.
+    std::mem::forget((project, results, earlier, plan));
+    status
+}
+
+/// The plan for a whole project, from the `earlier` state or else that of `--state`.
+fn against_state(earlier: Option<Document>, flags: &ScopeFlags, planner: &Planner) -> Result<Plan> {
+    let mut for_engine = flags.clone();
+    for_engine.as_set.retain(|text| parse_set(text).is_ok_and(|(set, _)| is_input(&set)));
+    let mut builder = project::builder(&for_engine, &[])?;
+    if let Some((folder, state)) = flags.module.as_ref().zip(earlier) {
+        builder = builder.module(folder, Some(state.into()));
+    }
+    let project = builder.open()?;
+    let module = project.module().ok_or_else(|| usage("a state needs `--module DIR`"))?;
+    let comparison = module.compare_with_state(project.scope())?;
+    messages::warn(flags, comparison.warnings)?;
+    planner.plan(Some(&comparison.before), &comparison.after)
+}
+
+fn finish(args: &Args, flags: &ScopeFlags, plan: &Plan, has_secrets: bool) -> Result<ExitCode> {
     let text = match args.output {
         Form::Text => {
             plan.to_text(flags.out.is_none() && messages::wants_colour(&std::io::stdout()))
         }
         Form::Json => plan.to_json(),
     };
-    let has_secrets = || !flags.sensitive.is_empty() || done.tree().contains_sensitive();
-    output::deliver(
-        flags,
-        &text?,
-        Secrecy::of(matches!(args.output, Form::Json) && has_secrets()),
-    )?;
-    let status = if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 };
-    // The process is about to end, which frees large trees much faster than dropping them.
-    std::mem::forget((project, results, earlier, plan));
-    Ok(status.into())
+    output::deliver(flags, &text?, Secrecy::of(matches!(args.output, Form::Json) && has_secrets))?;
+    Ok(if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 }.into())
 }
 
 /// Whether the path names what the rest of a module is computed from.

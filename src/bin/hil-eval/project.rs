@@ -50,6 +50,12 @@ pub fn builder(flags: &ScopeFlags, files: &[PathBuf]) -> Result<ProjectBuilder> 
         builder = builder.merge_key(pattern, fields.split(',').map(str::trim));
     }
     builder = flags.document_key.iter().cloned().fold(builder, ProjectBuilder::document_key);
+    builder = flags
+        .provider_schema
+        .iter()
+        .map(|file| input(file, None))
+        .fold(builder, ProjectBuilder::provider_schema);
+    builder = flags.mock.iter().fold(builder, ProjectBuilder::mock);
     builder = flags.unknown.iter().cloned().fold(builder, ProjectBuilder::unknown);
     Ok(match &flags.module {
         Some(folder) => builder.module(folder, flags.state.as_ref().map(|file| input(file, None))),

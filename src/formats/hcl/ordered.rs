@@ -55,6 +55,11 @@ impl<T> Ordered<T> {
         position
     }
 
+    #[cfg(feature = "terraform")]
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn into_entries(self) -> Vec<(Text, T)> {
         self.entries
     }

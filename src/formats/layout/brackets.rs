@@ -7,7 +7,7 @@ use super::editor::Editor;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Comments {
     Slashes,
-    #[cfg_attr(not(any(feature = "yaml", feature = "toml")), expect(dead_code))]
+
     Hash,
 }
 
