@@ -145,13 +145,15 @@ impl<'a> Session<'a> {
                 .unwrap_or_else(|| unknown(crate::value::Type::String).not_null().into()),
             "output" => {
                 let input = self.attribute(instance, &"input".into())?;
-                match recorded("input")?.filter(|old| is_same(&input, old)) {
-                    Some(_) => recorded(name)?.cloned().unwrap_or(Value::NULL),
+                match recorded("input")? {
+                    Some(old) if is_same(&input, old) => {
+                        recorded(name)?.cloned().unwrap_or(Value::NULL)
+                    }
                     None if input.is_null() => Value::NULL,
-                    None => unknown(input.ty()).into(),
+                    _ => unknown(input.ty()).into(),
                 }
             }
-            _ if self.ignored(instance.of.item, name).any(|inside| inside.is_empty()) => self
+            _ if self.ignored(instance.of.item, name).any(|(inside, _)| inside.is_empty()) => self
                 .overrides
                 .recorded(owner)
                 .and_then(|all| all.get(name))
@@ -161,12 +163,13 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// The parts of the argument `name` that `ignore_changes` lists, each as a path inside it.
+    /// The parts of the argument `name` that `ignore_changes` lists, each as a path inside it, and
+    /// whether that ends in brackets.
     pub fn ignored<'i>(
         &self,
         item: &'i Item,
         name: &'i str,
-    ) -> impl Iterator<Item = Path> + use<'i> {
+    ) -> impl Iterator<Item = (Path, bool)> + use<'i> {
         let listed = item.meta.code("ignore_changes").map_or(&[][..], |code| code.items());
         listed.iter().filter_map(move |expr| {
             let mut path: Option<Path> = None;
@@ -182,7 +185,14 @@ impl<'a> Session<'a> {
             };
             let path = path.or_else(quoted)?;
             let (first, inside) = path.split_first()?;
-            (path == "all" || first.matches(&name.into())).then(|| inside.into())
+            (path == "all" || first.matches(&name.into())).then(|| {
+                (
+                    inside.into(),
+                    expr.as_reference()
+                        .and_then(|(_, steps)| steps.last())
+                        .is_some_and(|it| !it.kind.is_dotted()),
+                )
+            })
         })
     }
 
@@ -207,7 +217,17 @@ impl<'a> Session<'a> {
             value = field.conformed(&value, &mut address, self.budget)?;
         }
         let (Some(all), Some(recorded)) = (all, recorded) else { return Ok(value) };
-        for inside in self.ignored(item, name) {
+        for (mut inside, ends_in_brackets) in self.ignored(item, name) {
+            // A key in brackets picks from a map only. Of an object that no provider converts, all is ignored.
+            let around = inside.split_last().and_then(|(_, outer)| {
+                outer.iter().try_fold(&value, |it, step| it.exposed().member(step))
+            });
+            if is_terraform_data(item)
+                && ends_in_brackets
+                && around.and_then(|it| it.exposed().as_mapping()).is_some_and(|it| it.is_object())
+            {
+                inside.pop();
+            }
             // What is replaced starts from what is written.
             if !(is_terraform_data(item) && name == "input" && self.is_replaced(instance, all)?) {
                 self.budget.spend_walk(&value)?;

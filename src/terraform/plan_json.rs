@@ -40,7 +40,7 @@ impl Resources {
             (
                 "root_module",
                 some(planned_module(
-                    &Vec::from_iter(self.instances.iter().filter(|it| !it.after.is_null())),
+                    &Vec::from_iter(self.instances.iter().filter(|it| it.action != Action::Delete)),
                     0,
                 )),
             ),
@@ -134,7 +134,10 @@ impl Writer<'_> {
             ("actions", some(Value::tuple([resource.action.to_string()]))),
             ("before", some(known(before))),
             ("after", some(known(after))),
-            ("after_unknown", some(if after.is_null() { fields([]) } else { unknown_mask(after) })),
+            (
+                "after_unknown",
+                some(if after.is_wholly_known() { fields([]) } else { unknown_mask(after) }),
+            ),
             ("before_sensitive", some(sensitive_mask(before))),
             ("after_sensitive", some(sensitive_mask(after))),
         ]);
@@ -190,7 +193,7 @@ fn planned_module(resources: &[&Resource], depth: usize) -> Value {
             _ => {
                 let values = [
                     ("schema_version", some(0)),
-                    ("values", some(known(&resource.after))),
+                    ("values", (!resource.after.is_null()).then(|| known(&resource.after))),
                     ("sensitive_values", some(sensitive_mask(&resource.after))),
                 ];
                 own.push(joined(&identity(resource), fields(values)));
