@@ -16,6 +16,7 @@ pub fn run(arguments: &[&str]) -> bool {
     match *arguments {
         ["hcl-rs", config, variables] => hcl_rs(config, variables),
         ["sonic-rs", config] => sonic_rs(config),
+        ["serde_json", file] => std::mem::forget(read(file)),
         ["generate"] => generate(),
         ["same", a, b] => assert!(is_same(a, b), "{a} and {b} differ"),
         _ => return false,

@@ -1,6 +1,6 @@
 //! Prints the table of ratios in `docs/performance.md`, all from one run.
 //!
-//! Arguments pick sections: `processes`, `evaluate`, `parse`, `threads` and `held-out`. With none,
+//! Arguments pick sections: `processes`, `terraform`, `evaluate`, `parse`, `threads` and `held-out`. With none,
 //! all but `held-out` run. The things compared take turns. Expressions keep their best round, and
 //! all else its median.
 
@@ -11,14 +11,16 @@ mod runner;
 #[path = "../support/mod.rs"]
 mod support;
 mod table;
+mod terraform;
 mod text;
 mod threads;
 
 use std::process::ExitCode;
 
 /// Processes come first, while this one is small: a child's peak memory starts from its parent's.
-const SECTIONS: [(&str, fn()); 5] = [
+const SECTIONS: [(&str, fn()); 6] = [
     ("processes", processes::compare),
+    ("terraform", terraform::compare),
     ("evaluate", expressions::evaluate),
     ("parse", expressions::parse),
     ("threads", threads::compare),

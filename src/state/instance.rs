@@ -27,7 +27,6 @@ pub(crate) struct Instance {
 
 impl Instance {
     /// `object` is the map that describes the instance.
-
     pub(super) fn new(object: Part<'_>, address: Address, attributes: Document) -> Result<Self> {
         Ok(Self {
             address,

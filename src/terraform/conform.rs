@@ -36,7 +36,8 @@ impl Schema {
         .map(drop)
     }
 
-    /// A block or an object with every field.
+    /// A block or an object, with the fields that the provider computes. It is open-ended, since
+    /// the provider may have defaults for the others.
     fn completed(&self, value: &Value, address: &mut Path, budget: &Budget<'_>) -> Result<Value> {
         let Some(written) = value.known_entries() else {
             return if value.is_unknown() || value.is_null() {
@@ -72,7 +73,9 @@ impl Schema {
             address.pop();
             Ok((name.clone(), value?))
         };
-        Ok(Value::object(self.fields.iter().map(entry).collect::<Result<Vec<_>>>()?)
+        let entries = self.fields.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let block = Unknown::open_object(entries.into_iter().filter(|(_, it)| !it.is_null()));
+        Ok(Value::from(block.with_origin(Origin::input(address.clone()).of_block()))
             .sensitive_if(value.is_sensitive()))
     }
 }
@@ -152,13 +155,11 @@ impl Field {
         let marked = match &self.content {
             FieldContent::Nested(nesting, schema) => {
                 let block = |block: &Value| {
-                    let field = |name: PathStep| schema.fields.get(&name.key()?);
-                    block
-                        .exposed()
-                        .map_members(|name, it| {
-                            field(name).map_or_else(|| it.clone(), |field| field.as_read(it))
-                        })
-                        .sensitive_if(block.is_sensitive())
+                    let Some(given) = block.known_entries() else { return block.clone() };
+                    let read = |(name, field): (&Text, &Field)| {
+                        (name.clone(), field.as_read(given.get(name).unwrap_or(&Value::NULL)))
+                    };
+                    Value::object(schema.fields.iter().map(read)).sensitive_if(block.is_sensitive())
                 };
                 if *nesting == Nesting::Single {
                     block(value)

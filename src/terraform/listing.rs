@@ -264,6 +264,7 @@ impl<'a> Lister<'_, 'a> {
             fields
                 .map(|(name, field)| (name.clone(), field.unwritten(&address.join(name.clone())))),
         );
+        all.retain(|(_, value)| !value.is_null());
         let unwritten = self
             .attempt(is_uncertain, || session.unwritten(instance, address))?
             .unwrap_or_default();
@@ -287,7 +288,8 @@ impl<'a> Lister<'_, 'a> {
                 Some(old) if agrees(&value, old, session.budget)? => {
                     all.push((entry.0.clone(), with_marks_of(old, &value)))
                 }
-                _ if value.is_null() && all.iter().any(|(name, _)| *name == entry.0) => {}
+                // Null leaves it to the provider, which may have a default.
+                _ if value.is_null() => {}
                 _ => all.push((entry.0.clone(), value)),
             }
         }

@@ -1,6 +1,6 @@
 //! What a module's expressions may reach, and placing their errors in its files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::content::ModuleExpr;
@@ -48,9 +48,12 @@ impl Sandbox {
             scope.register(functions::converter());
         }
         let mut wider_scopes = HashMap::new();
+        let called: HashSet<&Path> = folders.all().map(|folder| folder.path.as_path()).collect();
         for folder in folders.all().filter(|folder| !folder.path.starts_with(&folders.root.path)) {
             let mut wider = scope.clone();
-            wider.allow_read(&folder.path)?;
+            // A module inside the folder of another is part of its package.
+            let outermost = folder.path.ancestors().filter(|outer| called.contains(outer)).last();
+            wider.allow_read(outermost.unwrap_or(&folder.path))?;
             wider_scopes.insert(folder.path.clone(), wider);
         }
         Ok(Self { scope, wider_scopes, holds_secrets: holds_secrets || host.has_sensitive() })
