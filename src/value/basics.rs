@@ -110,7 +110,7 @@ impl Value {
     }
 
     /// Tells containers apart for as long as they live.
-    #[cfg(any(feature = "terraform", feature = "plan"))]
+    #[cfg(feature = "terraform")]
     pub(crate) fn identity(&self) -> Option<usize> {
         match self {
             Self::Sequence(items) => Some(Arc::as_ptr(&items.0).addr()),
