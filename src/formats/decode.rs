@@ -8,7 +8,7 @@ use crate::limits::{Limit, Limits};
 use crate::source::{Location, Source, Span};
 
 /// The byte-order mark, which is no part of a file's text.
-pub(super) const BOM: char = '\u{FEFF}';
+pub(crate) const BOM: char = '\u{FEFF}';
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, and no more than the limit allows. It also
 /// tells whether the bytes start with the mark of UTF-8.

@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, Rule};
+use super::inventory::{ID, Inventory, NAME, OTHER_IDENTITIES, Resource, Rule};
 use crate::error::Result;
 use crate::eval::Budget;
+use crate::limits::Limits;
 use crate::value::{Path, PathStep, Text, UNKNOWN_SENTINEL, Value};
 
 /// The most holders that a search gives.
@@ -35,16 +36,17 @@ pub(super) struct StringId(usize);
 /// The best output at which one resource has a string.
 #[derive(Clone, Copy)]
 pub(super) struct Holding {
-    claim: Claim,
+    pub claim: Claim,
     rank: usize,
     place: usize,
 }
 
 /// Strongest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+pub(super) enum Claim {
     Id,
     OtherIdentity,
+    Name,
     Output,
 }
 
@@ -95,7 +97,9 @@ impl<'a> Holders<'a> {
         }
         let names = self.places[root].value.as_mapping().map_or(&[][..], |entries| entries);
         let others = OTHER_IDENTITIES.map(|name| (name, Claim::OtherIdentity));
-        for (name, claim) in [(ID, Claim::Id)].into_iter().chain(others) {
+        for (name, claim) in
+            [(ID, Claim::Id)].into_iter().chain(others).chain([(NAME, Claim::Name)])
+        {
             if let Ok(position) = names.binary_search_by(|(key, _)| key.as_str().cmp(name)) {
                 self.add(Holding { claim, rank, place: root + 1 + position });
             }
@@ -194,7 +198,7 @@ pub(super) fn hidden(step: &PathStep) -> PathStep {
 }
 
 /// The resources by rank, and the ranks that each rule allows. Groups are in the order of their
-/// first addresses.
+/// components, and then of their first addresses.
 fn rank(inventory: &Inventory) -> (Vec<usize>, Vec<Vec<Range<usize>>>) {
     let count = inventory.resources.len();
     let mut numbers: HashMap<&Text, usize> = HashMap::new();
@@ -206,17 +210,30 @@ fn rank(inventory: &Inventory) -> (Vec<usize>, Vec<Vec<Range<usize>>>) {
         });
         groups[number].push(position);
     }
-    let mut ranked = Vec::with_capacity(count);
-    let runs = groups.iter().map(|members| {
+    let group_of = |members: &[usize]| &inventory.resources[members[0]].group;
+    // A file may make a loop of components.
+    let around = |group| {
+        std::iter::successors(inventory.components.get(group), |it| inventory.components.get(*it))
+            .take(Limits::DEFAULT.nesting.into())
+    };
+    if !inventory.components.is_empty() {
+        groups.sort_by_cached_key(|members| {
+            Vec::from_iter(Vec::from_iter(around(group_of(members))).into_iter().rev())
+        });
+    }
+    let (mut ranked, mut runs) =
+        (Vec::with_capacity(count), HashMap::<&Text, Range<usize>>::with_capacity(groups.len()));
+    for members in &groups {
+        let start = ranked.len();
         ranked.extend_from_slice(members);
-        ranked.len() - members.len()..ranked.len()
-    });
-    let runs: Vec<Range<usize>> = runs.collect();
+        for name in [group_of(members)].into_iter().chain(around(group_of(members))) {
+            runs.entry(name).or_insert(start..start).end = ranked.len();
+        }
+    }
     let runs_of = |names: &[Text]| {
-        let known = names.iter().filter_map(|name| numbers.get(name));
-        let mut listed: Vec<_> = known.map(|number| runs[*number].clone()).collect();
-        listed.sort_unstable_by_key(|run| run.start);
-        listed.dedup();
+        let mut listed: Vec<_> = names.iter().filter_map(|name| runs.get(name).cloned()).collect();
+        listed.sort_unstable_by_key(|run| (run.start, std::cmp::Reverse(run.end)));
+        listed.dedup_by(|inner, outer| inner.end <= outer.end);
         listed
     };
     let allowed = inventory.rules.iter().map(|rule| match rule {

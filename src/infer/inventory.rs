@@ -1,5 +1,7 @@
 //! The resources to work on, whichever format they came in.
 
+use std::collections::HashMap;
+
 use crate::code::ast::Expr;
 use crate::document::Document;
 use crate::error::{Error, Result};
@@ -11,10 +13,15 @@ pub(super) const ID: &str = "id";
 /// The outputs that name a resource, if no `id` does.
 pub(super) const OTHER_IDENTITIES: [&str; 2] = ["arn", "self_link"];
 
+/// The output that names a resource, if none of those does. It is an input too.
+pub(super) const NAME: &str = "name";
+
 #[derive(Default)]
 pub(super) struct Inventory {
     pub resources: Vec<Resource>,
     pub rules: Vec<Rule>,
+    /// The component directly around each group or component that has one. A rule may name a component.
+    pub components: HashMap<Text, Text>,
 }
 
 pub(super) struct Resource {
@@ -23,11 +30,23 @@ pub(super) struct Resource {
     pub group: Text,
     /// The position of the rule that limits it, if one does.
     pub rule: Option<usize>,
+    /// Where the file records them, the rule of each input that may refer to anything.
+    pub rules_of_inputs: Option<HashMap<Text, usize>>,
+    pub sharing: Sharing,
     /// A map.
     pub inputs: Document,
     /// A map, with the `id` in it.
     pub outputs: Value,
     pub span: Span,
+}
+
+/// How to tell that a resource only shares a value with another, and has not got it from there.
+#[derive(Clone, Copy)]
+pub(super) struct Sharing {
+    /// The other was given it too.
+    pub by_inputs: bool,
+    /// The other has it under the same last key.
+    pub by_key: bool,
 }
 
 /// The groups that a resource may refer to.

@@ -19,7 +19,12 @@ mod findings;
 
 mod rewrite;
 
+#[cfg(feature = "terraform")]
+mod write_back;
+
 pub use findings::{Reason, Reference, Skipped};
+#[cfg(feature = "terraform")]
+pub use write_back::rewrite;
 
 use std::fmt;
 

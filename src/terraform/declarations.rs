@@ -148,10 +148,10 @@ impl ItemKind {
         match (self, member.name.text.as_str()) {
             (Self::Variable | Self::Output, _) if is_block => Role::Meta,
             (Self::Resource | Self::Call(_), "lifecycle") if is_block => Role::Lifecycle,
-            (_, "depends_on") | (Self::Resource, "provider") | (Self::Call(_), "version") => {
-                Role::Meta
-            }
-            (Self::Resource, "lifecycle" | "provisioner" | "connection")
+            (_, "depends_on")
+            | (Self::Resource, "provider" | "provisioner" | "connection")
+            | (Self::Call(_), "version") => Role::Meta,
+            (Self::Resource, "lifecycle")
             | (Self::Call(_), "providers" | "ignore_nested_deprecations") => Role::Ignored,
             (Self::Variable | Self::Output, _) => Role::Setting,
             (_, "count" | "for_each") | (Self::Call(_), "source") if !is_block => Role::Setting,

@@ -161,7 +161,7 @@ fn items_of(
         }
     };
     let (mut settings, mut content, mut meta) = (Vec::new(), Vec::new(), Vec::new());
-    for member in body {
+    for mut member in body {
         kind.check_setting(file, &member).map_err(|error| error.under_key(&names))?;
         match kind.role(&member) {
             Role::Setting => settings.push(member),
@@ -177,7 +177,13 @@ fn items_of(
                 }
             }
             Role::Content => content.push(member),
-            Role::Meta => meta.push(member),
+            Role::Meta => {
+                // The references of a provisioner count, whatever its kind.
+                if let MemberKind::Block { labels, .. } = &mut member.kind {
+                    labels.clear();
+                }
+                meta.push(member)
+            }
             Role::Ignored => {}
         }
     }

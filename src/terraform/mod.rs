@@ -63,7 +63,13 @@ mod listing;
 
 mod module;
 
+#[cfg(feature = "infer")]
+mod literals;
+
 pub use module::Module;
 
 pub use comparison::Comparison;
 pub use resources::{Action, Output, Resource, Resources, UnresolvedModule};
+
+#[cfg(feature = "infer")]
+pub(crate) use literals::Literal;

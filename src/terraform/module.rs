@@ -51,7 +51,7 @@ use crate::value::{Mark, Path, Text, Value};
 /// ```
 #[derive(Clone)]
 pub struct Module {
-    folders: Arc<Folders>,
+    pub(super) folders: Arc<Folders>,
     inputs: Arc<Inputs>,
     /// Whether its files or marks make anything sensitive.
     has_secrets: bool,

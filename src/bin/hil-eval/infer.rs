@@ -24,6 +24,9 @@ pub struct Args {
     /// Print the resources' outputs instead, as a scope to render the config with
     #[arg(long, conflicts_with = "report")]
     outputs: bool,
+    /// Print this Terraform file instead, with references in place of the literals that the state explains
+    #[arg(long, value_name = "FILE.tf", conflicts_with_all = ["report", "outputs", "output"])]
+    rewrite: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
@@ -34,6 +37,10 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         .read(&flags.options())
         .and_then(Document::only)
         .map_err(Error::without_excerpts)?;
+    if let Some(file) = &args.rewrite {
+        let text = hil_eval::infer::rewrite(&resources, file, &flags.options())?;
+        return output::deliver(flags, &text, output::Secrecy::Plain).map(|()| ExitCode::SUCCESS);
+    }
     let inference = Inference::new(&resources, &flags.options())?;
 
     let result = match (args.report, args.outputs) {

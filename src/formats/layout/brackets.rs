@@ -20,7 +20,7 @@ impl Editor<'_> {
     }
 
     /// Past white space and comments.
-    pub fn past_trivia(&self, mut at: usize, comments: Comments) -> usize {
+    pub(super) fn past_trivia(&self, mut at: usize, comments: Comments) -> usize {
         loop {
             at = self.text.len() - self.after(at).trim_ascii_start().len();
             at = match self.after(at).strip_prefix("/*").filter(|_| comments == Comments::Slashes) {
@@ -45,7 +45,12 @@ impl Editor<'_> {
 
     /// Removes the `members` that do not stay, and puts the `added` ones after the last that does.
     /// There is a trailing comma afterwards only if there was one before.
-    pub fn change_members(&mut self, members: &[Member], added: &[String], comments: Comments) {
+    pub(super) fn change_members(
+        &mut self,
+        members: &[Member],
+        added: &[String],
+        comments: Comments,
+    ) {
         let Some((last_kept, _)) = members.iter().rfind(|(_, is_kept)| *is_kept) else { return };
         let has_trailing_comma =
             members.last().is_some_and(|(last, _)| self.comma_after(last, comments).is_some());

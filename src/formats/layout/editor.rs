@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub(super) struct Editor<'a> {
+pub(crate) struct Editor<'a> {
     pub text: &'a str,
     /// What goes, and the part of `added` that takes its place.
     edits: Vec<(Range<usize>, Range<usize>)>,

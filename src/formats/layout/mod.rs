@@ -19,4 +19,6 @@ mod yaml_members;
 
 mod original;
 
+#[cfg(all(feature = "infer", feature = "terraform"))]
+pub(crate) use editor::Editor;
 pub(crate) use original::Original;

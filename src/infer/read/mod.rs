@@ -13,7 +13,7 @@ use crate::state::{self, Part};
 
 pub(super) fn inventory(document: &Document, budget: &Budget<'_>) -> Result<Inventory> {
     let root = Part::root(document);
-    let inventory = if root.get(pulumi::DEPLOYMENT).is_some() {
+    let inventory = if pulumi::is_meant(root) {
         pulumi::read(root, budget.limits)
     } else if state::is_terraform(document) {
         terraform::read(document, budget)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::build::built;
 use crate::document::Node;
 use crate::error::{Result, suggest};
-use crate::infer::inventory::{ID, Inventory, Resource, Rule};
+use crate::infer::inventory::{ID, Inventory, Resource, Rule, Sharing};
 use crate::state::Part;
 use crate::value::{Path, Text, Value};
 
@@ -14,6 +14,7 @@ const ANCESTOR_TYPES: &str = "ancestor_types";
 
 pub(super) fn read(root: Part<'_>) -> Result<Inventory> {
     refuse_misspellings(root, &[ANCESTOR_TYPES])?;
+    refuse_import_file(root)?;
     let mut inventory = Inventory::default();
     let rules = root.optional(ANCESTOR_TYPES, |types| add_rules(types, &mut inventory))?;
     let rules = rules.unwrap_or_default();
@@ -32,6 +33,8 @@ pub(super) fn read(root: Part<'_>) -> Result<Inventory> {
             address: Path::from_iter([type_name.clone(), name.clone()]),
             group: type_name.clone(),
             rule: rules.get(type_name).copied(),
+            rules_of_inputs: None,
+            sharing: Sharing { by_inputs: true, by_key: false },
             inputs: built(|tree| {
                 Ok(inputs.map_or_else(Node::blank, |inputs| tree.copied(inputs.view)))
             })?,
@@ -79,4 +82,25 @@ fn refuse_misspellings(map: Part<'_>, fields: &[&'static str]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The file that `pulumi import` takes looks like ours, but has nothing to infer from.
+fn refuse_import_file(root: Part<'_>) -> Result<()> {
+    let Some(list) = root.get(RESOURCES).filter(|list| list.view.items().next().is_some()) else {
+        return Ok(());
+    };
+    let is_import = |entry: Part<'_>| {
+        let is_pulumis = entry
+            .get("type")
+            .and_then(Part::scalar)
+            .and_then(Value::as_str)
+            .is_some_and(|ty| ty.split(':').count() == 3 && !ty.contains("::"));
+        is_pulumis && entry.get("inputs").is_none() && entry.get("outputs").is_none()
+    };
+    match list.view.items().all(|entry| is_import(list.with_view(entry))) {
+        true => Err(list.error("this is Pulumi's import file, which holds no values").with_help(
+            "run `pulumi import` with it, and give the output of `pulumi stack export`",
+        )),
+        false => Ok(()),
+    }
 }

@@ -1,37 +1,68 @@
-//! The output of `pulumi stack export`.
+//! The output of `pulumi stack export`, and the checkpoint files of a local backend.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::build::built;
-use crate::document::{Document, Node, Shape, Tree, View};
+use crate::document::{Document, Key, Node, Shape, Tree, View};
 use crate::error::{Error, Result};
 use crate::formats::json;
-use crate::infer::inventory::{ID, Inventory, Resource};
+use crate::infer::inventory::{ID, Inventory, Resource, Rule, Sharing};
 use crate::limits::Limits;
 use crate::source::SourceMap;
 use crate::state::Part;
 use crate::value::{Path, PathStep, Text, Value};
 
-pub(super) const DEPLOYMENT: &str = "deployment";
+const DEPLOYMENT: &str = "deployment";
+const CHECKPOINT: &str = "checkpoint";
 
 /// The key that makes a map stand for something else: a secret, an asset, a resource.
 const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE: &str = "1b47061264138c4ac30d75fd1eb44270";
 
+pub(super) fn is_meant(root: Part<'_>) -> bool {
+    root.get(DEPLOYMENT).or(root.get(CHECKPOINT)).is_some()
+}
+
 pub(super) fn read(root: Part<'_>, limits: &Limits) -> Result<Inventory> {
     let mut inventory = Inventory::default();
     let mut long_addresses = Vec::new();
-    root.required(DEPLOYMENT, |deployment| {
+    let (mut parents, mut components) = (HashMap::new(), HashSet::new());
+    let mut read = |deployment: Part<'_>| {
         deployment.for_each_in("resources", |entry| {
             let urn = entry.required("urn", Urn::read)?;
+            parents.extend(
+                entry
+                    .optional("parent", Part::text)?
+                    .map(|parent| (urn.whole.clone(), parent.clone())),
+            );
+            components.extend(
+                (entry.get("custom").and_then(Part::scalar) != Some(&true.into())
+                    && !is_live_resource(entry, &urn))
+                .then(|| urn.whole.clone()),
+            );
             if is_live_resource(entry, &urn) {
                 let resource = resource(entry, &urn, &mut inventory, limits)?;
                 inventory.resources.push(resource);
-                long_addresses.push([urn.types, urn.name]);
+                long_addresses.push([urn.types, urn.name].map(Text::from));
             }
             Ok(())
         })
-    })?;
+    };
+    match root.get(DEPLOYMENT) {
+        Some(_) => root.required(DEPLOYMENT, read)?,
+        // A stack that was never deployed has no `latest`.
+        None => {
+            _ = root.required(CHECKPOINT, |checkpoint| checkpoint.optional("latest", &mut read))?
+        }
+    }
+    let around = |urn: &Text| {
+        let ancestors = std::iter::successors(parents.get(urn), |parent| parents.get(*parent));
+        Some((
+            urn.clone(),
+            ancestors.take(limits.nesting.into()).find(|it| components.contains(*it))?.clone(),
+        ))
+    };
+    inventory.components = parents.keys().filter_map(around).collect();
     // A name need only be unique among the resources whose parents have the same types.
     let mut counts: HashMap<Path, usize> = HashMap::new();
     for resource in &inventory.resources {
@@ -94,17 +125,33 @@ fn resource(
     let outputs = properties("outputs", Side::Outputs)?;
     let outputs = outputs.view().entries().map(|(key, output)| (key.text, output.to_value()));
     let id = entry.optional(ID, Part::text)?.map(|id| (ID, id.clone().into()));
-    let mut dependencies = Vec::new();
-    entry
-        .for_each_in("dependencies", |urn| urn.text().map(|urn| dependencies.push(urn.clone())))?;
+    let dependencies = entry.optional("dependencies", urns)?.unwrap_or_default();
+    let of_inputs = entry.optional("propertyDependencies", |all| {
+        let listed = all
+            .map()?
+            .view
+            .entries()
+            .filter(|(_, list)| !list.as_value().is_some_and(Value::is_null));
+        let rule = |(name, list): (Key<'_>, _)| {
+            Ok((name.text.into(), inventory.add_rule(Rule::Only(urns(all.with_view(list))?))))
+        };
+        listed.map(rule).collect::<Result<HashMap<Text, usize>>>()
+    })?;
     Ok(Resource {
         address: Path::from_iter([urn.own_type(), urn.name]),
         group: urn.whole.clone(),
         rule: inventory.add_dependencies(dependencies),
+        sharing: Sharing { by_inputs: true, by_key: of_inputs.is_none() },
+        rules_of_inputs: of_inputs,
         inputs: properties("inputs", Side::Inputs)?,
         outputs: Value::object(outputs.chain(id)),
         span: entry.view.span,
     })
+}
+
+fn urns(list: Part<'_>) -> Result<Vec<Text>> {
+    let mut urns = Vec::new();
+    list.for_each(|urn| urn.text().map(|urn| urns.push(urn.clone()))).map(|()| urns)
 }
 
 #[derive(Clone, Copy, PartialEq)]

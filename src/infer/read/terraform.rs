@@ -4,7 +4,7 @@ use super::build::built;
 use crate::document::Document;
 use crate::error::Result;
 use crate::eval::Budget;
-use crate::infer::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, spend_path};
+use crate::infer::inventory::{ID, Inventory, OTHER_IDENTITIES, Resource, Sharing, spend_path};
 use crate::state;
 use crate::value::PathStep;
 
@@ -23,6 +23,8 @@ pub(super) fn read(document: &Document, budget: &Budget<'_>) -> Result<Inventory
             address,
             group: instance.address.block(),
             rule,
+            rules_of_inputs: None,
+            sharing: Sharing { by_inputs: false, by_key: true },
             inputs,
             outputs: instance.attributes.to_value(),
             span: instance.span,
