@@ -23,11 +23,11 @@ fn a_string_that_all_share_costs_each_resource_a_few_steps() {
     let chain = state((0..COUNT).map(|at| {
         let dependencies = [format!("t.r{}", at + 1)];
         json!({"type": "t", "name": format!("r{at}"), "instances": [
-            {"attributes": {"zone": "eu"}, "dependencies": dependencies}]})
+            {"attributes": {format!("zone{}", at % 2): "eu"}, "dependencies": dependencies}]})
     }));
     let inference = infer(&chain, &within_steps(4 * COUNT as u64)).unwrap();
     assert_eq!(inference.references().len(), COUNT - 1);
-    assert_eq!(arrows(&inference)[0], "t.r0.zone -> t.r1.zone");
+    assert_eq!(arrows(&inference)[0], "t.r0.zone0 -> t.r1.zone1");
 
     let error = infer(&chain, &within_steps(100)).unwrap_err();
     assert_eq!(*error.kind(), ErrorKind::Limit(Limit::Steps(100)));
@@ -37,7 +37,8 @@ fn a_string_that_all_share_costs_each_resource_a_few_steps() {
 fn thousands_of_types_with_rules_cost_a_few_steps_each() {
     const COUNT: usize = 2000;
     let resources = (0..COUNT).map(|at| {
-        json!({"type": format!("t{at}"), "name": "r", "inputs": {"z": "eu"}, "outputs": {"z": "eu"}})
+        json!({"type": format!("t{at}"), "name": "r", "inputs": {"z": (["eu", "us"][at % 2])},
+               "outputs": {"y": "us", "z": "eu"}})
     });
     let pairs = (0..COUNT).step_by(2).map(|at| (format!("t{at}"), json!([format!("t{}", at + 1)])));
     let file =
@@ -66,19 +67,21 @@ fn a_huge_index_or_many_copies_of_a_long_name_meet_the_byte_limit() {
 fn the_deepest_files_fit_a_small_stack() {
     let nested = |leaf: &str| format!("{}{leaf}{}", r#"{"k":"#.repeat(240), "}".repeat(240));
     let (data, mask) = (nested(r#""x""#), nested("true"));
+    // Under the same last key, the two would only share the string.
+    let asked = data.replace(r#""k":"x""#, r#""j":"x""#);
     let modules = r#"{"address":"module.m","child_modules":["#.repeat(120) + &"]}".repeat(120);
     let files = [
         format!(
-            r#"{{"resources":[{{"type":"t","name":"a","inputs":{data}}},
+            r#"{{"resources":[{{"type":"t","name":"a","inputs":{asked}}},
             {{"type":"t","name":"b","outputs":{data}}}]}}"#
         ),
         format!(
-            r#"{{"deployment":{{"resources":[{{"urn":"u::p::t::a","inputs":{data}}},
+            r#"{{"deployment":{{"resources":[{{"urn":"u::p::t::a","inputs":{asked}}},
             {{"urn":"u::p::t::b","outputs":{data}}}]}}}}"#
         ),
         format!(
             r#"{{"format_version":"1.0","values":{{"root_module":{{"child_modules":[{modules}],
-            "resources":[{{"type":"t","name":"a","values":{data},"depends_on":["t.b"]}},
+            "resources":[{{"type":"t","name":"a","values":{asked},"depends_on":["t.b"]}},
             {{"type":"t","name":"b","values":{data},"sensitive_values":{mask}}}]}}}}}}"#
         ),
     ];

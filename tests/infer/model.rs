@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 const TYPES: &[&str] = &["net", "vm", "env", "self", "true", "a:b/c.d:E", "${t}", "0"];
 const NAMES: &[&str] = &["a", "b", "c", "id", "1", "x y.z", "$<n>", "q\"]>", "%{ if"];
-const KEYS: &[&str] = &["id", "arn", "self_link", "up", "z", "a.b", "0", "", "${k}", "$${k}"];
+const KEYS: &[&str] = &["id", "arn", "self_link", "name", "z", "a.b", "0", "", "${k}", "$${k}"];
 const STRINGS: &[&str] = &["${HOME}", "$<x> $$<y>", "$$${z}", "%{ if y }", "", UNKNOWN_SENTINEL];
 
 #[derive(Clone, Debug)]
@@ -180,14 +180,24 @@ impl World {
         }
     }
 
-    fn candidates(&self, asker: &Resource, text: &str) -> Vec<Path> {
+    fn candidates(&self, asker: &Resource, at: &Path, text: &str) -> Vec<Path> {
         let allowed = || self.resources.iter().filter(|it| self.may_refer(asker.kind, it.kind));
-        [&["id"][..], &["arn", "self_link"], &[]]
-            .into_iter()
-            .filter(|_| !text.is_empty() && text != UNKNOWN_SENTINEL)
-            .map(|names| allowed().filter_map(|it| it.output_with(text, names)).collect::<Vec<_>>())
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
+        for names in [&["id"][..], &["arn", "self_link"], &["name"], &[]] {
+            let holders = allowed().filter_map(|it| Some((it, it.output_with(text, names)?)));
+            let holders: Vec<_> = holders.collect();
+            let is_only_shared = |other: &Resource| match names {
+                ["name"] => *at == asker.address().join("name"),
+                [] => other.strings_in(&other.inputs).iter().any(|(_, input)| *input == text),
+                _ => false,
+            };
+            match holders.as_slice() {
+                _ if text.is_empty() || text == UNKNOWN_SENTINEL => break,
+                [] => {}
+                [(only, _)] if is_only_shared(only) => break,
+                _ => return holders.into_iter().map(|(_, path)| path).collect(),
+            }
+        }
+        Vec::new()
     }
 
     /// The `references` and `skipped` of the report, for resources that are sorted.
@@ -195,7 +205,7 @@ impl World {
         let mut asked = Vec::new();
         for asker in &self.resources {
             for (at, text) in asker.strings_in(&asker.inputs) {
-                let candidates = self.candidates(asker, text);
+                let candidates = self.candidates(asker, &at, text);
                 if candidates.iter().any(|path| !path.starts_with(&asker.address())) {
                     asked.push((at, candidates));
                 }

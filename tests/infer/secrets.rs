@@ -41,7 +41,7 @@ fn exported() -> Json {
     let vault =
         json!({"keys": secret(&vault()["keys"]), "list": ["open", secret(&json!("hunter4"))]});
     json!({"version": 3, "deployment": {"resources": [
-        {"urn": "urn:pulumi:s::p::vault::v", "id": "v-1", "inputs": vault, "outputs": vault},
+        {"urn": "urn:pulumi:s::p::vault::v", "id": "v-1", "inputs": {"list": vault["list"]}, "outputs": vault},
         {"urn": "urn:pulumi:s::p::app::a", "id": "a-1",
          "inputs": {"env": secret(&app()["env"]), "token": "hunter3"}},
     ]}})
