@@ -1,4 +1,4 @@
-//! How the cost of inference grows: ten times the resources may take 15 times as long.
+//! How the cost of inference grows: ten times the resources may take 12 times as long.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use hil_eval::{Document, Format, Options};
 use serde_json::json;
 
 const SIZES: [usize; 2] = [5_000, 50_000];
-const RATIO_MAX: f64 = 15.0;
+const RATIO_MAX: f64 = 12.0;
 
 /// A chain of ids, a network that all echo, and a zone that all share. Out of sorted order.
 fn resources(count: usize) -> Document {
