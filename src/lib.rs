@@ -47,6 +47,7 @@ mod value;
 
 mod error;
 
+mod check;
 mod syntax;
 
 mod code;

@@ -105,9 +105,20 @@ impl Includer<'_> {
 
     #[inline(never)]
     fn include(&mut self, id: NodeId, argument: &Code, is_secret: bool) -> Result<()> {
-        let (file, name) =
-            self.file(id, argument).map_err(|error| self.placed(id, error, is_secret))?;
-        let document = self.read(&file, &name).map_err(|error| {
+        let is_checking = self.scope.host().is_checking;
+        let is_open = |error: &Error| {
+            is_checking
+                && (error.waits_for().is_some() || matches!(error.kind(), ErrorKind::NotAllowed(_)))
+        };
+        let (file, name) = match self.file(id, argument) {
+            Err(error) if is_open(&error) => return Ok(()),
+            found => found.map_err(|error| self.placed(id, error, is_secret))?,
+        };
+        let document = self.read(&file, &name);
+        if document.as_ref().is_err_and(is_open) {
+            return Ok(());
+        }
+        let document = document.map_err(|error| {
             match error.diagnostics().iter().any(|it| it.location().is_some()) {
                 true => {
                     error.with_note("it is included here", self.sources.locate(self.tree[id].span))
@@ -144,6 +155,7 @@ impl Includer<'_> {
         })?;
         let given = FilePath::new(given.as_str().ok_or_else(|| {
             Error::invalid("the path of an include cannot be unknown or sensitive")
+                .waiting_for([&given])
         })?);
         let name = folder.unwrap_or(FilePath::new("")).join(given).display().to_string();
         let file = self

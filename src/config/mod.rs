@@ -44,6 +44,7 @@ mod interpolated;
 mod session;
 
 // Each of these adds methods to the session, and they call each other.
+mod check;
 mod computed_keys;
 mod containers;
 mod matches;

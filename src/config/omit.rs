@@ -21,16 +21,8 @@ pub(super) fn may_omit(code: &Code) -> bool {
 
 /// What the `outcome` of such code means.
 pub(super) fn settled(code: &Code, outcome: Result<Value>) -> Result<Value> {
-    let is_call = |error: &Error| {
-        let span = error
-            .diagnostics()
-            .first()
-            .filter(|it| it.kind == ErrorKind::Omit)
-            .and_then(|it| it.span);
-        span.is_some_and(|span| has_call(code, code.root(), Some(span)))
-    };
     match outcome {
-        Err(error) if is_call(&error) => Ok(Value::NULL.tagged(Some(&OMITTED.into()))),
+        Err(error) if is_in_place(code, &error) => Ok(Value::NULL.tagged(Some(&OMITTED.into()))),
         // In a list, the next item may take its place, so not even the type is known.
         Ok(open) if open.is_unknown() => {
             Ok(Value::from(Value::unknown_from(Type::Dynamic, [&open]))
@@ -38,6 +30,13 @@ pub(super) fn settled(code: &Code, outcome: Result<Value>) -> Result<Value> {
         }
         outcome => outcome,
     }
+}
+
+/// Whether `error` is that of a call of `omit` which stands where it may.
+pub(super) fn is_in_place(code: &Code, error: &Error) -> bool {
+    let span =
+        error.diagnostics().first().filter(|it| it.kind == ErrorKind::Omit).and_then(|it| it.span);
+    span.is_some_and(|span| has_call(code, code.root(), Some(span)))
 }
 
 fn has_call(code: &Code, op: &Op, at: Option<Span>) -> bool {

@@ -15,6 +15,7 @@ use super::program::Program;
 
 use super::session::Session;
 use super::slots::SlotId;
+use crate::check::Found;
 use crate::code::ast::Expr;
 use crate::code::{Variable, Variables};
 use crate::document::{Document, Kind};
@@ -151,6 +152,12 @@ impl RawConfig {
         done.warnings.splice(..0, self.warnings.iter().cloned());
         done.key.clone_from(&self.key);
         Ok(done)
+    }
+
+    /// Adds what is wrong with it for every input. `scope` is prepared for that.
+    pub(crate) fn check(&self, scope: &Scope, found: &mut Found) -> Result<()> {
+        found.mistakes.extend_from_slice(&self.warnings);
+        self.in_session(scope, 0, |session| session.check(found))
     }
 
     /// Evaluates an expression that may refer to this document. Only what it reads is computed.

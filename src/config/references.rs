@@ -118,6 +118,16 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
+    /// Whether the map has a computed key that some input may give any name.
+    fn has_open_key(&self, map: NodeId) -> bool {
+        let is_map = matches!(self.program.tree()[map].kind, Kind::Mapping(_));
+        let entries = if is_map { self.navigator.computed_entries(map) } else { Vec::new() };
+        entries
+            .into_iter()
+            .step_by(2)
+            .any(|key| self.value_so_far(key).is_some_and(|it| it.is_unknown()))
+    }
+
     /// Whether each of the two nodes may lead to the other.
     fn lie_on_cycle(&self, first: NodeId, second: NodeId) -> bool {
         self.cycles.join(first, second, |id| {
@@ -253,6 +263,9 @@ impl Resolver for Reader<'_, '_> {
                 .and_then(PathStep::key)
                 .is_some_and(|key| session.navigator.written(node, &key).is_some())
         };
+        if is_missing && session.scope.host().is_checking && session.has_open_key(node) {
+            return Ok(found(Value::unknown()));
+        }
         let base = || if is_written() { Ok(None) } else { session.base(node) };
         Ok(match is_missing {
             false => session.beneath(node)?.map_or_else(|| self.itself(), found),

@@ -28,7 +28,7 @@ pub(crate) struct Session<'a> {
     pub(super) worklist: Worklist<'a>,
     pub(super) cycles: Cycles<NodeId>,
     containers: RefCell<Containers>,
-    /// Those of the slots that have a value.
+    /// Those of the slots that have a value. In a check, all that it has found in them.
     pub(super) warnings: RefCell<BTreeMap<JobId, Vec<Error>>>,
 }
 
@@ -122,11 +122,12 @@ impl<'a> Session<'a> {
             Work::Code(code) => {
                 let reader = self.reader(Some(id));
                 let evaluator = self.evaluator(code, Some(slot.node)).in_document(&reader);
-                let value = if slot.may_omit {
-                    omit::settled(code, evaluator.run())?
+                let outcome = if self.scope.host().is_checking {
+                    self.check_code(id, &evaluator)
                 } else {
-                    evaluator.run()?
+                    evaluator.run()
                 };
+                let value = if slot.may_omit { omit::settled(code, outcome)? } else { outcome? };
                 match tree.code_at(slot.node).and_then(|code| code.tag) {
                     _ if slot.may_omit && is_omitted(&value) => return Ok(value),
                     _ if slot.context.is_key => evaluator
@@ -146,6 +147,13 @@ impl<'a> Session<'a> {
         };
         let value = value.sensitive_if(tree[slot.node].is_secret());
         if tree.has_notes() { self.with_marks(slot.node, value) } else { Ok(value) }
+    }
+
+    #[inline(never)]
+    fn check_code(&self, id: SlotId, evaluator: &Evaluator<'_>) -> Result<Value> {
+        let (outcome, found) = evaluator.check(&[]);
+        self.warnings.borrow_mut().extend((!found.is_empty()).then_some((id as JobId, found)));
+        outcome
     }
 
     fn with_marks(&self, node: NodeId, mut value: Value) -> Result<Value> {

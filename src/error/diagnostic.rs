@@ -51,6 +51,8 @@ pub(crate) struct Note {
 impl Diagnostic {
     /// Of one kind. Each warning holds its whole key, and a file may have the same slip on every line.
     pub(crate) const WARNINGS_MAX: usize = 100;
+    /// In one file or template. More suggest that it is in another language.
+    pub(crate) const SYNTAX_ERRORS_MAX: usize = 100;
     pub(super) fn new(kind: ErrorKind) -> Self {
         let help = match kind {
             ErrorKind::Limit(limit) => Some(Help::Fixed(Advice::hint(Hint::RaiseLimit(limit)))),
@@ -99,6 +101,19 @@ impl Diagnostic {
     /// Where it is, if the input came from text.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
+    }
+
+    /// A copy whose files are named from `folder`, as the files of a module are in a report.
+    #[must_use]
+    pub fn relative_to(&self, folder: impl AsRef<std::path::Path>) -> Self {
+        let renamed = |location: &Option<Location>| {
+            location.as_ref().map(|it| it.relative_to(folder.as_ref()))
+        };
+        let notes = self
+            .notes
+            .iter()
+            .map(|note| Note { text: note.text.clone(), location: renamed(&note.location) });
+        Self { location: renamed(&self.location), notes: notes.collect(), ..self.clone() }
     }
 
     /// The key of the document that it is about.

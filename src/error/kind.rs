@@ -123,6 +123,12 @@ pub enum ErrorKind {
     /// A warning: an attribute is read from the state of an instance that will change.
     #[error("this is the state's value, but the instance will change")]
     StaleState,
+    /// A warning: no other expression names this variable or local.
+    #[error("nothing uses this")]
+    Unused,
+    /// A warning: a key under `env` takes the place of the environment's variable.
+    #[error("this key hides the environment variable of its name from the keys that read it")]
+    HidesVariable,
 }
 
 impl From<ConversionError> for ErrorKind {
@@ -194,6 +200,8 @@ impl ErrorKind {
             Self::Condition(_) => "condition",
             Self::Module(_) => "module",
             Self::StaleState => "stale-state",
+            Self::Unused => "unused",
+            Self::HidesVariable => "hides-variable",
         }
     }
 

@@ -105,6 +105,10 @@ impl Error {
             .is_none_or(|it| matches!(it.kind(), ErrorKind::NoSuchMember { .. }))
     }
 
+    pub(crate) fn is_undefined(&self) -> bool {
+        self.diagnostics().first().is_some_and(|it| matches!(it.kind, ErrorKind::Undefined(_)))
+    }
+
     pub(crate) fn is_blocked(&self) -> bool {
         self.propagation() == Propagation::Blocked
     }
@@ -289,6 +293,11 @@ impl Error {
     /// Notes that the template that failed is itself a sensitive value, if it is.
     pub(crate) fn in_secret(self, is_secret: bool) -> Self {
         self.edit(|diagnostic| diagnostic.exposure.is_in_secret |= is_secret)
+    }
+
+    /// For a failure that some input avoids, which a check reports as a warning.
+    pub(crate) fn softened(self) -> Self {
+        self.edit(|diagnostic| diagnostic.severity = Severity::Warning)
     }
 
     /// The same diagnostics, as warnings.

@@ -328,7 +328,9 @@ impl Evaluator<'_> {
             Value::Null(_) => Value::sequence(SequenceKind::Tuple, Vec::new()),
             Value::Unknown(unknown) if unknown.known_attributes().is_none() => {
                 self.budget.spend_walk(source)?;
-                return self.budget.admit_built(self.splat_unknown(source, unknown, &apply)?);
+                return self
+                    .budget
+                    .admit_built(self.if_reached(|| self.splat_unknown(source, unknown, &apply))?);
             }
             Value::Sequence(items) => {
                 self.budget.spend_members(items.len())?;

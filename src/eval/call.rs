@@ -53,7 +53,25 @@ impl Evaluator<'_> {
             many = vec![EMPTY; arguments.len()];
             &mut many[..]
         };
-        for (argument, value) in arguments.iter().zip(&mut *values) {
+        self.put_arguments(function, arguments, expands_last, rounds, values)?;
+        if expands_last {
+            return self
+                .call_expanded(function, values.to_vec(), arguments)
+                .map(|result| *out = Cow::Owned(result));
+        }
+        self.apply(function, values, arguments, out)
+    }
+
+    #[inline(always)]
+    pub(super) fn put_arguments<'v>(
+        &'v self,
+        function: &Function,
+        arguments: &'v [Op],
+        expands_last: bool,
+        rounds: Rounds<'v>,
+        values: &mut [Slot<'v>],
+    ) -> Result<()> {
+        for (argument, value) in arguments.iter().zip(values) {
             match argument.kind {
                 Kind::Reference(_) if function.reads_shape && !expands_last => {
                     self.reference(argument, Some(&Need::Shape), rounds, value)?
@@ -61,12 +79,18 @@ impl Evaluator<'_> {
                 _ => self.put(argument, rounds, value)?,
             }
         }
-        if expands_last {
-            return self
-                .call_expanded(function, values.to_vec(), arguments)
-                .map(|result| *out = Cow::Owned(result));
-        }
-        self.apply(function, values, arguments, out)
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn apply_apart(
+        &self,
+        function: &Function,
+        values: &mut [Slot<'_>],
+        exprs: &[Op],
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
+        self.apply(function, values, exprs, out)
     }
 
     #[inline(always)]
@@ -88,7 +112,7 @@ impl Evaluator<'_> {
     }
 
     #[cold]
-    fn no_such_function(&self, name: &str, call: Span) -> Error {
+    pub(super) fn no_such_function(&self, name: &str, call: Span) -> Error {
         let names: Vec<Text> = self
             .builtins
             .iter()
@@ -107,7 +131,7 @@ impl Evaluator<'_> {
     }
 
     #[inline(never)]
-    fn call_expanded(
+    pub(super) fn call_expanded(
         &self,
         function: &Function,
         mut values: Vec<Cow<'_, Value>>,
@@ -338,7 +362,7 @@ impl Evaluator<'_> {
 
 impl Function {
     #[inline]
-    fn check_arity(&self, given: usize) -> Result<()> {
+    pub(super) fn check_arity(&self, given: usize) -> Result<()> {
         if given >= self.required && (self.is_variadic || given <= self.params.len()) {
             return Ok(());
         }

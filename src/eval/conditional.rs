@@ -134,7 +134,7 @@ impl Evaluator<'_> {
 
     /// Gives the value in `slot` the type that it shares with `other`, and the marks of all.
     #[inline(never)]
-    fn decided(
+    pub(super) fn decided(
         &self,
         slot: &mut Slot<'_>,
         other: Option<&Value>,
@@ -207,7 +207,7 @@ impl Evaluator<'_> {
     }
 
     /// An untyped null takes the other's type, and an untyped unknown leaves the type open.
-    fn common_type(&self, yes: &Value, no: &Value, span: Span) -> Result<Type> {
+    pub(super) fn common_type(&self, yes: &Value, no: &Value, span: Span) -> Result<Type> {
         for branch in [yes, no] {
             // The type of a collection is no larger than any one member.
             let sample = branch.element_type().and(branch.members().next());
@@ -237,7 +237,17 @@ impl Evaluator<'_> {
             self.quietly(|| self.attempt(expr, rounds))
                 .map(|value| value.map_or_else(|_| Value::unknown(), Cow::into_owned))
         };
-        let (yes, no) = (branch(yes)?, branch(no)?);
+        self.between(choice, branch(yes)?, branch(no)?, span)
+    }
+
+    /// What is known of a value that will be `yes` or `no`.
+    pub(super) fn between(
+        &self,
+        choice: &Value,
+        yes: Value,
+        no: Value,
+        span: Span,
+    ) -> Result<Value> {
         let ty = self.common_type(&yes, &no, span)?;
         if yes.is_null() && no.is_null() {
             let is_sensitive = [choice, &yes, &no].into_iter().any(Value::is_sensitive);

@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell};
 use std::sync::LazyLock;
 
 use super::budget::Budget;
+use super::findings::Findings;
 use super::function::{Caller, Functions};
 use super::host::Host;
 use super::resolver::{ModuleNames, Resolver};
@@ -83,7 +84,7 @@ pub(crate) struct Evaluator<'a> {
     /// Built at the first call.
     pub builtins: &'a LazyLock<Functions>,
     pub(super) ops: Ops<'a>,
-    code: &'a Code,
+    pub(super) code: &'a Code,
     /// The document or module that the expression is in.
     pub(super) document: Option<&'a dyn Resolver>,
     /// The module that the scope holds.
@@ -95,10 +96,12 @@ pub(crate) struct Evaluator<'a> {
     pub(super) reads_only_scope: bool,
     /// Whether nobody will read an ordinary error of the running part, so that it needs no words.
     pub(super) is_quiet: Cell<bool>,
+    /// Where failures go, during a [check](Evaluator::check).
+    pub(super) findings: Option<&'a Findings>,
     /// The folder of the file that the expression is in.
-    folder: Option<&'a std::path::Path>,
+    pub(super) folder: Option<&'a std::path::Path>,
     /// The levels taken by the expressions whose functions are rendering this one.
-    outer_depth: usize,
+    pub(super) outer_depth: usize,
 }
 
 impl<'a> Evaluator<'a> {
@@ -131,6 +134,7 @@ impl<'a> Evaluator<'a> {
             locals: None,
             reads_only_scope: module.is_none() && scope.is_all_in_tree(),
             is_quiet: Cell::new(false),
+            findings: None,
             folder: None,
             outer_depth: 0,
         }
@@ -176,8 +180,7 @@ impl<'a> Evaluator<'a> {
         Ok(take(&mut value))
     }
 
-    /// Like [`Evaluator::run`], for one round of code that is [shared across](Code::share_across) many.
-    #[cfg(feature = "terraform")]
+    /// Like [`Evaluator::run`], for one round of code that is shared across many.
     pub fn run_sharing(&self, shared: &[SharedPart]) -> Result<Value> {
         let round = Round { key: &Value::NULL, value: &Value::NULL, shared, outer: None };
         self.eval(self.code.root(), Some(&round)).map(Cow::into_owned)
@@ -239,6 +242,24 @@ impl<'a> Evaluator<'a> {
 
     #[inline(never)]
     fn compound<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>, out: &mut Slot<'v>) -> Result<()> {
+        match self.findings {
+            None => self.operate(op, rounds, out),
+            Some(findings) => self.check_compound(findings, op, rounds, out),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn operate_apart<'v>(
+        &'v self,
+        op: &'v Op,
+        rounds: Rounds<'v>,
+        out: &mut Slot<'v>,
+    ) -> Result<()> {
+        self.operate(op, rounds, out)
+    }
+
+    #[inline(always)]
+    fn operate<'v>(&'v self, op: &'v Op, rounds: Rounds<'v>, out: &mut Slot<'v>) -> Result<()> {
         let ops = &self.ops;
         let outcome = match op.kind {
             _ if let Err(limit) = self.budget.spend_steps(1) => Err(limit),

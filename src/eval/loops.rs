@@ -40,6 +40,17 @@ impl Evaluator<'_> {
     ) -> Result<()> {
         let (for_, mut collection) = (&self.ops.parts_of(head), EMPTY);
         self.put(for_.collection, rounds, &mut collection)?;
+        self.loop_over(for_, &collection, rounds, out)
+    }
+
+    #[inline]
+    pub(super) fn loop_over(
+        &self,
+        for_: &LoopParts<'_>,
+        collection: &Value,
+        rounds: Rounds<'_>,
+        out: &mut Slot<'_>,
+    ) -> Result<()> {
         let mut gathered =
             Gathered { is_sensitive: collection.is_sensitive(), ..Gathered::default() };
         let was_in_secret_loop = self.budget.is_in_secret_loop.get();
@@ -47,7 +58,7 @@ impl Evaluator<'_> {
         let mut gather = |text: Option<&mut TextBuilder<'_>>| {
             self.gather(for_, collection.exposed(), rounds, text, &mut gathered)
         };
-        let outcome = if head.shape == ForShape::Text {
+        let outcome = if for_.head.shape == ForShape::Text {
             self.join(|text| gather(Some(text)), out)
         } else {
             gather(None)
@@ -153,7 +164,9 @@ impl Evaluator<'_> {
         gathered: &mut Gathered,
     ) -> Result<()> {
         for part in parts {
-            gathered.undecided.extend(self.attempt(part, rounds)?.map(Cow::into_owned));
+            gathered
+                .undecided
+                .extend(self.if_reached(|| self.attempt(part, rounds))?.map(Cow::into_owned));
         }
         Ok(())
     }

@@ -126,7 +126,7 @@ impl Evaluator<'_> {
 
     /// Replaces `left` with the result.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn binary(
+    pub(super) fn binary(
         &self,
         operator: Operator,
         left: &mut Slot<'_>,
@@ -290,7 +290,7 @@ impl Evaluator<'_> {
 
     /// For operands that fail, need converting, or are null, unknown or sensitive.
     #[inline(never)]
-    fn logic_of_others(
+    pub(super) fn logic_of_others(
         &self,
         deciding: bool,
         [left, right]: [Result<&Value>; 2],
@@ -347,7 +347,7 @@ fn holds(comparison: Operator, order: Ordering) -> bool {
 
 /// Null counts as false here.
 #[inline(always)]
-fn decides(operand: &Value, deciding: bool) -> bool {
+pub(super) fn decides(operand: &Value, deciding: bool) -> bool {
     !operand.is_unknown() && (operand.exposed().as_bool() == Some(true)) == deciding
 }
 

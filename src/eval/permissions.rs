@@ -59,6 +59,23 @@ impl Scope {
         self
     }
 
+    /// Makes all that is not given unknown: `var`, the environment, sources and impure calls.
+    pub(crate) fn prepare_for_check(&mut self) {
+        self.defer_impure_functions().source("var", |_| Ok(None));
+        let host = self.host_mut();
+        host.is_checking = true;
+        let unknown =
+            Environment::Unknown { win: matches!(host.environment, Environment::Process) };
+        host.environment = match &host.environment {
+            Environment::Given(given) => {
+                let given =
+                    given.iter().map(|(name, text)| (name.as_str().into(), text.as_str().into()));
+                Environment::OverFiles(unknown.into(), Arc::new(given.collect()))
+            }
+            _ => unknown,
+        };
+    }
+
     /// The limits of evaluation.
     pub fn limits(&self) -> &Limits {
         &self.host().limits

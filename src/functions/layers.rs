@@ -30,8 +30,11 @@ fn required(args: &Arguments<'_>) -> Result<Value> {
     Err(why.into_iter().fold(Error::new(ErrorKind::Required), Error::with_detail))
 }
 
-/// A project puts the file in place of the call before anything runs.
-fn include(_: &Arguments<'_>) -> Result<Value> {
+/// A project puts the file in place of the call before anything runs, unless a check cannot read it.
+fn include(args: &Arguments<'_>) -> Result<Value> {
+    if args.caller.host().is_checking {
+        return Ok(Value::unknown());
+    }
     Err(Error::invalid(
         "`include` works only as the whole value of a key, in a file that is loaded as a layer",
     )

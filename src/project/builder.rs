@@ -28,16 +28,16 @@ pub struct ProjectBuilder {
     pub(super) options: Options,
     pub(super) layers: Vec<Input>,
     pub(super) env_files: Vec<Input>,
-    env_prefixes: Vec<String>,
+    pub(super) env_prefixes: Vec<String>,
     pub(super) overrides: Vec<Override>,
-    merge_keys: Vec<MergeKey>,
-    document_keys: Vec<Path>,
+    pub(super) merge_keys: Vec<MergeKey>,
+    pub(super) document_keys: Vec<Path>,
     pub(super) scope_files: Vec<Input>,
     pub(super) var_files: Vec<Input>,
     pub(super) vars: Vec<(String, String)>,
     pub(super) unknowns: Vec<Path>,
     /// The marks that may match nothing.
-    optional_marks: Vec<Path>,
+    pub(super) optional_marks: Vec<Path>,
     #[cfg(feature = "terraform")]
     pub(super) module: Option<(std::path::PathBuf, Option<Input>)>,
     #[cfg(feature = "terraform")]

@@ -44,7 +44,13 @@ impl EnvFiles {
                 .interpolate(&scope)
             };
             let done = fill_in()
-                .and_then(|done| done.require_known().map(|()| done))
+                .and_then(|done| {
+                    if scope.host().is_checking {
+                        Ok(done)
+                    } else {
+                        done.require_known().map(|()| done)
+                    }
+                })
                 .map_err(Error::without_excerpts)?;
             merged = done.config().view().to_value();
             warnings.extend(done.warnings);

@@ -78,6 +78,10 @@ impl Input {
         if let Origin::File(path) = &self.origin { Some(path) } else { None }
     }
 
+    pub(super) fn can_be_read_again(&self) -> bool {
+        self.path().map_or(!matches!(self.origin, Origin::Stdin), Path::is_file)
+    }
+
     pub(super) fn is_absent(&self) -> bool {
         self.is_optional && self.path().is_some_and(|path| matches!(path.try_exists(), Ok(false)))
     }

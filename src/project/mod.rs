@@ -11,6 +11,7 @@ mod values;
 
 mod builder;
 
+mod check;
 mod loader;
 
 pub use builder::ProjectBuilder;

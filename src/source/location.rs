@@ -1,6 +1,7 @@
 //! A span with its text: lines and columns.
 
 use std::fmt;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde::ser::SerializeStruct;
@@ -37,6 +38,38 @@ impl Location {
     /// The name that the text was read under.
     pub fn file(&self) -> &str {
         &self.source.name
+    }
+
+    /// The name of its file from `folder`, with `/` between the parts.
+    pub(crate) fn file_from(&self, folder: &Path) -> String {
+        let file = Path::new(self.file());
+        let inside = file
+            .strip_prefix(folder)
+            .ok()
+            .or((folder == "." && file.is_relative()).then_some(file));
+        let relative = inside.map(Into::into).or_else(|| {
+            let file =
+                Path::new(".").join(file.parent()?).canonicalize().ok()?.join(file.file_name()?);
+            let folder = folder.canonicalize().ok()?;
+            let shared =
+                folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+            let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+            Some(up.chain(file.components().skip(shared)).collect::<PathBuf>())
+        });
+        relative
+            .as_deref()
+            .unwrap_or(file)
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    pub(crate) fn relative_to(&self, folder: &Path) -> Self {
+        match self.source.kind {
+            SourceKind::File => {
+                Self { source: self.source.renamed(self.file_from(folder)), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
     }
 
     /// The line, from 1.

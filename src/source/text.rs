@@ -9,7 +9,7 @@ pub(crate) struct Source {
     pub name: String,
     pub text: Text,
     pub kind: SourceKind,
-    line_starts: OnceLock<Vec<u32>>,
+    line_starts: Arc<OnceLock<Vec<u32>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,13 +27,22 @@ impl Source {
             name: name.into(),
             text: text.into(),
             kind: SourceKind::File,
-            line_starts: OnceLock::new(),
+            line_starts: Arc::default(),
         })
     }
 
     /// For what an override gives. Its text is its name, since the value may be a secret.
     pub fn named(name: &str, kind: SourceKind) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: name.into(), kind, line_starts: OnceLock::new() })
+        Arc::new(Self { name: name.into(), text: name.into(), kind, line_starts: Arc::default() })
+    }
+
+    pub(super) fn renamed(&self, name: String) -> Arc<Self> {
+        Arc::new(Self {
+            name,
+            text: self.text.clone(),
+            kind: self.kind,
+            line_starts: self.line_starts.clone(),
+        })
     }
 
     /// The number, from 1, and the start of the line that holds `offset`.

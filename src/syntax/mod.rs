@@ -8,6 +8,7 @@ mod cuts;
 mod delimiters;
 mod errors;
 mod lexer;
+mod markers;
 #[cfg(feature = "hcl")]
 mod member;
 mod parser;
@@ -17,6 +18,8 @@ mod prompt;
 mod quote;
 #[cfg(feature = "terraform")]
 mod respan;
+#[cfg(feature = "hcl")]
+mod sections;
 mod shell;
 mod shell_lexer;
 mod template;
@@ -24,6 +27,7 @@ mod token;
 
 pub use delimiters::Delimiters;
 pub(crate) use lexer::Entry;
+pub(crate) use markers::with_later_errors;
 pub(crate) use parser::{compile, parse};
 pub(crate) use prompt::{entry_for_prompt, openers};
 pub(crate) use quote::{CodeText, may_mark_secrets};

@@ -216,6 +216,10 @@ impl<'a> Session<'a> {
         if let Some(field) = field {
             value = field.conformed(&value, &mut address, self.budget)?;
         }
+        // A provider may turn a list into a set, or fill in a block.
+        if self.is_checking && !is_terraform_data(item) {
+            return Ok(field.map_or_else(Value::unknown, |field| field.awaited(&address)));
+        }
         let (Some(all), Some(recorded)) = (all, recorded) else { return Ok(value) };
         for (mut inside, ends_in_brackets) in self.ignored(item, name) {
             // A key in brackets picks from a map only. Of an object that no provider converts, all is ignored.

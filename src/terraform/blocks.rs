@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::content::{Block, Dynamic, Form};
 
 use super::session::{Frame, Session};
-use crate::error::{Error, Result};
+use crate::error::{Error, Propagation, Result};
 use crate::eval::{Local, Locals};
 use crate::value::{Origin, Path, Type, Unknown, Value};
 
@@ -49,6 +49,19 @@ impl<'a> Session<'a> {
         list: &mut List,
     ) -> Result<()> {
         let iterators = self.evaluate(frame, for_each, locals).and_then(|collection| {
+            if let Some(open) = collection
+                .exposed()
+                .as_unknown()
+                .filter(|it| self.is_checking && !it.ty().is_primitive())
+            {
+                let (key, value) = open.any_entry();
+                self.check_block(
+                    frame,
+                    block,
+                    address,
+                    Some(&Local { name, value: &iterator(key, &value), outer: locals }),
+                )?;
+            }
             self.budget.spend_members(collection.exposed().length_bounds().0)?;
             list.iterators(&collection).map_err(|error| self.sandbox.place(error, for_each))
         });
@@ -97,9 +110,27 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// Checks a block of which there may be none.
+    #[inline(never)]
+    fn check_block(
+        &self,
+        frame: &Rc<Frame<'a>>,
+        block: &Block,
+        address: &mut Path,
+        locals: Locals<'_>,
+    ) -> Result<()> {
+        let (outer, mut list) = (self.passed.take(), List::default());
+        let outcome = self.block(frame, block, address, locals, &mut list);
+        let found = self.passed.replace(outer);
+        self.passed.borrow_mut().extend(found.into_iter().map(Error::softened));
+        outcome.and(
+            list.failures.filter(|it| it.propagation() >= Propagation::Fatal).map_or(Ok(()), Err),
+        )
+    }
+
     /// For a listing, notes where the block at `address` and its attributes are written.
     fn note_ranges(&self, address: &Path, block: &Block) {
-        if self.keeps_going {
+        if self.keeps_going && !self.is_checking {
             let attributes =
                 block.content.iter().filter(|(_, it)| matches!(it.form, Form::Code(_)));
             let attributes = attributes.map(|(name, it)| (address.join(name.clone()), it.range()));

@@ -25,7 +25,7 @@ impl<'a> Session<'a> {
     ) -> Result<Value> {
         let names =
             Names { session: self, frame, sees_inside_calls: false, doubts_empty_blocks: false };
-        let scope = self.sandbox.scope_in(&frame.folder.path);
+
         self.budget.spend_steps(SETUP_STEPS)?;
         let (compiled, shared) = match locals.map(|locals| code.shared_code(locals)) {
             Some((compiled, count @ 1..)) => {
@@ -35,11 +35,16 @@ impl<'a> Session<'a> {
         };
         let run = |doubts_empty_blocks: bool| {
             let names = Names { doubts_empty_blocks, ..names };
-            Evaluator::new(compiled, scope, &BUILTINS, self.budget)
-                .in_document(&names)
-                .in_folder(Some(&self.folders.root.path))
-                .with_locals(locals)
-                .run_sharing(shared.as_deref().filter(|_| !doubts_empty_blocks).unwrap_or_default())
+            let evaluator = self.evaluator(compiled, frame).in_document(&names).with_locals(locals);
+            let shared = shared.as_deref().filter(|_| !doubts_empty_blocks).unwrap_or_default();
+            if !self.is_checking {
+                return evaluator.run_sharing(shared);
+            }
+            let (outcome, found) = evaluator.check(shared);
+            self.passed
+                .borrow_mut()
+                .extend(found.into_iter().map(|error| self.sandbox.place(error, code)));
+            outcome
         };
         // Code that fails may count on a block that its provider adds.
         let outcome = run(false).or_else(|error| {
@@ -54,6 +59,12 @@ impl<'a> Session<'a> {
             });
         }
         outcome.map_err(|error| self.sandbox.place(error, code))
+    }
+
+    /// An evaluator for code of the module `frame`. It does not see the module's names yet.
+    pub fn evaluator<'e>(&'e self, code: &'e Code, frame: &Frame<'a>) -> Evaluator<'e> {
+        Evaluator::new(code, self.sandbox.scope_in(&frame.folder.path), &BUILTINS, self.budget)
+            .in_folder(Some(&self.folders.root.path))
     }
 
     /// What the instances of a resource or call share of `code`, in one instance of their module.

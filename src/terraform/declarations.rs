@@ -77,6 +77,10 @@ pub(super) struct Declarations {
     pub failures: Option<Error>,
     /// The same for the parts that only a listing reads.
     pub late_failures: Option<Error>,
+    /// The starts of the addresses that what could not be read may declare.
+    pub lost: Vec<Path>,
+    /// What the code refers to that is never evaluated, such as that of a backend.
+    pub also_named: Vec<Path>,
 }
 
 /// A block such as `provider`, `moved` or `check`.

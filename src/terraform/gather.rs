@@ -9,9 +9,10 @@ use super::declarations::{
     DECLARING_BLOCKS, Declarations, Item, ItemKind, OTHER_BLOCKS, OtherBlock, Role,
 };
 use super::rewrite;
+use crate::code::Code;
 use crate::error::{Error, Result, suggest};
 use crate::source::Source;
-use crate::syntax::body::{Member, MemberKind, Name};
+use crate::syntax::body::{Body, Member, MemberKind, Name};
 use crate::syntax::may_mark_secrets;
 use crate::value::{Path, PathStep, Text};
 
@@ -24,6 +25,12 @@ pub(super) struct Gatherer {
 }
 
 impl Gatherer {
+    /// For a file that cannot be read at all.
+    pub fn lose_file(&mut self, error: Error) {
+        self.declarations.lost.push(Path::default());
+        self.fail(error);
+    }
+
     pub fn fail(&mut self, error: Error) {
         error.add_to(&mut self.failures);
     }
@@ -32,11 +39,16 @@ impl Gatherer {
     pub fn add_file(
         &mut self,
         source: Arc<Source>,
-        members: Vec<Member>,
+        Body { members, broken, errors }: Body,
         is_override: bool,
     ) -> Result<()> {
-        let mut failures = None;
+        let mut failures = errors.map(|error| guarded(error.in_source(&source), &source));
+        broken
+            .iter()
+            .for_each(|part| self.declarations.lost.extend(declared_in(part.of(&source.text))));
         for member in members {
+            note_unread(&member, false, &mut self.declarations.also_named);
+            let whole = member.name.span.to(member.span);
             if OTHER_BLOCKS.iter().any(|(word, _)| member.name.text == *word)
                 && matches!(member.kind, MemberKind::Block { .. })
             {
@@ -50,7 +62,11 @@ impl Gatherer {
                 .and_then(|items| {
                     items.into_iter().try_for_each(|item| self.add(item, is_override))
                 });
-            added.unwrap_or_else(|error| guarded(error, &source).add_to(&mut failures));
+            added.unwrap_or_else(|error| {
+                let text = if source.name.ends_with(".json") { "" } else { whole.of(&source.text) };
+                self.declarations.lost.extend(declared_in(text));
+                guarded(error, &source).add_to(&mut failures)
+            });
         }
         self.declarations.files.push(source);
         failures.map_or(Ok(()), Err)
@@ -117,6 +133,54 @@ impl Gatherer {
         }
         rewrite::special_calls(&mut declarations);
         Declarations { failures, ..declarations }
+    }
+}
+
+/// The starts of the addresses that a block which cannot be read may declare, with any that it has swallowed.
+fn declared_in(text: &str) -> Vec<Path> {
+    let start = |line: &str| -> Option<Path> {
+        let head = line.split(['{', '=']).next()?;
+        let mut words = head
+            .split(|it: char| !it.is_alphanumeric() && !"_-".contains(it))
+            .filter(|it| !it.is_empty());
+        let (word, labels) = words.next().and_then(|word| {
+            DECLARING_BLOCKS.iter().chain(&OTHER_BLOCKS).find(|it| it.0 == word)
+        })?;
+        let root = match *word {
+            "resource" => None,
+            "variable" => Some("var"),
+            "locals" => Some("local"),
+            other => Some(other),
+        };
+        Some(root.into_iter().chain(words.take(*labels)).collect())
+    };
+    let mut lines =
+        text.lines().skip_while(|line| !line.trim_start().starts_with(char::is_alphabetic));
+    [lines.next().and_then(start).unwrap_or_default()]
+        .into_iter()
+        .chain(lines.filter_map(start))
+        .collect()
+}
+
+/// Notes the references in the parts of `member` that no item keeps.
+fn note_unread(member: &Member, is_unread: bool, named: &mut Vec<Path>) {
+    match &member.kind {
+        MemberKind::Attribute(ast) if is_unread || member.name.text == "providers" => {
+            Code::of(ast).for_each_reference(|it| named.push(it.literal_path()))
+        }
+        MemberKind::Attribute(_) => {}
+        MemberKind::Block { body, .. } => {
+            for inner in body {
+                let has_labels = match &inner.kind {
+                    MemberKind::Block { body, .. } if inner.name.text == "dynamic" => {
+                        body.iter().any(|it| it.name.text == "labels")
+                    }
+                    MemberKind::Block { labels, .. } => !labels.is_empty(),
+                    MemberKind::Attribute(_) => false,
+                };
+                note_unread(inner, is_unread || has_labels, named);
+            }
+        }
     }
 }
 

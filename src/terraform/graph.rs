@@ -31,12 +31,21 @@ pub(super) struct Graph<'a> {
     sites: RefCell<Vec<Site<'a>>>,
     called: RefCell<foldhash::HashMap<(SiteId, usize), SiteId>>,
     cycles: Cycles<Vertex>,
+    /// It orders blocks for Terraform, but gives no value.
+    pub counts_depends_on: bool,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(folders: &'a Folders, budget: &'a Budget<'a>) -> Self {
         let sites = vec![Site { folder: &folders.root, call: None, depth: 0 }].into();
-        Self { folders, budget, sites, called: RefCell::default(), cycles: Cycles::default() }
+        Self {
+            folders,
+            budget,
+            sites,
+            called: RefCell::default(),
+            cycles: Cycles::default(),
+            counts_depends_on: false,
+        }
     }
 
     fn site(&self, id: SiteId) -> Site<'a> {
@@ -99,8 +108,7 @@ impl<'a> Graph<'a> {
             return reads;
         };
         let mut add = |site, code: &ModuleExpr| {
-            code.code()
-                .for_each_reference(|it| self.add_named(site, &it.literal_path(), &mut reads))
+            code.paths().iter().for_each(|path| self.add_named(site, path, &mut reads))
         };
         match (item.kind, site.call) {
             (ItemKind::Variable, Some((outer, call))) => {
@@ -114,6 +122,11 @@ impl<'a> Graph<'a> {
             }
             _ => item.for_each_code(|code| add(id, code)),
         }
+        item.meta
+            .code("depends_on")
+            .filter(|_| self.counts_depends_on)
+            .into_iter()
+            .for_each(|code| add(id, code));
         _ = self.budget.spend_steps(reads.len() as u64).and(self.budget.spend_members(1));
         reads
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::blocks::{iterator, undecided};
 use super::content::{Argument, Form};
-use super::declarations::ItemKind;
+use super::declarations::{Item, ItemKind};
 use super::load::{Folder, Target};
 use super::session::{Declared, Frame, Instance, JOB_BYTES, Job, Session};
 use crate::error::{Error, Result, suggest};
@@ -30,8 +30,11 @@ impl<'a> Instance<'a> {
             (_, Value::Unknown(_)) if self.of.item.settings.code("count").is_some() => {
                 ("count", Value::object([("index", Unknown::new(Type::Number).not_null())]))
             }
-            (_, Value::Unknown(_)) if self.of.item.settings.code("for_each").is_some() => {
-                ("each", iterator(Unknown::new(Type::String).not_null().into(), &Value::unknown()))
+            (_, Value::Unknown(all)) if self.of.item.settings.code("for_each").is_some() => {
+                let key = Value::from(Unknown::new(Type::String).not_null());
+                let value =
+                    if matches!(all.ty(), Type::Set(_)) { key.clone() } else { all.any_entry().1 };
+                ("each", iterator(key, &value))
             }
             _ => return evaluate(None),
         };
@@ -72,7 +75,12 @@ impl<'a> Session<'a> {
                     .check_bytes((instance_count(&expansion) as u64).saturating_mul(JOB_BYTES))?;
                 Ok(expansion)
             });
-        expansion.map_err(|error| self.sandbox.place(error, code))
+        // A check knows the type of `each.value`.
+        let keeps_type =
+            self.is_checking && value.is_unknown() && settings.code("for_each").is_some();
+        expansion
+            .map(|it| if keeps_type { value.exposed().clone() } else { it })
+            .map_err(|error| self.sandbox.place(error, code))
     }
 
     /// The value of a resource or call, given that of each instance.
@@ -93,6 +101,7 @@ impl<'a> Session<'a> {
             Value::Mapping(entries) => {
                 Ok(Value::object(entries.iter().map(|(key, _)| key.clone()).zip(instances()?)))
             }
+            _ if self.is_checking => Ok(Unknown::new(type_of_all(of.item, Type::Dynamic)).into()),
             unknown => Ok(unknown.clone()),
         }
     }
@@ -126,7 +135,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn called_folder(&self, of: &Declared<'a>) -> Result<Option<(&'a Folder, Target)>> {
+    pub fn called_folder(&self, of: &Declared<'a>) -> Result<Option<(&'a Folder, Target)>> {
         let Some(target) = self.graph.target(of.frame.site, of.item) else { return Ok(None) };
         match self.folders.called.get(target.number) {
             Some(Err(error)) if target.is_installed && self.spares_installed => {
@@ -147,7 +156,7 @@ impl<'a> Session<'a> {
     }
 
     /// A misspelt argument must not leave its variable at the default unnoticed.
-    fn check_call(&self, of: &Declared<'a>) -> Result<()> {
+    pub fn check_call(&self, of: &Declared<'a>) -> Result<()> {
         // A variable may be declared in a file that is broken.
         let Some((folder, _)) =
             self.called_folder(of)?.filter(|(it, _)| it.declarations.failures.is_none())
@@ -175,6 +184,15 @@ impl<'a> Session<'a> {
             Err(self.sandbox.place_at(error, &argument.location))
         };
         self.gather(of.item.content.iter().map(check)).map(drop)
+    }
+}
+
+/// The type of all the instances of `item`, where their number is not known.
+pub(super) fn type_of_all(item: &Item, instance: Type) -> Type {
+    match ["count", "for_each"].map(|name| item.settings.code(name).is_some()) {
+        [true, _] => Type::list(instance),
+        [_, true] => Type::map(instance),
+        _ => Type::Dynamic,
     }
 }
 

@@ -35,8 +35,7 @@ pub(super) fn list(session: &Session<'_>, is_full: bool) -> Result<Resources> {
         (&a.module_address.is_some(), &a.names).cmp(&(&b.module_address.is_some(), &b.names))
     });
     let variables = variables.into_iter().map(|(item, value)| (item.name(), value)).collect();
-    let folder =
-        [super::load::joined(session.folders.given_root(), "."), session.folders.root.path.clone()];
+    let folder = super::load::joined(session.folders.given_root(), ".");
     Ok(Resources {
         instances,
         outputs,
@@ -58,20 +57,6 @@ struct Lister<'s, 'a> {
 }
 
 impl<'a> Lister<'_, 'a> {
-    /// What `work` gives, or `None` with its error noted.
-    fn attempt<T>(&self, is_uncertain: bool, work: impl FnMut() -> Result<T>) -> Result<Option<T>> {
-        match self.session.drive(work) {
-            Err(error) if self.session.budget.is_spent() => Err(error),
-            outcome => Ok(outcome.map_err(|error| self.session.report(error, is_uncertain)).ok()),
-        }
-    }
-
-    fn value(&self, is_uncertain: bool, job: Job<'a>) -> Result<Value> {
-        Ok(self
-            .attempt(is_uncertain, || self.session.read(job.clone()))?
-            .unwrap_or_else(Value::unknown))
-    }
-
     /// Notes the conditions that do not hold for what is at `address`.
     fn note(&self, violations: impl FnOnce() -> Option<Error>, address: &Path, is_uncertain: bool) {
         let errors = self.is_full.then(violations).flatten();
@@ -95,7 +80,7 @@ impl<'a> Lister<'_, 'a> {
                 ItemKind::Resource => self.resource(&of)?,
                 ItemKind::Call(_) => self.call(&of)?,
                 _ if self.is_full => {
-                    self.value(frame.is_uncertain, Job::Whole(of.clone()))?;
+                    self.session.value(frame.is_uncertain, Job::Whole(of.clone()))?;
                     let name =
                         if item.kind == ItemKind::Variable { "validation" } else { "precondition" };
                     self.note(
@@ -121,7 +106,7 @@ impl<'a> Lister<'_, 'a> {
         let is_repeated = ["count", "for_each", "enabled"]
             .iter()
             .any(|name| of.item.settings.code(name).is_some());
-        let found = self.attempt(of.frame.is_uncertain, || self.session.instances(of))?;
+        let found = self.session.attempt(of.frame.is_uncertain, || self.session.instances(of))?;
         let mut instances = found.unwrap_or_else(|| {
             vec![Instance { of: of.clone(), expansion: Value::unknown(), position: 0 }]
         });
@@ -142,16 +127,14 @@ impl<'a> Lister<'_, 'a> {
                 session.sandbox.place_at(error, &of.item.location).under_key(&of.address())
             };
             match self
+                .session
                 .attempt(false, || session.called_frame(&instance).map_err(placed))?
                 .flatten()
                 .filter(|_| !is_hidden)
             {
-                Some(frame) if frame.is_in_loop() => session.report(
-                    placed(Error::invalid(
-                        "this call is part of a loop of modules that call each other",
-                    )),
-                    false,
-                ),
+                Some(frame) if frame.is_in_loop() => {
+                    session.report(session.loop_of_calls(of), false)
+                }
                 Some(frame) => {
                     self.module(&frame)?;
                     continue;
@@ -169,7 +152,8 @@ impl<'a> Lister<'_, 'a> {
         let argument = |entry: &'a (Text, _)| {
             Ok((
                 entry.0.clone(),
-                self.value(instance.is_uncertain(), Job::Argument(instance.clone(), entry))?,
+                self.session
+                    .value(instance.is_uncertain(), Job::Argument(instance.clone(), entry))?,
             ))
         };
         let arguments = Value::object(
@@ -193,7 +177,7 @@ impl<'a> Lister<'_, 'a> {
         let references: Arc<[String]> =
             if self.is_full { session.resources_read_by(of)?.into() } else { Arc::default() };
         let provider = full_name(&of.frame.folder.declarations, &key_of(of.item));
-        if let Some(Some(schema)) = self.attempt(false, || session.schema(of.item))? {
+        if let Some(Some(schema)) = self.session.attempt(false, || session.schema(of.item))? {
             let missing =
                 schema.check_required(|name| of.item.content.position(name).is_some()).err();
             missing.into_iter().for_each(|error| {
@@ -217,7 +201,10 @@ impl<'a> Lister<'_, 'a> {
             let action = match recorded {
                 _ if mode == Mode::Data => Action::Read,
                 None => Action::Create,
-                Some(_) if self.value(false, Job::Changes(instance.clone()))? == false.into() => {
+                Some(_)
+                    if self.session.value(false, Job::Changes(instance.clone()))?
+                        == false.into() =>
+                {
                     Action::NoOp
                 }
                 Some(_) => Action::Update,
@@ -266,6 +253,7 @@ impl<'a> Lister<'_, 'a> {
         );
         all.retain(|(_, value)| !value.is_null());
         let unwritten = self
+            .session
             .attempt(is_uncertain, || session.unwritten(instance, address))?
             .unwrap_or_default();
         let is_secret = |name: &Text| {
@@ -279,7 +267,7 @@ impl<'a> Lister<'_, 'a> {
                 .map(|(name, it)| (name.clone(), it.sensitive_if(is_secret(&name)))),
         );
         for entry in instance.written() {
-            let value = self.value(is_uncertain, Job::Argument(instance.clone(), entry))?;
+            let value = self.session.value(is_uncertain, Job::Argument(instance.clone(), entry))?;
             let old = recorded
                 .and_then(|all| all.get(&entry.0))
                 .filter(|_| !is_terraform_data(instance.of.item));
@@ -309,7 +297,7 @@ impl<'a> Lister<'_, 'a> {
             is_uncertain,
         );
         if self.is_full && !item.meta.blocks("postcondition").is_empty() {
-            let value = &self.value(is_uncertain, Job::Instance(instance.clone()))?;
+            let value = &self.session.value(is_uncertain, Job::Instance(instance.clone()))?;
             let check = |outer: Option<&Local<'_>>| {
                 session.violations(
                     frame,
@@ -404,7 +392,11 @@ impl<'a> Lister<'_, 'a> {
         items
             .filter(is_lasting)
             .map(|item| {
-                Ok((item, self.value(false, Job::Whole(Declared { frame: frame.clone(), item }))?))
+                Ok((
+                    item,
+                    self.session
+                        .value(false, Job::Whole(Declared { frame: frame.clone(), item }))?,
+                ))
             })
             .collect()
     }

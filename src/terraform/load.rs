@@ -15,7 +15,7 @@ use crate::limits::Limits;
 use crate::options::Options;
 use crate::source::Source;
 use crate::syntax::Delimiters;
-use crate::syntax::body::{self, Member};
+use crate::syntax::body::{self, Body};
 
 /// The root module and all that it can reach. Each folder is read once, however often it is called.
 #[derive(Clone)]
@@ -200,9 +200,12 @@ fn declarations_in(folder: &Path, limits: &Limits) -> Result<Declarations> {
     for (is_override, name) in files {
         let read = if name.ends_with(".json") { json_file } else { native_file };
         let path = file_in(folder, name);
-        read(&path, limits)
-            .and_then(|(source, members)| gatherer.add_file(source, members, is_override))
-            .unwrap_or_else(|error| gatherer.fail(unless_foreign(error, &path)));
+        match read(&path, limits) {
+            Ok((source, body)) => gatherer
+                .add_file(source, body, is_override)
+                .unwrap_or_else(|error| gatherer.fail(unless_foreign(error, &path))),
+            Err(error) => gatherer.lose_file(unless_foreign(error, &path)),
+        }
     }
     Ok(gatherer.finish())
 }
@@ -229,15 +232,13 @@ pub(super) fn source_of(path: &Path, limits: &Limits) -> Result<Arc<Source>> {
     Ok(Source::new(&name, decode::read_text(file, &name, size, limits)?.0))
 }
 
-pub(super) fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)> {
+pub(super) fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Body)> {
     let source = source_of(path, limits)?;
-    match body::parse(&source.text, Delimiters::Brace, limits) {
-        Ok(members) => Ok((source, members)),
-        Err(error) => Err(guarded(error.in_source(&source), &source)),
-    }
+    let body = body::recover(&source.text, Delimiters::Brace, limits);
+    Ok((source, body))
 }
 
-fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)> {
+fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Body)> {
     let source = source_of(path, limits)?;
     let reader = Reader::new().strict_json().options(&Options::new().limits(*limits));
     let document = reader.text(&source.name, &source.text).and_then(Document::only);
@@ -246,7 +247,7 @@ fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Vec<Member>)>
         Json { file: File(&source), tree, limits }.members(&tree[document.root])
     };
     match document.and_then(members) {
-        Ok(members) => Ok((source, members)),
+        Ok(members) => Ok((source, Body { members, ..Body::default() })),
         Err(error) => Err(guarded(error, &source)),
     }
 }

@@ -10,6 +10,7 @@ use crate::eval::{Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::limits::Limits;
 use crate::state::{KeyedNames, Mode, names_of};
+use crate::syntax::body::Body;
 use crate::syntax::body::{Member, MemberKind};
 use crate::value::{Text, Value};
 
@@ -39,7 +40,8 @@ impl Mocks {
     }
 
     pub fn add_file(&mut self, path: &std::path::Path, limits: &Limits) -> Result<()> {
-        let (source, members) = native_file(path, limits)?;
+        let (source, Body { members, errors, .. }) = native_file(path, limits)?;
+        errors.map_or(Ok(()), |error| Err(guarded(error.in_source(&source), &source)))?;
         let mut scope = Scope::new();
         scope.set_limits(*limits);
         self.add_all(File(&source), members, &scope).map_err(|error| guarded(error, &source))

@@ -59,6 +59,9 @@ mod reads;
 
 mod configuration;
 
+mod lint;
+
+mod check;
 mod listing;
 
 mod module;

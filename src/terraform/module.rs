@@ -16,9 +16,10 @@ use super::references;
 use super::resources::Resources;
 use super::sandbox::Sandbox;
 use super::session::Session;
-use super::sources::{Found, is_computed};
+use super::sources::{KnownSource, is_computed};
 use super::stored::State;
 use super::version;
+use crate::check::Found;
 use crate::code::Variable;
 use crate::config::{Interpolated, RawConfig};
 use crate::document::{Document, Shape};
@@ -305,6 +306,16 @@ impl Module {
         })
     }
 
+    /// Adds what is wrong with it for every input. `scope` is prepared for that, and `used` has what
+    /// the configs beside it name.
+    pub(crate) fn check(&self, scope: &Scope, used: Vec<Path>, found: &mut Found) -> Result<()> {
+        let budget = scope.budget(self.inputs.bytes);
+        self.in_session(scope, &budget, None, |session| {
+            session.graph.counts_depends_on = true;
+            super::check::check(session, &used, found)
+        })
+    }
+
     /// Whether `document` is meant as Terraform's state, or as the output of `terraform show -json`.
     pub fn is_state(document: &Document) -> bool {
         crate::state::is_terraform(document)
@@ -400,7 +411,7 @@ impl Module {
             module.in_plain_session(scope, budget, None, |session| {
                 let mut found = Vec::new();
                 session.find_sources(&session.root, &mut found);
-                for Found { key, caller, call, source } in found {
+                for KnownSource { key, caller, call, source } in found {
                     if is_local(&source) {
                         let from_root = caller
                             .path

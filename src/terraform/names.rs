@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use super::content::{Content, Form};
 use super::declarations::ItemKind;
+use super::instances::type_of_all;
 use super::overrides::awaited;
 use super::session::{Declared, Frame, Instance, Job, Session};
 
 use crate::error::{Error, Result};
 use crate::eval::{Lookup, Need, Resolver};
-use crate::value::{Path, PathStep, Value};
+use crate::value::{Path, PathStep, Type, Unknown, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Names<'s, 'a> {
@@ -111,6 +112,9 @@ impl<'a> Names<'_, 'a> {
         else {
             return whole(of);
         };
+        if let Some(typed) = self.attribute_of_any(&of, path, needs)? {
+            return Ok(Lookup::Found { value: typed, used: 0 });
+        }
         let Some((step, rest)) = path.split_first() else {
             let has = |setting| of.item.settings.code(setting).is_some();
             // A splat takes the map that `for_each` gives for one element.
@@ -151,6 +155,38 @@ impl<'a> Names<'_, 'a> {
             }
             None => Ok(Lookup::NOTHING),
         }
+    }
+
+    /// For a check, what a schema tells of an attribute of instances whose number is unknown.
+    fn attribute_of_any(
+        &self,
+        of: &Declared<'a>,
+        path: &[PathStep],
+        needs: &[Need],
+    ) -> Result<Option<Value>> {
+        let name = match (path, needs) {
+            _ if !self.session.is_checking
+                || type_of_all(of.item, Type::Dynamic) == Type::Dynamic =>
+            {
+                return Ok(None);
+            }
+            ([_, name, ..], _) | ([], [Need::Splat | Need::AnyMember, Need::Member(name), ..]) => {
+                name.key()
+            }
+            _ => None,
+        };
+        let Some((name, schema)) = name.zip(self.session.schema(of.item)?) else { return Ok(None) };
+        let is_unindexed = of.item.settings.code("count").is_some()
+            && path.first().is_some_and(|it| it.index().is_none());
+        if is_unindexed || !self.session.read(Job::Expansion(of.clone()))?.is_unknown() {
+            return Ok(None);
+        }
+        if path.is_empty() && needs.first() == Some(&Need::Splat) {
+            // With no instance, a splat reads nothing.
+            return schema.field(&name).map(|_| None).map_err(Error::softened);
+        }
+        let instance = Type::object([(name.clone(), schema.field(&name)?.content.ty())]);
+        Ok(Some(Unknown::new(type_of_all(of.item, instance)).into()))
     }
 
     /// For a lone call of a local module, an object with the names of its outputs.
@@ -303,7 +339,12 @@ impl<'a> Session<'a> {
                 let workspace = selected.unwrap_or_else(|| {
                     self.overrides.inputs.workspace.as_deref().unwrap_or("default").into()
                 });
-                Value::object([("workspace", workspace), ("applying", false.into())])
+                let applying = if self.is_checking {
+                    Unknown::new(Type::Bool).into()
+                } else {
+                    Value::from(false)
+                };
+                Value::object([("workspace", workspace), ("applying", applying)])
             }
             _ => return Ok(None),
         };

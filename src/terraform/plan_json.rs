@@ -103,7 +103,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn range(&mut self, location: &Location) -> Value {
         let new = || {
-            let (file, end) = (self.resources.file_of(location), location.end());
+            let (file, end) = (location.file_from(&self.resources.folder), location.end());
             let numbers = [
                 ("line", location.line()),
                 ("column", location.column()),

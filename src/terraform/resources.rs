@@ -20,8 +20,8 @@ pub struct Resources {
     pub(super) variables: Vec<(Text, Value)>,
     /// In the form of the plan's JSON.
     pub(super) configuration: Value,
-    /// What the names of the files start with, and the folder that this stands for.
-    pub(super) folder: [std::path::PathBuf; 2],
+    /// The root module's, which its files are named from.
+    pub(super) folder: std::path::PathBuf,
 }
 
 /// One instance of a resource or a data source.
@@ -139,30 +139,6 @@ impl Resources {
         let others = self.variables.iter().map(|(_, it)| it).chain([&self.configuration]);
         changes.flatten().chain(others).any(Value::contains_sensitive)
     }
-
-    /// The name of a file from the root module's folder.
-    pub(super) fn file_of(&self, location: &Location) -> String {
-        let (file, [given, real]) = (std::path::Path::new(location.file()), &self.folder);
-        let inside =
-            file.strip_prefix(given).ok().or((given == "." && file.is_relative()).then_some(file));
-        let relative = inside.map(Into::into).or_else(|| {
-            let file = file
-                .parent()
-                .map(|it| std::path::Path::new(".").join(it))?
-                .canonicalize()
-                .ok()?
-                .join(file.file_name()?);
-            let shared =
-                real.components().zip(file.components()).take_while(|(a, b)| a == b).count();
-            let up = real.components().skip(shared).map(|_| std::path::Component::ParentDir);
-            Some(up.chain(file.components().skip(shared)).collect::<std::path::PathBuf>())
-        });
-        relative
-            .as_deref()
-            .unwrap_or(file)
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/")
-    }
 }
 
 /// An address as Terraform spells it.
@@ -204,7 +180,7 @@ impl fmt::Display for Resources {
         for Resource { address, action, location, instances_known, .. } in &self.instances {
             let place = location
                 .as_ref()
-                .map(|it| format!("{}:{}", self.file_of(it), it.line()))
+                .map(|it| format!("{}:{}", it.file_from(&self.folder), it.line()))
                 .unwrap_or_default();
             let note = if *instances_known { "" } else { "  (number of instances unknown)" };
             writeln!(f, "{}", format!("{address:width$}  {action:6}  {place}{note}").trim_end())?;

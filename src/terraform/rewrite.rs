@@ -15,22 +15,28 @@ pub(super) fn special_calls(declarations: &mut Declarations) {
         return;
     }
     let ephemerals = Ephemerals::of(declarations);
-    for item in &mut declarations.items {
-        for content in [&mut item.settings, &mut item.content, &mut item.meta] {
-            content.for_each_ast_mut(&mut |ast| rewrite(ast, &ephemerals));
-        }
+    let Declarations { items, scoped, others, also_named, .. } = declarations;
+    let of_items = items
+        .iter_mut()
+        .chain(scoped)
+        .flat_map(|it| [&mut it.settings, &mut it.content, &mut it.meta]);
+    for content in of_items.chain(others.iter_mut().map(|it| &mut it.content)) {
+        content.for_each_ast_mut(&mut |ast| rewrite(ast, &ephemerals, also_named));
     }
 }
 
-fn rewrite(expr: &mut Expr, ephemerals: &Ephemerals) {
-    expr.for_each_child_mut(|child| rewrite(child, ephemerals));
+fn rewrite(expr: &mut Expr, ephemerals: &Ephemerals, named: &mut Vec<Path>) {
+    expr.for_each_child_mut(|child| rewrite(child, ephemerals, named));
     let ExprKind::Call(call) = &mut expr.kind else { return };
     match (call.name.trim_start_matches("core::"), &mut *call.arguments) {
         ("convert", [_, ty]) if is_type(ty) => {
             ty.kind = ExprKind::Literal(ty.to_string().into());
             call.name = CONVERT.into();
         }
-        ("ephemeralasnull", [value]) => ephemerals.make_null(value),
+        ("ephemeralasnull", [value]) => {
+            Code::of(value).for_each_reference(|it| named.push(it.literal_path()));
+            ephemerals.make_null(value)
+        }
         _ => {}
     }
 }

@@ -15,7 +15,7 @@ use crate::state::{InstanceKey, KeyedNames};
 
 use super::load::{Folder, Folders, Target};
 use super::overrides::{ModuleOverrides, with_secret_keys_unnamed};
-use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Propagation, Result, Severity};
 use crate::eval::{Budget, JobId, Jobs, Worklist};
 use crate::source::Location;
 
@@ -48,6 +48,8 @@ pub(super) struct Session<'a> {
     pub worklist: Worklist<'a>,
     /// Whether what fails is unknown, with its errors noted in `diagnostics`.
     pub keeps_going: bool,
+    /// Whether code is checked for all inputs. It then keeps going too.
+    pub is_checking: bool,
     /// Whether a failure inside an installed module only leaves its outputs unknown.
     pub spares_installed: bool,
     pub diagnostics: RefCell<Diagnostics>,
@@ -74,14 +76,18 @@ pub(super) struct StateReads<'a> {
 #[derive(Default)]
 pub(super) struct Diagnostics {
     pub list: Vec<Diagnostic>,
-    seen: foldhash::HashSet<(String, Option<String>)>,
+    seen: foldhash::HashSet<(String, Option<String>, bool)>,
 }
 
 impl Diagnostics {
     /// One mistake may repeat in every instance, so only its first counts.
     pub fn extend(&mut self, new: impl IntoIterator<Item = Diagnostic>) {
         let is_new = |it: &Diagnostic| {
-            self.seen.insert((it.message(), it.location().map(ToString::to_string)))
+            self.seen.insert((
+                it.message(),
+                it.location().map(ToString::to_string),
+                it.severity() == Severity::Error,
+            ))
         };
         self.list.extend(new.into_iter().filter(is_new));
     }
@@ -99,6 +105,8 @@ pub(super) struct Frame<'a> {
     pub site: SiteId,
     /// Whether the number of its instances, or of those of a module around it, is unknown.
     pub is_uncertain: bool,
+    /// Whether it, or a module around it, was installed from elsewhere.
+    pub is_installed: bool,
 }
 
 /// An item in one instance of its module.
@@ -245,6 +253,7 @@ impl<'a> Session<'a> {
                 depth: 0,
                 site: SiteId::default(),
                 is_uncertain: false,
+                is_installed: false,
             }),
             constraints: RefCell::default(),
             conformed: RefCell::default(),
@@ -253,7 +262,8 @@ impl<'a> Session<'a> {
             graph: Graph::new(folders, budget),
             has_met_empty_blocks: Cell::default(),
             worklist: Worklist::new(budget),
-            keeps_going: false,
+            keeps_going: sandbox.scope.host().is_checking,
+            is_checking: sandbox.scope.host().is_checking,
             spares_installed: true,
             diagnostics: RefCell::default(),
             passed: RefCell::default(),
@@ -279,8 +289,32 @@ impl<'a> Session<'a> {
     }
 
     /// Runs `work`, which reads jobs but is none, with all that it reads computed.
-    pub fn drive<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
-        self.worklist.drive(self, work).map_err(|error| self.worklist.explained(error))
+    pub fn drive<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let with_passed = || match (work(), self.passed.take().into_iter().reduce(Error::and)) {
+            (Err(error), Some(passed)) if error.propagation() < Propagation::Fatal => {
+                Err(passed.and(error))
+            }
+            (Ok(_), Some(passed)) => Err(passed),
+            (outcome, _) => outcome,
+        };
+        self.worklist.drive(self, with_passed).map_err(|error| self.worklist.explained(error))
+    }
+
+    /// What `work` gives, or `None` with its error [reported](Session::report). Only a limit is an error.
+    pub fn attempt<T>(
+        &self,
+        is_uncertain: bool,
+        work: impl FnMut() -> Result<T>,
+    ) -> Result<Option<T>> {
+        match self.drive(work) {
+            Err(error) if self.budget.is_spent() => Err(error),
+            outcome => Ok(outcome.map_err(|error| self.report(error, is_uncertain)).ok()),
+        }
+    }
+
+    /// The same for the value of a job, which is unknown if it fails.
+    pub fn value(&self, is_uncertain: bool, job: Job<'a>) -> Result<Value> {
+        Ok(self.attempt(is_uncertain, || self.read(job.clone()))?.unwrap_or_else(Value::unknown))
     }
 
     /// Computes items of the root module. All their errors come at once.
@@ -344,6 +378,7 @@ impl<'a> Session<'a> {
             depth,
             site,
             is_uncertain: call.is_uncertain(),
+            is_installed: outer.is_installed || target.is_installed,
         });
         self.frames.borrow_mut().insert(identity, frame.clone());
         Ok(frame)
@@ -421,6 +456,16 @@ impl<'a> Session<'a> {
 
     /// Notes an error of a listing. Code that may have no instance has only those that no value can mend.
     pub fn report(&self, error: Error, is_uncertain: bool) {
+        if self.is_checking {
+            let error = Some(error)
+                .filter(|it| it.waits_for().is_none())
+                .map(|it| self.worklist.explained(it));
+            let found = error.map(|it| if is_uncertain { it.softened() } else { it });
+            return self
+                .diagnostics
+                .borrow_mut()
+                .extend(found.iter().flat_map(Error::diagnostics).cloned());
+        }
         let is_sure = |it: &&Diagnostic| {
             !is_uncertain
                 || matches!(it.kind(), ErrorKind::Undefined(_) | ErrorKind::UnknownFunction(_))
@@ -470,6 +515,18 @@ impl Jobs for Session<'_> {
         let outcome = outcome.map_err(placed);
         if outcome.as_ref().is_err_and(|error| error.propagation() >= Propagation::Fatal) {
             return outcome;
+        }
+        // Of an installed module, a check covers only what the user's own code gives it.
+        let is_given = of.item.kind == ItemKind::Variable
+            && of.frame.caller.as_ref().is_some_and(|call| !call.of.frame.is_installed);
+        if self.is_checking && of.frame.is_installed && !is_given {
+            return outcome.or_else(|error| {
+                if error.propagation() < Propagation::Cyclic {
+                    Ok(Value::unknown())
+                } else {
+                    Err(error)
+                }
+            });
         }
         passed.for_each(|error| self.report(error, is_uncertain));
         outcome.or_else(|error| self.go_past(&job, error, is_uncertain))

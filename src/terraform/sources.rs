@@ -14,7 +14,7 @@ pub(super) fn is_computed(call: &Item) -> bool {
 }
 
 /// A call whose `source` is known now.
-pub(super) struct Found<'a> {
+pub(super) struct KnownSource<'a> {
     /// Its names from the root.
     pub key: String,
     pub caller: &'a Folder,
@@ -33,8 +33,14 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// The error of a call that leads to a module around it.
+    pub fn loop_of_calls(&self, of: &Declared<'a>) -> Error {
+        let error = Error::invalid("this call is part of a loop of modules that call each other");
+        self.sandbox.place_at(error, &of.item.location).under_key(&of.address())
+    }
+
     /// Finds such calls that have no folder yet. One that fails stays unknown.
-    pub fn find_sources(&self, frame: &Rc<Frame<'a>>, found: &mut Vec<Found<'a>>) {
+    pub fn find_sources(&self, frame: &Rc<Frame<'a>>, found: &mut Vec<KnownSource<'a>>) {
         for item in
             frame.folder.declarations.items.iter().filter(|it| matches!(it.kind, ItemKind::Call(_)))
         {
@@ -50,7 +56,7 @@ impl<'a> Session<'a> {
                     if is_computed(item)
                         && let Ok(Some(source)) = self.source(&of) =>
                 {
-                    found.push(Found {
+                    found.push(KnownSource {
                         key: self.graph.key(frame.site, item),
                         caller: frame.folder,
                         call: item,

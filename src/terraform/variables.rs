@@ -31,9 +31,12 @@ impl<'a> Session<'a> {
         };
         let mut value = self.overrides.or_computed(address, || {
             let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
-            let is_lost = self.overrides.inputs.has_lost_variables && of.frame.caller.is_none();
-            assigned.or_else(|| default(&mut source).filter(|_| !is_lost)).unwrap_or_else(|| {
+            let is_open = (self.is_checking || self.overrides.inputs.has_lost_variables)
+                && of.frame.caller.is_none();
+            assigned.or_else(|| default(&mut source).filter(|_| !is_open)).unwrap_or_else(|| {
                 match &of.frame.caller {
+                    // A check has reported it already.
+                    Some(_) if self.is_checking => Ok(Value::unknown()),
                     Some(call) => Err(self.sandbox.place_at(
                         Error::invalid("this call lacks a variable that has no default"),
                         &call.of.item.location,
@@ -63,6 +66,23 @@ impl<'a> Session<'a> {
                 .without_excerpts(),
             None => error,
         })
+    }
+
+    /// The default of a variable in its type, if it has one.
+    pub fn default_of(&self, item: &Item) -> Result<Option<Value>> {
+        let checker = ConstraintChecker {
+            budget: self.budget,
+            constant: &|ast| self.constant(&Code::of(ast)),
+        };
+        let (constraint, is_sensitive) =
+            (self.constraint(item, &checker)?, item.may_be_sensitive());
+        let Some(code) = item.settings.code("default") else { return Ok(None) };
+        let default = self
+            .constant(code.code())
+            .and_then(|it| checker.conform(&it.sensitive_if(is_sensitive), &constraint));
+        default
+            .map(Some)
+            .map_err(|error| self.sandbox.place(error, code).involving_secret(is_sensitive))
     }
 
     /// `value`, converted to the type of an output if that has one.

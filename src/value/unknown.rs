@@ -85,6 +85,17 @@ impl Unknown {
         if Arc::strong_count(&self.0) == 1 { self.origin().unshared_bytes() } else { 0 }
     }
 
+    /// The key and the value of any round of a loop over this.
+    pub(crate) fn any_entry(&self) -> (Value, Value) {
+        let element = self.ty().element().cloned().unwrap_or(Type::Dynamic);
+        let key = match self.ty() {
+            Type::List(_) | Type::Tuple(_) => Self::new(Type::Number).not_null(),
+            Type::Map(_) | Type::Object(_) => Self::new(Type::String).not_null(),
+            _ => Self::new(element.clone()),
+        };
+        (key.into(), Self::new(element).into())
+    }
+
     pub(crate) fn origin(&self) -> &Origin {
         &self.0.origin
     }

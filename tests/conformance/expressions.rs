@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use hil_eval::{Document, Expression, Options, Scope};
+use hil_eval::{
+    Diagnostic, Document, ErrorKind, Expression, Options, Project, Scope, Severity, Unknown, Value,
+};
 use libtest_mimic::{Failed, Trial};
 use serde::Deserialize;
 
@@ -54,11 +56,46 @@ impl Case {
             _ => (false, "a case with either `want`, or both `error` and `code`".into()),
         };
         if holds {
-            return Ok(());
+            return if got.is_ok() { passes_check(&self.expr) } else { Ok(()) };
         }
         let got = got.unwrap_or_else(|got| format!("the error `{}`: {got}", got.kind().code()));
         Err(format!("want {wanted}\ngot  {got}").into())
     }
+}
+
+/// What has a value is no error under `check`, whether the scope gives values, types or only names.
+fn passes_check(text: &str) -> Result<(), Failed> {
+    static SCOPES: LazyLock<[Scope; 3]> = LazyLock::new(|| {
+        let (mut typed, mut named) = (Scope::new(), Scope::new());
+        for root in SCOPE.names() {
+            let value = SCOPE.get(&hil_eval::Path::from_iter([root])).unwrap();
+            typed.insert(root, Value::from(Unknown::new(value.ty()))).unwrap();
+            named.insert(root, Value::unknown()).unwrap();
+        }
+        [SCOPE.clone(), typed, named]
+    });
+    let expression = Expression::parse_either(text, &Options::new())?;
+    let template =
+        if Expression::parse(text).is_ok() { format!("${{{text}\n}}") } else { text.into() };
+    let layer = Document::from_serialize(HashMap::from([("checked", template)]))?;
+    for scope in SCOPES.iter().filter(|_| expression.type_query().is_none()) {
+        let found =
+            Project::builder(scope.clone(), Options::new()).layer(layer.clone().into()).check()?;
+        // These are errors even in a branch that is not taken.
+        let is_mistake = |it: &Diagnostic| match it.kind() {
+            ErrorKind::Undefined(name) => !SCOPE.names().contains(&name.split('.').next().unwrap()),
+            kind => {
+                matches!(kind, ErrorKind::UnknownFunction(_))
+                    || it.help().is_some_and(|help| help.starts_with("the signature is"))
+            }
+        };
+        if let Some(error) =
+            found.iter().find(|it| it.severity() == Severity::Error && !is_mistake(it))
+        {
+            return Err(format!("`check` finds: {error}").into());
+        }
+    }
+    Ok(())
 }
 
 fn console(text: &str, scope: &Scope) -> hil_eval::Result<String> {

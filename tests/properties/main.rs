@@ -1,6 +1,7 @@
 //! What must hold for any expression, tried on generated ones.
 #![cfg(feature = "functions")]
 
+mod check;
 mod layers;
 mod layout;
 mod shortcuts;

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::{Choices, choices, config};
 
-const SORTS: &[char] = &['B', 'N', 'S', 'L', 'T', 'M'];
+pub const SORTS: &[char] = &['B', 'N', 'S', 'L', 'T', 'M'];
 
 /// Values of many shapes, which convert to one type in some combinations.
-const SHAPES: &[&str] = &[
+pub const SHAPES: &[&str] = &[
     "1",
     r#""a""#,
     r#""1""#,
@@ -30,7 +30,7 @@ const SHAPES: &[&str] = &[
 ];
 
 /// `@V` is an operand, and `@U` an input or one of the shapes.
-const CONVERSIONS: &[&str] = &[
+pub const CONVERSIONS: &[&str] = &[
     "tolist([@U, @V])",
     "toset([@V, @U])",
     "tomap({a = @V, b = @V})",
@@ -76,7 +76,7 @@ fn refines(early: &Value, late: &Value) -> bool {
     }
 }
 
-fn late_values(choices: &mut Choices) -> Vec<(&'static str, Value)> {
+pub fn late_values(choices: &mut Choices) -> Vec<(&'static str, Value)> {
     let mut text = || Value::from(*choices.pick(&["a", "b", "", "a-b", "A"]));
     let strings = Type::list(Type::String);
     let (s, s2, list, map) =
@@ -106,7 +106,7 @@ fn stages(inputs: &[(&str, Value)], has_types: bool) -> [Scope; 2] {
     [early, late]
 }
 
-fn evaluate(text: &str, scope: &Scope) -> Result<Value> {
+pub fn evaluate(text: &str, scope: &Scope) -> Result<Value> {
     Expression::parse(text).unwrap().evaluate(scope)
 }
 

@@ -1,6 +1,7 @@
 //! The `hil-eval` command: arguments and printing, on the library's public API alone.
 
 mod answer;
+mod check;
 mod completions;
 mod evaluate;
 mod explain;
@@ -16,6 +17,7 @@ mod render;
 mod repl;
 mod replace;
 mod resources;
+mod sarif;
 mod signals;
 
 use std::process::ExitCode;
@@ -44,6 +46,8 @@ struct Cli {
 enum Command {
     /// Fill in the expressions of layered files
     Render(render::Args),
+    /// Find the mistakes in every branch, with no values needed
+    Check(check::Args),
     /// List what the files refer to
     Refs(refs::Args),
     /// Show what would change from earlier data to the rendered files
@@ -99,6 +103,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
             Err(messages::usage("-e, -f and -o before a command have no meaning"))
         }
         Some(Command::Render(args)) => render::run(args, &cli.flags),
+        Some(Command::Check(args)) => check::run(args, &cli.flags),
         Some(Command::Refs(args)) => refs::run(args, &cli.flags),
         Some(Command::Plan(args)) => plan::run(args, &cli.flags),
         Some(Command::Resources(args)) => resources::run(args, &cli.flags),

@@ -74,6 +74,13 @@ pub fn with_flags(diagnostic: &Diagnostic) -> Diagnostic {
     })
 }
 
+/// The key, the message and the help, for a reader that shows the place itself.
+pub fn in_one_piece(diagnostic: &Diagnostic) -> String {
+    let key = diagnostic.key().map(|key| format!("{key}: ")).unwrap_or_default();
+    let help = diagnostic.help().map(|help| format!("; {help}")).unwrap_or_default();
+    format!("{key}{}{help}", diagnostic.message())
+}
+
 fn flag_of(limit: Limit) -> Option<&'static str> {
     Some(match limit {
         Limit::Nesting(_) => "--max-nesting",

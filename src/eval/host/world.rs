@@ -23,6 +23,8 @@ pub(crate) struct Host {
     pub clock: super::clock::Clock,
 
     pub defers_impure: bool,
+    /// Whether code is checked for all inputs, and not run for some.
+    pub is_checking: bool,
     pub interrupt: Option<Arc<AtomicBool>>,
 }
 
@@ -37,6 +39,10 @@ pub(crate) enum Environment {
     /// Every variable is unknown, to be read at a later stage.
     Deferred {
         is_allowed: bool,
+    },
+    /// For a check, where any variable may be set, even over a file if the process's own `win`.
+    Unknown {
+        win: bool,
     },
 }
 
@@ -80,7 +86,7 @@ impl Environment {
             Self::Process => {
                 std::env::vars_os().map(|(name, _)| name.to_string_lossy().into()).collect()
             }
-            Self::Closed | Self::Deferred { .. } => Vec::new(),
+            Self::Closed | Self::Deferred { .. } | Self::Unknown { .. } => Vec::new(),
         };
         names.retain(|name| name.starts_with(prefix));
         names
@@ -93,9 +99,15 @@ impl Environment {
                 "reading the environment is not allowed".into(),
             ))
             .with_hint(Hint::AllowEnv)),
-            Self::Deferred { .. } => {
+            Self::Deferred { .. } | Self::Unknown { .. } => {
                 let origin = Origin::input(["env", name].into_iter().collect());
                 Ok(Some(Unknown::new(Type::String).with_origin(origin).into()))
+            }
+            Self::OverFiles(open, files)
+                if matches!(**open, Self::Unknown { win: false })
+                    && let Some(given) = files.get(name) =>
+            {
+                Ok(Some(given.clone()))
             }
             Self::OverFiles(open, files) => {
                 Ok(open.read(name)?.or_else(|| files.get(name).cloned()))

@@ -10,7 +10,7 @@ use crate::error::{Error, Propagation, Result};
 use crate::eval::access::enter;
 use crate::eval::evaluator::{Evaluated, Evaluator, Rounds, round_at};
 use crate::eval::resolver::{Lookup, Need, Resolver};
-use crate::value::{LastPosition, Value};
+use crate::value::{LastPosition, Path, Value};
 
 /// What the resolvers have said so far.
 #[derive(Default)]
@@ -56,6 +56,41 @@ impl Evaluator<'_> {
         self.steps(value, keys.rest, rounds)
     }
 
+    /// Fails if nothing has the name that `reference` starts with. What it reads from that is not judged.
+    pub fn check_name(&self, reference: Reference<'_>) -> Result<()> {
+        let (root, (run, _)) = (reference.root(), reference.split_run());
+        let flat = self.scope.flat_keys().range(Path::from_iter([root])..).next();
+        let length = match root {
+            _ if self.scope.has_source(root)
+                || flat.is_some_and(|(key, _)| key.first() == Some(&root.into())) =>
+            {
+                0
+            }
+            _ if self.module.is_some_and(|module| module.declared.has_root(root)) => {
+                2 + usize::from(root == "data")
+            }
+            _ if root == "self" || reference.levels_up() > 0 => {
+                if run.len() <= 2 {
+                    2
+                } else {
+                    0
+                }
+            }
+            _ if self.scope.has_root(root) || self.document.is_some_and(|it| it.has_root(root)) => {
+                0
+            }
+            _ => run.len(),
+        };
+        let steps @ [_, ..] = &run[..length.min(run.len())] else { return Ok(()) };
+        let keys = self.keys(Reference { steps, ..reference }, None)?;
+        match self.search(root, None, &keys, Some(&Need::Shape)) {
+            Err(error) if error.propagation() >= Propagation::Fatal || error.is_undefined() => {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Asks each resolver in turn for the path of `keys`.
     #[inline(never)]
     fn search(
@@ -78,7 +113,15 @@ impl Evaluator<'_> {
             let is_covered = declared.as_ref().is_some_and(|it| it.covers_scope(&keys.path));
             ask(&mut search, declared.as_ref().map(|it| it as _))?;
             ask(&mut search, (!is_covered).then_some(scope))?;
-            ask(&mut search, Some(&Marking(&LazySources(scope, self.budget), scope)))?;
+            if scope.host().is_checking && scope.has_source(root) {
+                // A check asks no source, which may have anything that is not given.
+                let is_given = search.found.is_some() || search.miss.matched > 1;
+                if !is_given || keys.path.len() == 1 {
+                    return Ok(Value::unknown());
+                }
+            } else {
+                ask(&mut search, Some(&Marking(&LazySources(scope, self.budget), scope)))?;
+            }
             ask(&mut search, self.document)?;
             // These two have names that a config may well use for keys of its own.
             if search.found.is_none() {

@@ -135,7 +135,11 @@ impl Evaluator<'_> {
         rounds: Rounds<'v>,
         out: &mut Slot<'v>,
     ) -> Result<()> {
-        self.finish(op, self.reach(op, guessed), need, rounds, out)
+        let outcome = self.finish(op, self.reach(op, guessed), need, rounds, out);
+        match self.findings {
+            None => outcome,
+            Some(findings) => self.check_reference(findings, op, outcome, out),
+        }
     }
 
     #[inline]

@@ -38,7 +38,7 @@ pub(super) fn functions() -> Vec<Function> {
             .summary("Gives the time of the call, in UTC.")
             .example("length(timestamp())", "20"),
         Function::new("plantimestamp", |args| {
-            write(args, args.caller.host().clock.plan_time())
+            match args.caller.host().is_checking { true => Ok(args.unknown(Type::String).into()), false => write(args, args.caller.host().clock.plan_time()) }
         })
         .summary("Gives one time, in UTC, for the whole run; a plan knows it.")
         .example("plantimestamp() == plantimestamp()", "true")

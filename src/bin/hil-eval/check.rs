@@ -1,0 +1,110 @@
+//! `hil-eval check`.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use hil_eval::{Diagnostic, Document, Error, Format, Result, Severity};
+use serde::Serialize;
+
+use crate::flags::ScopeFlags;
+use crate::messages::{self, usage};
+use crate::output::{self, Secrecy};
+use crate::replace::folder_of;
+use crate::{project, sarif};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Config files, as layers; `-` is stdin
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Check each FILE alone, and a Terraform file as the module of its folder
+    #[arg(long, conflicts_with = "module")]
+    each: bool,
+    /// The form of the diagnostics
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    /// With an excerpt of each line
+    Text,
+    /// {"diagnostics": [...]}
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    diagnostics: &'a [Diagnostic],
+}
+
+pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
+    project::require_input(flags, &args.files)?;
+    let found = if args.each { each(flags, &args.files)? } else { together(flags, &args.files)? };
+    let denied = |it: Diagnostic| {
+        if flags.deny_warnings { Error::from(it).diagnostics()[0].clone() } else { it }
+    };
+    let diagnostics = Vec::from_iter(found.iter().map(messages::with_flags).map(denied));
+    let text = match args.output {
+        Form::Text => {
+            let with_colour = flags.out.is_none() && messages::wants_colour(&io::stdout());
+            let block =
+                |it: &Diagnostic| Diagnostic::report([it.clone()].into_iter(), with_colour) + "\n";
+            Vec::from_iter(diagnostics.iter().map(block)).join("\n")
+        }
+        Form::Json => {
+            Document::from_serialize(Report { diagnostics: &diagnostics })?.to_text(Format::Json)?
+        }
+        Form::Sarif => format!("{:#}\n", sarif::log(&diagnostics)),
+    };
+    output::deliver(flags, &text, Secrecy::Plain)?;
+    Ok(u8::from(diagnostics.iter().any(|it| it.severity() == Severity::Error)).into())
+}
+
+fn together(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
+    let is_code = |file: &&PathBuf| project::is_in_module(file) && !project::is_variable_file(file);
+    if let (Some(file), None) = (files.iter().find(is_code), flags.format()) {
+        let folder = folder_of(file).display();
+        return Err(usage(format!(
+            "{} is part of a Terraform module; check that with `--module {folder}`",
+            file.display()
+        )));
+    }
+    let found = project::builder(flags, files)?.check()?;
+    let Some(folder) = &flags.module else { return Ok(found) };
+    let is_of_module = |file: &Path| {
+        project::is_in_module(file)
+            && !files.iter().chain(&flags.var_file).any(|given| given == file)
+    };
+    let renamed = |it: Diagnostic| {
+        if it.location().is_some_and(|at| is_of_module(at.file().as_ref())) {
+            it.relative_to(folder)
+        } else {
+            it
+        }
+    };
+    Ok(found.into_iter().map(renamed).collect())
+}
+
+fn each(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
+    let (in_modules, configs): (Vec<_>, Vec<_>) =
+        files.iter().partition(|it| flags.format().is_none() && project::is_in_module(it));
+    let mut found = Vec::new();
+    for file in configs {
+        found.extend(project::builder(flags, std::slice::from_ref(file))?.check()?);
+    }
+    for folder in
+        BTreeSet::from_iter(in_modules.into_iter().filter_map(|file| project::module_of(file)))
+    {
+        found.extend(project::builder(flags, &[])?.module(folder, None).check()?);
+    }
+    // Several modules may call the same one.
+    let mut seen = BTreeSet::new();
+    found.retain(|it| seen.insert((it.location().map(ToString::to_string), it.message())));
+    Ok(found)
+}
