@@ -1,9 +1,10 @@
 //! Prints the table of ratios in `docs/performance.md`, all from one run.
 //!
-//! Arguments pick sections: `processes`, `terraform`, `evaluate`, `parse`, `threads` and `held-out`. With none,
+//! Arguments pick sections: `processes`, `terraform`, `check`, `evaluate`, `parse`, `threads` and `held-out`. With none,
 //! all but `held-out` run. The things compared take turns. Expressions keep their best round, and
 //! all else its median.
 
+mod check;
 mod expressions;
 mod helper;
 mod processes;
@@ -18,9 +19,10 @@ mod threads;
 use std::process::ExitCode;
 
 /// Processes come first, while this one is small: a child's peak memory starts from its parent's.
-const SECTIONS: [(&str, fn()); 6] = [
+const SECTIONS: [(&str, fn()); 7] = [
     ("processes", processes::compare),
     ("terraform", terraform::compare),
+    ("check", check::compare),
     ("evaluate", expressions::evaluate),
     ("parse", expressions::parse),
     ("threads", threads::compare),

@@ -48,6 +48,16 @@ impl Runner {
         Self { folder: tempfile::tempdir().unwrap(), helper }
     }
 
+    /// The CPU time of each call, whose output must be the same in every round.
+    pub fn cpu_times(&self, rounds: usize, calls: &[&[&str]]) -> Vec<f64> {
+        let outputs = Vec::from_iter((0..calls.len()).map(|position| format!("want{position}")));
+        calls.iter().zip(&outputs).for_each(|(words, output)| self.run(words, output));
+        let calls = Vec::from_iter(
+            calls.iter().zip(&outputs).map(|(words, output)| Call::new(words, output)),
+        );
+        self.costs(rounds, &calls).iter().map(|cost| cost.cpu).collect()
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }

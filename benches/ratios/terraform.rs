@@ -3,7 +3,7 @@
 use std::env;
 use std::fs;
 
-use crate::runner::{Call, Runner};
+use crate::runner::Runner;
 use crate::table::{overhead_row, row};
 
 const HIL_EVAL: &str = env!("CARGO_BIN_EXE_hil-eval");
@@ -44,14 +44,7 @@ pub fn compare() {
     fs::create_dir(runner.path("site")).unwrap();
     fs::write(runner.path("main.tf"), ROOT).unwrap();
     fs::write(runner.path("site/main.tf"), SITE).unwrap();
-    let times = |calls: &[&[&str]]| -> Vec<f64> {
-        let outputs = Vec::from_iter((0..calls.len()).map(|position| format!("want{position}")));
-        calls.iter().zip(&outputs).for_each(|(words, output)| runner.run(words, output));
-        let calls = Vec::from_iter(
-            calls.iter().zip(&outputs).map(|(words, output)| Call::new(words, output)),
-        );
-        runner.costs(ROUNDS, &calls).iter().map(|cost| cost.cpu).collect()
-    };
+    let times = |calls: &[&[&str]]| runner.cpu_times(ROUNDS, calls);
 
     let [small, large] = ["sites=100", "sites=1000"].map(|sites| listing(".", &["--var", sites]));
     let costs = times(&[&small, &large]);

@@ -207,6 +207,14 @@ impl<'a> Linter<'_, 'a> {
         }) else {
             return Ok(());
         };
+        // Terraform lets `depends_on` name its own block.
+        if std::ptr::eq(item, own)
+            && own.meta.code("depends_on").is_some_and(|it| {
+                it.location.span.range().contains(&(reference.dotted_span().start as usize))
+            })
+        {
+            return Ok(());
+        }
         let site = self.frame.site;
         self.is_on_cycle = (item.kind != ItemKind::Variable || self.frame.caller.is_some())
             && self.session.graph.leads_back(site, path, (site, own));

@@ -56,7 +56,9 @@ impl Case {
             _ => (false, "a case with either `want`, or both `error` and `code`".into()),
         };
         if holds {
-            return if got.is_ok() { passes_check(&self.expr) } else { Ok(()) };
+            // An unknown may yet turn into an error.
+            let has_value = got.is_ok_and(|got| !got.contains("(known after apply)"));
+            return if has_value { passes_check(&self.expr) } else { Ok(()) };
         }
         let got = got.unwrap_or_else(|got| format!("the error `{}`: {got}", got.kind().code()));
         Err(format!("want {wanted}\ngot  {got}").into())

@@ -96,7 +96,7 @@ pub fn late_values(choices: &mut Choices) -> Vec<(&'static str, Value)> {
 }
 
 /// Scopes with the inputs under `var`: first as unknowns, then with their values.
-fn stages(inputs: &[(&str, Value)], has_types: bool) -> [Scope; 2] {
+pub fn stages(inputs: &[(&str, Value)], has_types: bool) -> [Scope; 2] {
     let (mut early, mut late) = (Scope::new(), Scope::new());
     for (name, value) in inputs {
         let ty = if has_types { value.ty() } else { Type::Dynamic };
