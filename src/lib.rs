@@ -117,5 +117,5 @@ mod manual {
 
     pages!(readme: "../README.md", embedding: "../docs/embedding.md", formats: "../docs/formats.md");
     pages!(plans: "../docs/plans.md", infer: "../docs/infer.md", staged: "../docs/staged.md");
-    pages!(terraform: "../docs/terraform.md", resources: "../docs/resources.md");
+    pages!(terraform: "../docs/terraform.md", resources: "../docs/resources.md", check: "../docs/check.md");
 }
