@@ -12,6 +12,7 @@ use super::view::{Content, Fills, Shape, View};
 use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::limits::Limits;
+use crate::options::Options;
 use crate::source::{Location, Source, SourceKind, SourceMap, Span};
 use crate::value::{Path, SENSITIVE_TEXT, UNKNOWN_TEXT, Value, capture};
 
@@ -47,6 +48,11 @@ impl Document {
     /// A document of any `Serialize` data, with its keys in the order that they are given.
     pub fn from_serialize(data: impl Serialize) -> Result<Self> {
         Self::capture(data, &Limits::DEFAULT)
+    }
+
+    /// Like [`Document::from_serialize`], within the limits of `options`.
+    pub fn from_serialize_with(data: impl Serialize, options: &Options) -> Result<Self> {
+        Self::capture(data, &options.limits)
     }
 
     pub(crate) fn capture(data: impl Serialize, limits: &Limits) -> Result<Self> {

@@ -292,7 +292,11 @@ impl<'a> View<'a> {
             Target::Entries(content, _) => {
                 let entries =
                     self.unmarked().entries().map(|(key, it)| (key.to_value(), it.to_value()));
-                Value::from_computed_entries(entries, content.sources.format_at(self.span))
+                // No tree is written as text, so only a host sees the order of data that has no file.
+                Value::from_computed_entries(
+                    entries,
+                    content.sources.format_at(self.span).or(Some(Format::Text)),
+                )
             }
         };
         value.sensitive_if(self.is_sensitive)

@@ -103,12 +103,11 @@ impl Diagnostic {
         self.location.as_ref()
     }
 
-    /// A copy whose files are named from `folder`, as the files of a module are in a report.
-    #[must_use]
-    pub fn relative_to(&self, folder: impl AsRef<std::path::Path>) -> Self {
-        let renamed = |location: &Option<Location>| {
-            location.as_ref().map(|it| it.relative_to(folder.as_ref()))
-        };
+    /// A copy whose files are named from `folder`.
+    #[cfg(feature = "terraform")]
+    pub(crate) fn relative_to(&self, folder: &std::path::Path) -> Self {
+        let renamed =
+            |location: &Option<Location>| location.as_ref().map(|it| it.relative_to(folder));
         let notes = self
             .notes
             .iter()

@@ -144,6 +144,14 @@ impl Error {
         self.edit(|diagnostic| diagnostic.detail = Some(clipped(&detail.to_string()).into()))
     }
 
+    /// Adds the host's own error, which is then the [`source`](std::error::Error::source) of this
+    /// one. Its words stay out of the message, as they may quote a secret.
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let source = Arc::from(source.into());
+        self.edit(|diagnostic| diagnostic.cause = Some(Arc::clone(&source)))
+    }
+
     /// Keeps the positions but shows no source text, for a file that may hold secrets.
     #[must_use]
     pub fn without_excerpts(self) -> Self {
@@ -340,7 +348,7 @@ impl Error {
 }
 
 impl std::error::Error for Error {
-    /// The host's own error, if a [source](crate::Scope::source) failed.
+    /// The host's own error, if a [source](crate::Scope::source) or a function failed with one.
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.diagnostics().iter().find_map(|it| it.cause.as_deref()).map(|cause| cause as _)
     }

@@ -32,13 +32,9 @@ impl Scope {
         + 'static,
     ) -> &mut Self {
         let name = Text::from(root);
-        // The host's words may quote a secret, so they stay out of our message.
         let source = move |path: &Path| {
-            lookup(path).map_err(|cause| {
-                let cause = Arc::from(cause);
-                Error::new(ErrorKind::Source(name.clone()))
-                    .edit(|it| it.cause = Some(Arc::clone(&cause)))
-            })
+            lookup(path)
+                .map_err(|cause| Error::new(ErrorKind::Source(name.clone())).with_source(cause))
         };
         self.lazy.sources.retain(|(other, _)| other != root);
         self.lazy.sources.push((root.into(), Arc::new(source)));

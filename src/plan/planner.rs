@@ -168,7 +168,18 @@ impl Planner {
         rules.retain(|rule| earlier.is_some() || !matches!(rule.effect, Effect::Ignore));
         let [old, new] = [&before, &after].map(|root| root.as_mapping().map_or(&[][..], |map| map));
         let entries = Comparer::new(&after).entries(old, new, &Guide::at_root(&rules));
-        Plan::new(entries, self.limits.bytes_for(input_bytes))
+        Plan::new(
+            entries,
+            self.limits.bytes_for(input_bytes),
+            before.contains_sensitive() || after.contains_sensitive(),
+        )
+    }
+
+    pub(crate) fn sets(&self) -> impl Iterator<Item = &Path> {
+        self.rules
+            .iter()
+            .filter(|rule| !matches!(rule.effect, Effect::Ignore))
+            .map(|rule| &rule.pattern)
     }
 
     /// One reading of both sides is free. Deep sets and secrets take more.

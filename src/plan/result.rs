@@ -5,6 +5,7 @@ use std::fmt;
 use super::diff::Diff;
 use super::edit::{Change, Edit, EditCollector};
 use super::{json, text};
+use crate::error::Diagnostic;
 use crate::error::Result;
 use crate::value::Text;
 
@@ -28,11 +29,28 @@ pub struct Plan {
     entries: Vec<(Text, Diff)>,
     edits: Vec<Edit>,
     max_bytes: u64,
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) contains_sensitive: bool,
 }
 
 impl Plan {
-    pub(super) fn new(entries: Vec<(Text, Diff)>, max_bytes: u64) -> Result<Self> {
-        Ok(Self { edits: EditCollector::collect(&entries, max_bytes)?, entries, max_bytes })
+    pub(super) fn new(
+        entries: Vec<(Text, Diff)>,
+        max_bytes: u64,
+        contains_sensitive: bool,
+    ) -> Result<Self> {
+        let edits = EditCollector::collect(&entries, max_bytes)?;
+        Ok(Self { edits, entries, max_bytes, warnings: Vec::new(), contains_sensitive })
+    }
+
+    /// The warnings of rendering the project, if it is [the plan of one](crate::ProjectBuilder::plan).
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Whether [`Plan::to_json`] may show a sensitive value.
+    pub fn contains_sensitive(&self) -> bool {
+        self.contains_sensitive
     }
 
     /// Whether anything changes, or may change once it is known.

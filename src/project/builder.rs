@@ -15,7 +15,7 @@ use crate::eval::Scope;
 use crate::options::Options;
 use crate::source::{Source, SourceKind};
 
-use crate::value::{Mark, Path};
+use crate::value::{Mark, Path, Value};
 
 /// The inputs of a [`Project`]. Opening it again reads them again.
 ///
@@ -34,7 +34,7 @@ pub struct ProjectBuilder {
     pub(super) document_keys: Vec<Path>,
     pub(super) scope_files: Vec<Input>,
     pub(super) var_files: Vec<Input>,
-    pub(super) vars: Vec<(String, String)>,
+    pub(super) vars: Vec<(String, Given)>,
     pub(super) unknowns: Vec<Path>,
     /// The marks that may match nothing.
     pub(super) optional_marks: Vec<Path>,
@@ -47,9 +47,18 @@ pub struct ProjectBuilder {
     /// Whether a file of the module that cannot be read only gives a diagnostic.
     #[cfg(feature = "terraform")]
     pub(super) is_for_listing: bool,
+    #[cfg(feature = "terraform")]
+    pub(super) has_full_file_names: bool,
     pub(super) keeps_going: bool,
     /// Whether the layers always make one config, even if they are none.
     pub(super) wants_one_config: bool,
+}
+
+/// What a single variable is given.
+#[derive(Clone)]
+pub(super) enum Given {
+    Text(String),
+    Value(Value),
 }
 
 impl Project {
@@ -92,6 +101,11 @@ impl ProjectBuilder {
     /// Like [`ProjectBuilder::set`], but `text` is always text.
     pub fn set_string(self, flag: &str, path: Path, text: &str) -> Self {
         self.with_override(flag, path, Change::Data(text.into()))
+    }
+
+    /// Like [`ProjectBuilder::set`], for a value of any type.
+    pub fn set_value(self, flag: &str, path: Path, value: Value) -> Self {
+        self.with_override(flag, path, Change::Data(value))
     }
 
     /// Like [`ProjectBuilder::set`], but it removes the key.
@@ -140,7 +154,13 @@ impl ProjectBuilder {
 
     /// Gives `var.NAME` a string, which a module reads as Terraform's `-var` does.
     pub fn var(mut self, name: &str, text: &str) -> Self {
-        self.vars.push((name.into(), text.into()));
+        self.vars.push((name.into(), Given::Text(text.into())));
+        self
+    }
+
+    /// Gives `var.NAME` a value of any type, in order with [`ProjectBuilder::var`].
+    pub fn var_value(mut self, name: &str, value: Value) -> Self {
+        self.vars.push((name.into(), Given::Value(value)));
         self
     }
 

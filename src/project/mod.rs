@@ -12,7 +12,10 @@ mod values;
 mod builder;
 
 mod check;
+mod explain;
 mod loader;
+#[cfg(feature = "plan")]
+mod plan;
 
 pub use builder::ProjectBuilder;
 pub use input::Input;

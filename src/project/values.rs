@@ -1,6 +1,6 @@
 //! Giving a project its values, and its module with all that goes with that.
 
-use super::builder::ProjectBuilder;
+use super::builder::{Given, ProjectBuilder};
 use super::environment::EnvFiles;
 use super::input::Input;
 use super::open::Project;
@@ -46,16 +46,22 @@ impl ProjectBuilder {
                 outcome => outcome?,
             }
         }
-        for (name, text) in &self.vars {
+        for (name, given) in &self.vars {
             let path: Path = format!("var.{name}").parse()?;
             #[cfg(feature = "terraform")]
             if let Some(module) = &mut project.module
                 && (module.has_variable(name) || self.layers.is_empty() && path.len() == 2)
             {
-                module.set_variable_text(name, text)?;
+                match given {
+                    Given::Text(text) => module.set_variable_text(name, text)?,
+                    Given::Value(value) => module.set_variable(name, value)?,
+                }
                 continue;
             }
-            project.scope.insert_at(&path, text)?;
+            match given {
+                Given::Text(text) => project.scope.insert_at(&path, text)?,
+                Given::Value(value) => project.scope.insert_at(&path, value)?,
+            }
         }
         self.unknowns.iter().try_for_each(|path| project.scope.mark_unknown(path))?;
         #[cfg(feature = "terraform")]

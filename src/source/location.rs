@@ -63,11 +63,14 @@ impl Location {
             .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
-    pub(crate) fn relative_to(&self, folder: &Path) -> Self {
+    /// The same place, with its file named from `folder`.
+    #[must_use]
+    pub fn relative_to(&self, folder: impl AsRef<Path>) -> Self {
         match self.source.kind {
-            SourceKind::File => {
-                Self { source: self.source.renamed(self.file_from(folder)), ..self.clone() }
-            }
+            SourceKind::File => Self {
+                source: self.source.renamed(self.file_from(folder.as_ref())),
+                ..self.clone()
+            },
             _ => self.clone(),
         }
     }

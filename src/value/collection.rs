@@ -87,6 +87,11 @@ impl Mapping {
         Self::of_sorted(MappingKind::Object, sorted, Some(Arc::new(KeyOrder { format, positions })))
     }
 
+    /// The entries in the order of their document, or sorted if an expression has built them.
+    pub fn in_written_order(&self) -> impl Iterator<Item = &(Text, Value)> {
+        self.iter_in(self.0.order.as_ref().map(|order| order.format))
+    }
+
     /// A mapping of `entries`, which have this one's keys, that keeps their order too.
     pub(super) fn with_same_keys(&self, kind: MappingKind, entries: Vec<(Text, Value)>) -> Self {
         Self::of_sorted(kind, entries, self.0.order.clone())

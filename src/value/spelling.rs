@@ -63,6 +63,11 @@ impl Number {
         self.spelling().is_some_and(Spelling::is_float) && self.to_integer().is_some()
     }
 
+    /// Whether it is whole, and no file has written it as a float, such as `1.0`.
+    pub fn is_integer(&self) -> bool {
+        self.to_integer().is_some() && !self.is_whole_float()
+    }
+
     /// Whether YAML 1.1, which takes `0644` for octal, reads another number than we do.
     pub(crate) fn is_octal_in_old_yaml(&self) -> bool {
         self.spelling().filter(|it| it.format == Format::Yaml).is_some_and(|spelling| {

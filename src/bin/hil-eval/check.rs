@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
@@ -75,20 +75,7 @@ fn together(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
             file.display()
         )));
     }
-    let found = project::builder(flags, files)?.check()?;
-    let Some(folder) = &flags.module else { return Ok(found) };
-    let is_of_module = |file: &Path| {
-        project::is_in_module(file)
-            && !files.iter().chain(&flags.var_file).any(|given| given == file)
-    };
-    let renamed = |it: Diagnostic| {
-        if it.location().is_some_and(|at| is_of_module(at.file().as_ref())) {
-            it.relative_to(folder)
-        } else {
-            it
-        }
-    };
-    Ok(found.into_iter().map(renamed).collect())
+    project::builder(flags, files)?.check()
 }
 
 fn each(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
@@ -101,7 +88,7 @@ fn each(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
     for folder in
         BTreeSet::from_iter(in_modules.into_iter().filter_map(|file| project::module_of(file)))
     {
-        found.extend(project::builder(flags, &[])?.module(folder, None).check()?);
+        found.extend(project::builder(flags, &[])?.module(folder, None).full_file_names().check()?);
     }
     // Several modules may call the same one.
     let mut seen = BTreeSet::new();

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use hil_eval::plan::{Identity, Plan, Planner, selects};
-use hil_eval::terraform::Module;
-use hil_eval::{Document, Format, Path, PathStep, ProjectBuilder, Result};
+use hil_eval::plan::{Identity, Planner};
+use hil_eval::{Format, Path, Result};
 
 use crate::flags::ScopeFlags;
 use crate::messages::{self, usage};
@@ -48,10 +47,10 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     planner =
         sets.iter().cloned().fold(planner, |planner, (set, identity)| planner.set(set, identity));
     planner = args.ignore.iter().cloned().fold(planner, Planner::ignore);
-    planner = flags.sensitive.iter().cloned().fold(planner, Planner::sensitive);
 
     let mut for_engine = flags.clone();
     for_engine.other_data.extend(args.before.clone());
+    for_engine.as_set.clear();
     if args.before.iter().any(|file| file == "-") && flags.stdin_readers(&args.files) > 0 {
         return Err(usage("stdin can be the earlier data or another input, but not both"));
     }
@@ -62,81 +61,24 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         project::input(file, format).read_data(&flags.options())
     };
     let earlier = args.before.as_ref().map(read).transpose()?;
-    if is_for_project && earlier.as_ref().map_or(flags.state.is_some(), Module::is_state) {
-        let plan = against_state(earlier, flags, &planner)?;
-        return finish(args, flags, &plan, true);
-    }
-    let is_in = |side: Option<&Document>, pattern: &Path| {
-        side.is_some_and(|side| selects(pattern, &side.to_value()))
-    };
-
-    // The sets of the files are the planner's, which leaves the marks on their members.
-    let (of_module, own): (Vec<&Path>, Vec<&Path>) =
-        sets.iter().map(|(set, _)| set).partition(|set| flags.module.is_some() && is_input(set));
-    for_engine.as_set = of_module.iter().map(ToString::to_string).collect();
-    let in_earlier =
-        flags.sensitive.iter().chain(of_module).filter(|path| is_in(earlier.as_ref(), path));
-    let mut project = in_earlier
-        .cloned()
-        .fold(project::builder(&for_engine, &args.files)?, ProjectBuilder::optional_mark)
-        .open()?;
     project::require_input(flags, &args.files)?;
-    project.prepare_for(&planner)?;
-    let mut outside_scope = Vec::new();
-    for pattern in own {
-        outside_scope.extend((!project.scope_mut().mark_set(pattern)?).then_some(pattern));
-    }
-
-    let results = project.interpolate()?;
-    let [done] = results.as_slice() else {
-        return Err(usage("a plan compares one document, but the file holds several"));
-    };
-    outside_scope.retain(|set| !is_in(Some(done.tree()), set) && !is_in(earlier.as_ref(), set));
-    if let Some(pattern) = outside_scope.first() {
-        return Err(usage(format!(
-            "`--as-set {pattern}` matches nothing in the scope or the files"
-        )));
-    }
-
-    messages::warn(flags, done.warnings().to_vec())?;
-    let plan = planner.plan(earlier.as_ref(), done.tree())?;
-    let has_secrets = matches!(args.output, Form::Json)
-        && (!flags.sensitive.is_empty() || done.tree().contains_sensitive());
-    let status = finish(args, flags, &plan, has_secrets);
-    // The process is about to end, which frees large trees much faster than dropping them.
-    std::mem::forget((project, results, earlier, plan));
-    status
-}
-
-/// The plan for a whole project, from the `earlier` state or else that of `--state`.
-fn against_state(earlier: Option<Document>, flags: &ScopeFlags, planner: &Planner) -> Result<Plan> {
-    let mut for_engine = flags.clone();
-    for_engine.as_set.retain(|text| parse_set(text).is_ok_and(|(set, _)| is_input(&set)));
-    let mut builder = project::builder(&for_engine, &[])?;
-    if let Some((folder, state)) = flags.module.as_ref().zip(earlier) {
-        builder = builder.module(folder, Some(state.into()));
-    }
-    let project = builder.open()?;
-    let module = project.module().ok_or_else(|| usage("a state needs `--module DIR`"))?;
-    let comparison = module.compare_with_state(project.scope())?;
-    messages::warn(flags, comparison.warnings)?;
-    planner.plan(Some(&comparison.before), &comparison.after)
-}
-
-fn finish(args: &Args, flags: &ScopeFlags, plan: &Plan, has_secrets: bool) -> Result<ExitCode> {
+    let plan = project::builder(&for_engine, &args.files)?.plan(&planner, earlier.as_ref())?;
+    messages::warn(flags, plan.warnings().to_vec())?;
     let text = match args.output {
         Form::Text => {
             plan.to_text(flags.out.is_none() && messages::wants_colour(&std::io::stdout()))
         }
         Form::Json => plan.to_json(),
     };
-    output::deliver(flags, &text?, Secrecy::of(matches!(args.output, Form::Json) && has_secrets))?;
-    Ok(if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 }.into())
-}
-
-/// Whether the path names what the rest of a module is computed from.
-fn is_input(path: &Path) -> bool {
-    matches!(path.first(), Some(PathStep::Key(root)) if *root == "var" || *root == "local")
+    output::deliver(
+        flags,
+        &text?,
+        Secrecy::of(matches!(args.output, Form::Json) && plan.contains_sensitive()),
+    )?;
+    let status = if args.exit_code && plan.has_changes() { HAS_CHANGES } else { 0 };
+    // The process is about to end, which frees large trees much faster than dropping them.
+    std::mem::forget((earlier, plan));
+    Ok(status.into())
 }
 
 /// `PATH` or `PATH=KEY,…`.

@@ -1,0 +1,88 @@
+import dataclasses
+import datetime
+import enum
+from pathlib import Path
+from typing import Literal
+
+import pydantic
+import pytest
+from hil_eval import Error, load
+
+
+class Level(enum.Enum):
+    LOW = "low"
+
+
+@dataclasses.dataclass
+class Pool:
+    size: int
+    zones: tuple[str, ...] = ()
+
+
+class Login(pydantic.BaseModel):
+    user: str
+    pin: int | None = None
+
+    @pydantic.field_validator("user")
+    @classmethod
+    def is_short(cls, user):
+        assert len(user) < 5, f"{user} is long"
+        return user
+
+
+@dataclasses.dataclass
+class Settings:
+    version: str
+    pools: dict[str, Pool]
+    login: Login | None = None
+    level: Level = Level.LOW
+    mode: Literal["a", "b"] = "a"
+    ratio: float = 0.5
+    debug: bool = False
+    folder: Path | None = None
+    day: datetime.date | None = None
+
+
+def problems(*arguments, **options):
+    with pytest.raises(Error) as raised:
+        load(*arguments, **options)
+    return [(it.key, it.range.file, it.range.line, it.message) for it in raised.value.diagnostics]
+
+
+def test_fields_get_their_types(write):
+    text = "version: 3.10\npools: {web: {size: '4', zones: [1]}}\nlogin: {user: ada}\nlevel: low\n"
+    more = 'ratio = 1\ndebug = "true"\nfolder = "a/b"\nday = 2020-01-02\nspare = 1\n'
+    assert load(write("a.yaml", text), write("b.toml", more), into=Settings) == Settings(
+        "3.10",
+        {"web": Pool(4, ("1",))},
+        Login(user="ada"),
+        Level.LOW,
+        "a",
+        1.0,
+        True,
+        Path("a/b"),
+        datetime.date(2020, 1, 2),
+    )
+
+
+def test_every_problem_names_its_file_and_line(write):
+    base = write("a.yaml", "version: []\npools:\n  web: {size: 1}\n  db: {}\nmode: c\n")
+    over = write("b.yaml", "login: {user: ada, pin: x}\npools:\n  web:\n    size: ${3 / 2}\n")
+    assert [it[:3] for it in problems(base, over, into=Settings)] == [
+        ("version", "a.yaml", 1),
+        ("pools.web.size", "b.yaml", 4),
+        ("pools.db.size", "a.yaml", 4),
+        ("login.pin", "b.yaml", 1),
+        ("mode", "a.yaml", 5),
+    ]
+
+
+def test_a_bool_is_no_number(write):
+    assert problems(write("a.yaml", "size: true\n"), into=Pool)[0][3] == "expected int, found bool"
+
+
+def test_a_validator_is_quoted_unless_its_value_is_a_secret(write):
+    file = write("a.yaml", "pin: 1\nuser: hunter2\n")
+    [(key, _, line, message)] = problems(file, into=Login)
+    assert (key, line, "is long" in message) == ("user", 2, True)
+    assert "hunter2" not in str(problems(file, into=Login, sensitive="user"))

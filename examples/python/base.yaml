@@ -1,0 +1,4 @@
+name: shop-${var.env}
+db:
+  host: ${name}.internal
+  pool: 2
