@@ -33,7 +33,7 @@
 //! | Report mistakes | [`Error`] |
 //! | Explain an unknown, or render in stages | [`staged`] |
 //!
-//! The modules `plan`, `infer` and `terraform` each come with the feature of that name.
+//! The modules `plan`, `infer`, `terraform` and `lsp` each come with the feature of that name.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -54,6 +54,9 @@ mod code;
 mod options;
 
 mod eval;
+
+#[cfg(feature = "lsp")]
+mod editor;
 
 mod document;
 
@@ -79,6 +82,8 @@ pub mod terraform;
 mod project;
 
 pub mod adapters;
+#[cfg(feature = "lsp")]
+pub mod lsp;
 
 pub use code::ast;
 pub use code::{Use, Variable, VariableKind};

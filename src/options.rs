@@ -1,7 +1,7 @@
 //! The settings that give a raw tree its meaning.
 
 use crate::limits::Limits;
-use crate::source::SourceMap;
+use crate::source::{Disk, SourceMap};
 use crate::syntax::Delimiters;
 use crate::value::{Mark, Path};
 
@@ -21,9 +21,14 @@ pub struct Options {
     pub(crate) delimiters: Option<Delimiters>,
     pub(crate) limits: Limits,
     pub(crate) marks: Vec<(Mark, Path)>,
+    pub(crate) disk: Disk,
 }
 
 impl Options {
+    /// Only those that say how files are opened.
+    pub(crate) fn for_plain_files(&self) -> Self {
+        Self { limits: self.limits, disk: self.disk.clone(), ..Self::default() }
+    }
     /// Both kinds of marker (in Terraform's own files, braces only), and the default limits.
     pub fn new() -> Self {
         Self::default()

@@ -1,10 +1,13 @@
 //! Prints the table of ratios in `docs/performance.md`, all from one run.
 //!
-//! Arguments pick sections: `processes`, `terraform`, `check`, `evaluate`, `parse`, `threads` and `held-out`. With none,
+//! Arguments pick sections: `processes`, `terraform`, `check`, `editor`, `evaluate`, `parse`, `threads` and `held-out`. With none,
 //! all but `held-out` run. The things compared take turns. Expressions keep their best round, and
 //! all else its median.
 
 mod check;
+#[path = "../../tests/support/client.rs"]
+mod client;
+mod editor;
 mod expressions;
 mod helper;
 mod processes;
@@ -19,10 +22,11 @@ mod threads;
 use std::process::ExitCode;
 
 /// Processes come first, while this one is small: a child's peak memory starts from its parent's.
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("processes", processes::compare),
     ("terraform", terraform::compare),
     ("check", check::compare),
+    ("editor", editor::compare),
     ("evaluate", expressions::evaluate),
     ("parse", expressions::parse),
     ("threads", threads::compare),

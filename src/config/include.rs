@@ -181,7 +181,13 @@ impl Includer<'_> {
             .readable
             .access(file, open_regular)
             .map_err(|refusal| refusal.with_detail(name))?;
-        let (input, size) = opened.map_err(|error| unreadable(name, &error))?;
+        let unsaved = self.options.disk.unsaved(name.as_ref());
+        let (input, size): (Box<dyn std::io::Read>, _) = match &unsaved {
+            Some(text) => (Box::new(text.as_bytes()), text.len() as u64),
+            None => opened
+                .map(|(file, size)| (Box::new(file) as _, size))
+                .map_err(|error| unreadable(name, &error))?,
+        };
         self.input_bytes += if self.seen.insert(file.into()) { size } else { 0 };
         self.bytes =
             self.bytes.saturating_add(BYTES_PER_FILE + size.saturating_mul(BYTES_PER_BYTE));

@@ -47,6 +47,8 @@ mod session;
 mod check;
 mod computed_keys;
 mod containers;
+#[cfg(feature = "lsp")]
+mod editor;
 mod matches;
 mod references;
 mod render;

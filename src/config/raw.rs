@@ -127,7 +127,7 @@ impl RawConfig {
         Self { program: Arc::new(program), ..self.clone() }
     }
 
-    fn in_session<T>(
+    pub(crate) fn in_session<T>(
         &self,
         scope: &Scope,
         more_bytes: usize,

@@ -69,6 +69,15 @@ impl Reader {
         written: Option<&mut Written>,
     ) -> Result<Vec<Document>> {
         let name = path.display().to_string();
+        if let Some(text) = self.options.disk.unsaved(path) {
+            return self.bytes(
+                &name,
+                text.as_bytes(),
+                0,
+                path.parent().map(PathBuf::from),
+                written,
+            );
+        }
         let file = File::open(path).map_err(|error| decode::unreadable(&name, &error))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         self.bytes(&name, file, size, path.parent().map(PathBuf::from), written)

@@ -49,6 +49,9 @@ pub struct ProjectBuilder {
     pub(super) is_for_listing: bool,
     #[cfg(feature = "terraform")]
     pub(super) has_full_file_names: bool,
+    /// Whether the same variables are given to every module, so that one may lack them.
+    #[cfg(feature = "terraform")]
+    pub(super) is_for_editor: bool,
     pub(super) keeps_going: bool,
     /// Whether the layers always make one config, even if they are none.
     pub(super) wants_one_config: bool,

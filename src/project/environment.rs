@@ -23,7 +23,7 @@ pub(super) struct EnvFiles {
 impl EnvFiles {
     /// Fills in each file in turn, with the variables of the earlier ones and those that `scope` allows.
     pub fn read(inputs: &[Input], scope: &Scope, options: &Options) -> Result<Self> {
-        let (mut scope, mut own) = (scope.clone(), Options::new().limits(options.limits));
+        let (mut scope, mut own) = (scope.clone(), options.for_plain_files());
         scope.host_mut().environment = scope.host().environment.or_empty();
         for pattern in options.secrets() {
             if scope.host_mut().mark_variables(pattern) {

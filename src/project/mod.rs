@@ -12,6 +12,9 @@ mod values;
 mod builder;
 
 mod check;
+mod complete;
+#[cfg(feature = "lsp")]
+mod editor;
 mod explain;
 mod loader;
 #[cfg(feature = "plan")]
@@ -23,3 +26,9 @@ pub use loader::Loader;
 pub use open::Project;
 
 pub use layout::Layout;
+
+#[cfg(feature = "lsp")]
+pub(crate) use {
+    complete::{Typed, member_names},
+    editor::Unit,
+};

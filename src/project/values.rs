@@ -50,7 +50,8 @@ impl ProjectBuilder {
             let path: Path = format!("var.{name}").parse()?;
             #[cfg(feature = "terraform")]
             if let Some(module) = &mut project.module
-                && (module.has_variable(name) || self.layers.is_empty() && path.len() == 2)
+                && (module.has_variable(name)
+                    || self.layers.is_empty() && !self.is_for_editor && path.len() == 2)
             {
                 match given {
                     Given::Text(text) => module.set_variable_text(name, text)?,

@@ -140,3 +140,32 @@ impl serde::Serialize for Location {
         range.end()
     }
 }
+
+#[cfg(feature = "lsp")]
+impl Location {
+    pub(crate) fn text(&self) -> &str {
+        self.span.of(&self.source.text)
+    }
+
+    /// The name or key around `offset` in the same file.
+    pub(crate) fn word_at(&self, offset: u32) -> Self {
+        let (text, is_part) =
+            (&self.source.text, |it: char| it.is_alphanumeric() || "_-".contains(it));
+        let (before, after) = text.split_at(text.floor_char_boundary(offset as usize));
+        Self {
+            span: Span::new(
+                before.trim_end_matches(is_part).len(),
+                text.len() - after.trim_start_matches(is_part).len(),
+            ),
+            ..self.clone()
+        }
+    }
+
+    /// The end of the line that holds its last character other than white space.
+    pub(crate) fn end_of_line(&self) -> Self {
+        let end = self.span.start as usize + self.text().trim_end().len();
+        let rest = Span::new(end, self.source.text.len()).of(&self.source.text);
+        let end = end + rest.find(['\n', '\r']).unwrap_or(rest.len());
+        Self { span: Span::new(end, end), ..self.clone() }
+    }
+}

@@ -29,6 +29,8 @@ pub use delimiters::Delimiters;
 pub(crate) use lexer::Entry;
 pub(crate) use markers::with_later_errors;
 pub(crate) use parser::{compile, parse};
+#[cfg(feature = "lsp")]
+pub(crate) use prompt::open_call;
 pub(crate) use prompt::{entry_for_prompt, openers};
 pub(crate) use quote::{CodeText, may_mark_secrets};
 

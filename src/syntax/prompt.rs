@@ -50,3 +50,38 @@ pub(crate) fn openers(text: &str, delimiters: Delimiters, limits: &Limits) -> St
     }
     open.iter().map(|opener| opener.of(&text)).chain([comment]).collect()
 }
+
+/// The function whose call is the innermost that `before` leaves open, and the position of the
+/// argument that it has come to. `before` is a template, or else the start of an HCL file.
+#[cfg(feature = "lsp")]
+pub(crate) fn open_call(
+    before: &str,
+    is_template: bool,
+    delimiters: Delimiters,
+) -> Option<(&str, usize)> {
+    use super::token::Token;
+    let mode = if is_template { Mode::Document } else { Mode::Body };
+    let mut lexer = Lexer::in_mode(before, mode, delimiters, &Limits::DEFAULT);
+    let (mut open, mut name) = (Vec::new(), None);
+    while let Some(token) = lexer.next() {
+        let Ok((start, token, end)) = token else {
+            // A string that is not closed ends with its line.
+            if lexer.mode.0 == Mode::Quoted {
+                let position = lexer.position;
+                (lexer, open) =
+                    (Lexer::in_mode(before, mode, delimiters, &Limits::DEFAULT), Vec::new());
+                lexer.position = position;
+            }
+            continue;
+        };
+        match token {
+            Token::OpenParen => open.push((name, 0)),
+            Token::OpenBracket | Token::OpenBrace => open.push((None, 0)),
+            Token::CloseParen | Token::CloseBracket | Token::CloseBrace => _ = open.pop(),
+            Token::Comma => open.last_mut().into_iter().for_each(|(_, commas)| *commas += 1),
+            _ => {}
+        }
+        name = (token == Token::Name).then(|| Span { start, end }.of(before));
+    }
+    open.into_iter().rev().find_map(|(name, commas)| Some((name?, commas)))
+}

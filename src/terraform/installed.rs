@@ -47,7 +47,7 @@ impl Installed {
             |file: &PathBuf| file.is_file() && file.canonicalize().is_ok_and(|real| bounds(&real));
         let workspace = Some(data.join("environment"))
             .filter(is_file)
-            .and_then(|file| source_of(&file, limits).ok());
+            .and_then(|file| source_of(&file, &Options::new().limits(*limits)).ok());
         let workspace =
             workspace.map(|it| it.text.trim().to_owned()).filter(|name| !name.is_empty());
         let manifest = Some(data.join("modules").join("modules.json")).filter(is_file);

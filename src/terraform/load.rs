@@ -11,7 +11,6 @@ use super::json::Json;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::formats::{Reader, decode};
-use crate::limits::Limits;
 use crate::options::Options;
 use crate::source::Source;
 use crate::syntax::Delimiters;
@@ -47,8 +46,9 @@ pub(super) struct Folder {
 
 impl Folders {
     /// If it `keeps_going`, a folder with a broken file still gives what its others declare.
-    pub fn read(root: &Path, limits: &Limits, keeps_going: bool) -> Result<Self> {
-        let mut queue = Queue { limits: *limits, keeps_going, ..Queue::default() };
+    pub fn read(root: &Path, options: &Options, keeps_going: bool) -> Result<Self> {
+        let mut queue =
+            Queue { options: options.for_plain_files(), keeps_going, ..Queue::default() };
         queue.number(root.into(), None);
         let root = queue.read(root, None)?;
         let mut folders =
@@ -102,7 +102,7 @@ pub(super) type Bounds = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
 #[derive(Clone, Default)]
 struct Queue {
-    limits: Limits,
+    options: Options,
     keeps_going: bool,
     /// As errors name them.
     folders: Vec<(PathBuf, Option<Bounds>)>,
@@ -119,6 +119,7 @@ impl Queue {
     }
 
     fn read(&mut self, folder: &Path, bounds: Option<Bounds>) -> Result<Folder> {
+        self.options.disk.unsaved_in(folder);
         let path = folder.canonicalize().map_err(|error| unreadable(folder, &error))?;
         if bounds.as_ref().is_some_and(|may_read| !may_read(&path)) {
             let refusal = Error::new(ErrorKind::NotAllowed(
@@ -126,7 +127,7 @@ impl Queue {
             ));
             return Err(refusal.with_detail(folder.display()).with_hint(Hint::AllowRead));
         }
-        let mut declarations = declarations_in(folder, &self.limits)?;
+        let mut declarations = declarations_in(folder, &self.options)?;
         declarations.failures.take_if(|_| !self.keeps_going).map_or(Ok(()), Err)?;
         for item in &mut declarations.items {
             if let (ItemKind::Call(_), Some(source)) = (item.kind, item.local_source()) {
@@ -164,7 +165,8 @@ fn file_in(folder: &Path, name: &str) -> PathBuf {
 }
 
 /// The names of the files in `folder`, sorted.
-fn file_names(folder: &Path) -> Result<Vec<String>> {
+fn file_names(folder: &Path, options: &Options) -> Result<Vec<String>> {
+    let unsaved = options.disk.unsaved_in(folder);
     let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let mut names: Vec<String> = entries
         .map_err(|error| unreadable(folder, &error))?
@@ -172,13 +174,15 @@ fn file_names(folder: &Path) -> Result<Vec<String>> {
         // A link that leads nowhere stays, to be reported. A pipe could block for ever.
         .filter(|entry| entry.path().metadata().ok().is_none_or(|found| found.is_file()))
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .chain(unsaved)
         .collect();
     names.sort_unstable();
+    names.dedup();
     Ok(names)
 }
 
-fn declarations_in(folder: &Path, limits: &Limits) -> Result<Declarations> {
-    let names = file_names(folder)?;
+fn declarations_in(folder: &Path, options: &Options) -> Result<Declarations> {
+    let names = file_names(folder, options)?;
     let mut files = Vec::new();
     for name in names.iter().filter(|name| !name.starts_with('.')) {
         let (native, json) =
@@ -200,7 +204,7 @@ fn declarations_in(folder: &Path, limits: &Limits) -> Result<Declarations> {
     for (is_override, name) in files {
         let read = if name.ends_with(".json") { json_file } else { native_file };
         let path = file_in(folder, name);
-        match read(&path, limits) {
+        match read(&path, options) {
             Ok((source, body)) => gatherer
                 .add_file(source, body, is_override)
                 .unwrap_or_else(|error| gatherer.fail(unless_foreign(error, &path))),
@@ -226,25 +230,29 @@ fn unless_foreign(error: Error, path: &Path) -> Error {
     }
 }
 
-pub(super) fn source_of(path: &Path, limits: &Limits) -> Result<Arc<Source>> {
+pub(super) fn source_of(path: &Path, options: &Options) -> Result<Arc<Source>> {
+    let (name, limits) = (path.display().to_string(), &options.limits);
+    if let Some(text) = options.disk.unsaved(path) {
+        return Ok(Source::new(&name, decode::read_text(text.as_bytes(), &name, 0, limits)?.0));
+    }
     let file = std::fs::File::open(path).map_err(|error| unreadable(path, &error))?;
-    let (name, size) = (path.display().to_string(), file.metadata().map_or(0, |found| found.len()));
+    let size = file.metadata().map_or(0, |found| found.len());
     Ok(Source::new(&name, decode::read_text(file, &name, size, limits)?.0))
 }
 
-pub(super) fn native_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Body)> {
-    let source = source_of(path, limits)?;
-    let body = body::recover(&source.text, Delimiters::Brace, limits);
+pub(super) fn native_file(path: &Path, options: &Options) -> Result<(Arc<Source>, Body)> {
+    let source = source_of(path, options)?;
+    let body = body::recover(&source.text, Delimiters::Brace, &options.limits);
     Ok((source, body))
 }
 
-fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Body)> {
-    let source = source_of(path, limits)?;
-    let reader = Reader::new().strict_json().options(&Options::new().limits(*limits));
+fn json_file(path: &Path, options: &Options) -> Result<(Arc<Source>, Body)> {
+    let source = source_of(path, options)?;
+    let reader = Reader::new().strict_json().options(&options.for_plain_files());
     let document = reader.text(&source.name, &source.text).and_then(Document::only);
     let members = |document: Document| {
         let tree = document.tree();
-        Json { file: File(&source), tree, limits }.members(&tree[document.root])
+        Json { file: File(&source), tree, limits: &options.limits }.members(&tree[document.root])
     };
     match document.and_then(members) {
         Ok(members) => Ok((source, Body { members, ..Body::default() })),
@@ -253,12 +261,12 @@ fn json_file(path: &Path, limits: &Limits) -> Result<(Arc<Source>, Body)> {
 }
 
 /// The variable files that Terraform reads unasked, the weakest first.
-pub(super) fn variable_files(folder: &Path, limits: &Limits) -> Result<Vec<Result<Document>>> {
-    let mut names = file_names(folder)?;
+pub(super) fn variable_files(folder: &Path, options: &Options) -> Result<Vec<Result<Document>>> {
+    let mut names = file_names(folder, options)?;
     let is_main = |name: &str| name.trim_end_matches(".json") == "terraform.tfvars";
     names.retain(|name| is_main(name) || name.trim_end_matches(".json").ends_with(".auto.tfvars"));
     names.sort_by_key(|name| !is_main(name));
-    let reader = Reader::new().options(&Options::new().limits(*limits));
+    let reader = Reader::new().options(&options.for_plain_files());
     let read = |name: &String| reader.file(file_in(folder, name)).and_then(Document::only);
     Ok(names.iter().map(|name| read(name).map_err(Error::without_excerpts)).collect())
 }

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::eval::{Evaluator, Scope};
 use crate::functions::BUILTINS;
 use crate::limits::Limits;
+use crate::options::Options;
 use crate::state::{KeyedNames, Mode, names_of};
 use crate::syntax::body::Body;
 use crate::syntax::body::{Member, MemberKind};
@@ -40,7 +41,8 @@ impl Mocks {
     }
 
     pub fn add_file(&mut self, path: &std::path::Path, limits: &Limits) -> Result<()> {
-        let (source, Body { members, errors, .. }) = native_file(path, limits)?;
+        let (source, Body { members, errors, .. }) =
+            native_file(path, &Options::new().limits(*limits))?;
         errors.map_or(Ok(()), |error| Err(guarded(error.in_source(&source), &source)))?;
         let mut scope = Scope::new();
         scope.set_limits(*limits);

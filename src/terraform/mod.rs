@@ -64,7 +64,15 @@ mod lint;
 mod check;
 mod listing;
 
+#[cfg(feature = "lsp")]
+mod editor;
+#[cfg(feature = "lsp")]
+mod links;
+
 mod module;
+
+#[cfg(feature = "lsp")]
+mod queries;
 
 #[cfg(feature = "infer")]
 mod literals;

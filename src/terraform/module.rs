@@ -53,7 +53,7 @@ use crate::value::{Mark, Path, Text, Value};
 #[derive(Clone)]
 pub struct Module {
     pub(super) folders: Arc<Folders>,
-    inputs: Arc<Inputs>,
+    pub(super) inputs: Arc<Inputs>,
     /// Whether its files or marks make anything sensitive.
     has_secrets: bool,
     installed: Arc<Installed>,
@@ -82,7 +82,7 @@ impl Module {
         keeps_going: bool,
     ) -> Result<Self> {
         let (has_marks, limits) = (options.secrets().next().is_some(), options.limits);
-        let mut folders = Folders::read(folder, &limits, keeps_going)
+        let mut folders = Folders::read(folder, options, keeps_going)
             .map_err(|error| if has_marks { error.without_excerpts() } else { error })?;
         let mut diagnostics = Vec::from_iter(version::warnings(&folders.root.declarations));
         let installed = Installed::read(&folders, scope, &limits, &mut diagnostics);
@@ -104,7 +104,7 @@ impl Module {
             diagnostics,
             limits,
         };
-        for file in variable_files(folder, &limits)? {
+        for file in variable_files(folder, options)? {
             let taken = file.and_then(|file| module.set_variables(&file));
             taken.or_else(|error| {
                 if keeps_going {
@@ -377,7 +377,7 @@ impl Module {
         found.unwrap_or(true)
     }
 
-    fn in_session<T>(
+    pub(super) fn in_session<T>(
         &self,
         scope: &Scope,
         budget: &Budget<'_>,

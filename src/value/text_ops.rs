@@ -125,7 +125,7 @@ impl Text {
         self.noted(Note::SecretName)
     }
 
-    pub(super) fn is_secret_name(&self) -> bool {
+    pub(crate) fn is_secret_name(&self) -> bool {
         matches!(self.note(), Some(Note::SecretName))
     }
 }

@@ -46,9 +46,7 @@ struct Report<'a> {
 pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
     project::require_input(flags, &args.files)?;
     let found = if args.each { each(flags, &args.files)? } else { together(flags, &args.files)? };
-    let denied = |it: Diagnostic| {
-        if flags.deny_warnings { Error::from(it).diagnostics()[0].clone() } else { it }
-    };
+    let denied = |it| messages::denied_if(flags.deny_warnings, it);
     let diagnostics = Vec::from_iter(found.iter().map(messages::with_flags).map(denied));
     let text = match args.output {
         Form::Text => {

@@ -7,6 +7,8 @@ mod evaluate;
 mod explain;
 mod flags;
 mod infer;
+#[cfg(feature = "lsp")]
+mod lsp;
 mod messages;
 mod output;
 mod overrides;
@@ -58,6 +60,9 @@ enum Command {
     Infer(infer::Args),
     /// Show where a key gets its value, or why it is not known yet
     Explain(explain::Args),
+    /// Serve an editor: diagnostics, values under the cursor, and completion
+    #[cfg(feature = "lsp")]
+    Lsp(lsp::Args),
     /// Print a script that completes this command in a shell
     Completions(completions::Args),
 }
@@ -109,6 +114,8 @@ fn run(cli: &Cli) -> Result<ExitCode> {
         Some(Command::Resources(args)) => resources::run(args, &cli.flags),
         Some(Command::Infer(args)) => infer::run(args, &cli.flags),
         Some(Command::Explain(args)) => explain::run(args, &cli.flags),
+        #[cfg(feature = "lsp")]
+        Some(Command::Lsp(args)) => lsp::run(args, &cli.flags),
         Some(Command::Completions(args)) => completions::run(args, Cli::command(), &cli.flags),
     }
 }

@@ -48,6 +48,11 @@ pub fn warn(flags: &ScopeFlags, warnings: Vec<Diagnostic>) -> Result<()> {
     Ok(())
 }
 
+/// An error in place of a warning, if warnings are denied.
+pub fn denied_if(is_denied: bool, diagnostic: Diagnostic) -> Diagnostic {
+    if is_denied { Error::from(diagnostic).diagnostics()[0].clone() } else { diagnostic }
+}
+
 fn print(diagnostics: &[Diagnostic]) {
     if !diagnostics.is_empty() {
         note(&Diagnostic::report(diagnostics.iter().map(with_flags), wants_colour(&io::stderr())));
