@@ -1,0 +1,3 @@
+name: shop-${var.env}
+workers: 2
+url: https://${name}.example.com

@@ -1,0 +1,1 @@
+workers: ${workers * 4}
