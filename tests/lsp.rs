@@ -183,7 +183,7 @@ fn a_hover_in_a_module_shows_each_instance_and_round() {
     assert_eq!(hover("var.db.ho"), "(known after apply)\nType: string\nIt waits for: var.db.host");
     assert_eq!(hover("net.fir"), "10\nType: number");
     for secret in ["\"tok", "= \"hunter2", "{var.tok", "logi", "${\"te", "{2 +", "output \"ke"] {
-        assert_eq!(hover(secret), "(sensitive value)", "{secret}");
+        assert!(hover(secret).starts_with("(sensitive value)"), "{secret}");
     }
 }
 

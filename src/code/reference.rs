@@ -31,10 +31,7 @@ impl<'c> Reference<'c> {
 
     /// One of its paths, from the root of the document if it is relative to `key`.
     pub fn anchored(&self, path: Path, key: &Path) -> Path {
-        match key.len().checked_sub(self.levels_up()).filter(|kept| *kept < key.len()) {
-            Some(kept) => key.iter().take(kept).chain(path.iter().skip(1)).cloned().collect(),
-            None => path,
-        }
+        anchored(path, self.levels_up(), key)
     }
     #[inline]
     pub fn root(&self) -> &'c str {
@@ -129,5 +126,13 @@ pub(crate) fn step_for_key(key: &Value) -> Option<PathStep> {
             Some(PathStep::Index(index.to_i64()?.try_into().ok()?))
         }
         _ => None,
+    }
+}
+
+/// `path` from the root, if its first name stands for `levels` steps up from `key`.
+pub(crate) fn anchored(path: Path, levels: usize, key: &[PathStep]) -> Path {
+    match key.len().checked_sub(levels).filter(|kept| *kept < key.len()) {
+        Some(kept) => key.iter().take(kept).chain(path.iter().skip(1)).cloned().collect(),
+        None => path,
     }
 }

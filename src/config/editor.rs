@@ -5,7 +5,7 @@ use super::omit::is_omitted;
 use super::session::Session;
 use super::slots::SlotId;
 use crate::code::ast::Expr;
-use crate::code::{Code, Reference};
+use crate::code::{Code, Reference, anchored, levels_up};
 use crate::document::{Kind, NodeId};
 use crate::editor::{Answer, Cursor, Focus, Link};
 use crate::error::Result;
@@ -203,10 +203,11 @@ impl Session<'_> {
 
     /// The keys that are written in the map at `path`, as the code at `cursor` sees it.
     pub fn names_under(&self, path: &[PathStep], cursor: Cursor<'_>) -> Vec<Text> {
-        let slot = self
-            .entry_at(&self.entries(), cursor)
-            .and_then(|(entry, _)| self.program.slot_of(entry.node));
-        match self.navigator.follow_written(path, slot) {
+        let entries = self.entries();
+        let key = self.entry_at(&entries, cursor).map_or(&[][..], |(entry, _)| &entry.path);
+        let levels = path.first().and_then(PathStep::key).map_or(0, |name| levels_up(&name));
+        let path = anchored(path.iter().cloned().collect(), levels, key);
+        match self.navigator.follow_written(&path, None) {
             Some(Reached::Node { node, used, is_secret: false }) if used == path.len() => {
                 self.navigator.names(node).to_vec()
             }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueEnum;
-use hil_eval::{Diagnostic, Document, Error, Format, Result, Severity};
+use hil_eval::{Diagnostic, Document, Format, Result, Severity};
 use serde::Serialize;
 
 use crate::flags::ScopeFlags;
