@@ -449,3 +449,18 @@ fn random_edits_and_requests_crash_nothing_and_show_no_secret() {
         None
     );
 }
+
+#[test]
+fn no_hover_shows_a_file_of_values_or_a_part_of_a_secret_that_fails() {
+    let mut editor = Editor::new(&["--var-file", "values.yaml"], &[]);
+    for (file, text, part) in [
+        ("values.yaml", "token: hunter7\n", "hunt"),
+        ("a.yaml", "a: ${sensitive(\"${lower(\"hunter8\")}${nope}\")}\n", "lowe"),
+        ("net/b.tf", "locals { a = sensitive(\"${lower(\"hunter9\")}${local.no}\") }\n", "lowe"),
+    ] {
+        fs::write(editor.client.folder.join(file), text).unwrap();
+        editor.client.open(file, text);
+        let answer = editor.client.ask("hover", file, position_of(text, part));
+        assert!(!answer.to_string().contains("hunter"), "{file}: {answer}");
+    }
+}

@@ -59,8 +59,10 @@ fn plans_agree_with_opentofu() {
             }
             let state =
                 (stage != "first").then(|| Input::text("state", &case["state"].to_string()));
-            let resources = Project::builder(Scope::new(), Options::new())
-                .module(folder.path(), state)
+            let builder = Project::builder(Scope::new(), Options::new()).module(folder.path());
+            let resources = state
+                .into_iter()
+                .fold(builder, hil_eval::ProjectBuilder::state)
                 .resources()
                 .unwrap();
             assert!(

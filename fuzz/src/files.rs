@@ -79,10 +79,10 @@ pub fn set(text: &str) {
     let [file, path, value] = parts(text);
     let Ok(path) = path.parse::<Path>() else { return };
     let base = project().layer(Input::text("a.yaml", file));
-    let outcome = base.clone().set("--set", path.clone(), value).render(NonZeroUsize::MIN);
+    let outcome = base.clone().set_parsed("--set", path.clone(), value).render(NonZeroUsize::MIN);
     assert!(file.contains("nonsensitive") || !format!("{outcome:?}").contains(SECRET));
     render(&base.clone().unset("--unset", path.clone()));
-    let Some(result) = render(&base.set_string("--set-string", path.clone(), value)) else {
+    let Some(result) = render(&base.set("--set-string", path.clone(), value)) else {
         return;
     };
     // A template can take an earlier item out of a list, or the whole map away.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use hil_eval::plan::Planner;
 use hil_eval::terraform::Module;
-use hil_eval::{Document, Format, Input, Project, Scope};
+use hil_eval::{Document, Format, Input, Project, ProjectBuilder, Scope};
 
 use crate::setting::{SECRET, limits, options, parts, shown};
 
@@ -31,7 +31,8 @@ pub fn with_state(text: &str) {
     let mut scope = Scope::new();
     scope.set_limits(limits());
     let state = (!state.is_empty()).then(|| Input::text("state.json", state));
-    let builder = Project::builder(scope, options()).module(&*FOLDER, state);
+    let builder = Project::builder(scope, options()).module(&*FOLDER);
+    let builder = state.into_iter().fold(builder, ProjectBuilder::state);
     let may_show_secret = ["nonsensitive", "file"].iter().any(|it| text.contains(it));
     let check = |text: String| assert!(may_show_secret || !text.contains(SECRET), "{text}");
     check(format!("{:?}", builder.check()));

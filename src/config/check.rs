@@ -39,6 +39,8 @@ impl Session<'_> {
         failures.for_each(|(_, error)| found.failures.extend_from_slice(error.diagnostics()));
         for (id, errors) in self.warnings.take() {
             let slot = &program.slots()[id];
+            let is_contested =
+                program.keys().get(id).is_some_and(|key| self.may_be_overridden(key, None));
             for error in errors {
                 let error = match error.kind() {
                     ErrorKind::Omit
@@ -49,7 +51,7 @@ impl Session<'_> {
                     }
                     ErrorKind::Required if slot.context.is_covered => continue,
                     // The layer above may do without it.
-                    _ if slot.context.is_covered => error.softened(),
+                    _ if slot.context.is_covered || is_contested => error.softened(),
                     _ => error,
                 };
                 found.failures.extend_from_slice(place(id, error).diagnostics());
@@ -98,8 +100,8 @@ impl Session<'_> {
                     members.entries().try_for_each(|(key, value)| {
                         inside(tree.step_of(key, is_secret), &[key, value])
                     })?;
-                    let keys =
-                        members.entries().filter(|_| id == top && tree.has_computed_key(members));
+                    let may_clash = id == top && tree.has_computed_key(members);
+                    let keys = members.entries().filter(|_| may_clash);
                     let keys = keys.map(|(key, _)| {
                         if tree[key].is_code() {
                             self.value_so_far(key)

@@ -77,6 +77,8 @@ impl Session<'_> {
             [] => self.read(member),
             _ if self.program.may_omit(member) => self.read(member),
             [Need::Shape, ..] => Ok(UNREAD),
+            // Some input may pick another member, so a cycle through this one is not certain.
+            [Need::AnyMember, ..] if self.scope.host().is_checking => Ok(Value::unknown()),
             [Need::Member(step), ..] if !is_at(step) => Ok(UNREAD),
             [_, rest @ ..] => self.member(member, rest),
         }

@@ -142,7 +142,10 @@ impl Session<'_> {
             &evaluate,
             &mut answer,
         );
-        let is_derived = || self.compute(entry.node).is_ok_and(|whole| whole.contains_sensitive());
+        let is_derived = || {
+            self.compute(entry.node)
+                .map_or(code.is_some_and(Code::may_mark), |whole| whole.contains_sensitive())
+        };
         if instead.is_none() && (entry.is_secret || !focus.is_plain_reference() && is_derived()) {
             answer.hide(0, 0);
         }

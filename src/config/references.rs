@@ -128,6 +128,17 @@ impl<'a> Session<'a> {
             .any(|key| self.value_so_far(key).is_some_and(|it| it.is_unknown()))
     }
 
+    /// Whether `path` leads through merged layers with such a key, which may take its place.
+    pub(super) fn may_be_overridden(&self, path: &[PathStep], from: Option<SlotId>) -> bool {
+        let is_open = |length| match self.navigator.follow_written(&path[..length], from) {
+            Some(Reached::Node { node, .. }) => {
+                !self.program.tree().notes(node).unmerged.is_empty() && self.has_open_key(node)
+            }
+            _ => false,
+        };
+        !self.program.tables.contested.is_empty() && (0..path.len()).any(is_open)
+    }
+
     /// Whether each of the two nodes may lead to the other.
     fn lie_on_cycle(&self, first: NodeId, second: NodeId) -> bool {
         self.cycles.join(first, second, |id| {
@@ -239,6 +250,11 @@ impl Resolver for Reader<'_, '_> {
     }
 
     fn peek(&self, reference: Reference<'_>) -> Option<Result<Value>> {
+        if !self.session.program.tables.contested.is_empty()
+            && self.session.scope.host().is_checking
+        {
+            return None;
+        }
         let node = self.session.navigator.leaf_at(reference).filter(|node| !self.is_own(*node))?;
         Some(self.check_cycle(node).and_then(|()| self.session.read(node)))
     }
@@ -252,6 +268,12 @@ impl Resolver for Reader<'_, '_> {
             }
         };
         let found = |value: Value| Lookup::Found { value: value.sensitive_if(is_secret), used };
+        if !is_missing
+            && session.scope.host().is_checking
+            && session.may_be_overridden(&path[..used], self.from)
+        {
+            return Ok(found(Value::unknown()));
+        }
         if !is_missing && !self.is_own(node) {
             self.check_cycle(node)?;
             return session.read_part(node, needs).map(found);

@@ -130,6 +130,11 @@ impl Reader {
         )
     }
 
+    #[cfg(feature = "terraform")]
+    pub(crate) fn has_format(&self) -> bool {
+        self.format.is_some()
+    }
+
     pub(crate) fn format_of(&self, name: &str) -> Result<Format> {
         self.format.or_else(|| Format::of_path(name)).ok_or_else(|| {
             Error::new(ErrorKind::Usage(

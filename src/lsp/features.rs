@@ -9,8 +9,9 @@ use super::completion::function;
 use super::protocol::Range;
 use super::shown;
 use super::workspace::{Spot, Workspace};
+use crate::editor::Answer;
 use crate::error::{Diagnostic, ErrorKind, Severity};
-use crate::project::Unit;
+
 use crate::source::{Location, SourceKind, identity};
 
 /// The protocol's tag for code that has no use.
@@ -40,9 +41,7 @@ pub(super) fn diagnostics(
                     .find(|file| workspace.unit_of(file).as_ref() == Some(unit))
                     .cloned(),
             };
-            // All else in such a module is as it is without that file.
-            let is_wanted = |file: &PathBuf| !matches!(unit, Unit::Module { variables: Some(own), .. } if own != file && diagnostic.kind == ErrorKind::Unused);
-            let Some(file) = file.filter(is_wanted) else { continue };
+            let Some(file) = file.filter(|_| !unit.repeats(&diagnostic)) else { continue };
             let range = location.map(|it| workspace.range_in(&file, it)).unwrap_or_default();
             if seen.insert((file.clone(), range, diagnostic.message())) {
                 all.entry(file).or_default().push(spelt(&diagnostic, range));
@@ -81,16 +80,20 @@ pub(super) fn hover(spot: &Spot<'_>) -> Option<Json> {
 pub(super) fn hints(spot: &Spot<'_>, wanted: Range) -> Option<Json> {
     let mut answers = spot.analysis.project()?.computed_in(&spot.name);
     answers.sort_by_key(|answer| answer.location.span().start);
-    let mut lines = BTreeMap::<_, Vec<String>>::new();
-    for answer in &answers {
-        let position = spot.workspace.range_in(spot.file, &answer.location.end_of_line()).start;
-        if let (true, Some(hint)) =
-            ((wanted.start.line..=wanted.end.line).contains(&position.line), shown::hint(answer))
-        {
-            lines.entry(position).or_default().push(hint);
-        }
-    }
-    Some(lines.into_iter().map(|(position, hints)| json!({"position": position, "label": format!("= {}", hints.join("; ")), "paddingLeft": true})).collect())
+    let lines = answers.chunk_by(|a, b| a.location.end().line() == b.location.end().line());
+    let hint = |answers: &[Answer]| {
+        let last = &answers.last()?.location;
+        let is_wanted = (wanted.start.line..=wanted.end.line).contains(&(last.end().line() - 1));
+        let hints = Vec::from_iter(answers.iter().filter(|_| is_wanted).filter_map(shown::hint));
+        (!hints.is_empty()).then(|| {
+            json!({
+                "position": spot.workspace.range_in(spot.file, &last.end_of_line()).start,
+                "label": format!("= {}", hints.join("; ")),
+                "paddingLeft": true,
+            })
+        })
+    };
+    Some(lines.filter_map(hint).collect())
 }
 
 /// Where the name at `spot` is declared.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -22,8 +23,8 @@ const POLL: Duration = Duration::from_millis(500);
 /// The messages that are read ahead.
 const BACKLOG: usize = 256;
 
-/// Speaks the Language Server Protocol until `input` closes or the client says `exit`. It tells
-/// whether that end was orderly, which an `exit` with no `shutdown` before it is not.
+/// Speaks the Language Server Protocol until `input` closes or the client says `exit`. It gives
+/// the status to end the process with: a failure for an `exit` with no `shutdown` before it.
 ///
 /// The layers of `project` are one config, and its values and permissions apply to every file.
 /// `reword` puts the caller's own words into a diagnostic, as [`Diagnostic::reworded`] does.
@@ -32,7 +33,7 @@ pub fn serve(
     input: impl BufRead + Send + 'static,
     output: impl Write,
     reword: impl Fn(&Diagnostic) -> Diagnostic,
-) -> io::Result<bool> {
+) -> io::Result<ExitCode> {
     let mut server = Server {
         workspace: Workspace::new(project),
         output,
@@ -46,13 +47,15 @@ pub fn serve(
         match messages.recv_timeout(if is_due { BURST } else { POLL }) {
             Ok(Message::Request(request)) => server.answer(request)?,
             Ok(Message::Notification(it)) if it.method == "exit" => {
-                return Ok(server.stage == Stage::Ending);
+                return Ok(u8::from(server.stage != Stage::Ending).into());
             }
             Ok(Message::Notification(notification)) => server.take(notification),
             Ok(Message::Response(_)) => {}
             Err(RecvTimeoutError::Timeout) if is_due => server.publish()?,
             Err(RecvTimeoutError::Timeout) => server.workspace.refresh(false),
-            Err(RecvTimeoutError::Disconnected) => return server.publish().map(|()| true),
+            Err(RecvTimeoutError::Disconnected) => {
+                return server.publish().map(|()| ExitCode::SUCCESS);
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::format::Format;
 use crate::formats::decode::BOM;
 use crate::project::{Project, ProjectBuilder, Unit};
 use crate::source::{Disk, Location, Unsaved, identity};
+use crate::terraform::FileKind;
 
 pub(super) struct Buffer {
     /// As the client spells it.
@@ -59,7 +60,7 @@ impl Workspace {
 
     /// Gives a file another text or, with none, leaves it to the disk.
     pub fn set(&mut self, file: PathBuf, buffer: Option<Buffer>) {
-        let is_in_module = is_terraform(&file);
+        let is_in_module = FileKind::of(&file).is_some();
         let has_read = |disk: &Disk| {
             disk.name_of(&file).is_some()
                 || is_in_module && file.parent().and_then(|it| disk.name_of(it)).is_some()
@@ -86,7 +87,7 @@ impl Workspace {
         );
         unsaved.extend(other.map(|(file, text)| (file.into(), text.into())));
         let disk = Disk::with(unsaved);
-        let builder = self.builder.for_unit(unit, disk.clone());
+        let builder = self.builder.on_disk(unit, disk.clone());
         Analysis {
             disk,
             builder,
@@ -117,32 +118,10 @@ impl Workspace {
         &self.analyses
     }
 
-    /// `None` for a file of no format that we read.
+    /// `None` for a file of no format that we read, or of plain data.
     pub fn unit_of(&self, file: &Path) -> Option<Unit> {
-        let (name, folder) =
-            (file.file_name()?.to_str()?.trim_end_matches(".json"), file.parent()?);
-        let is_code = |file: &Path| {
-            is_terraform(file)
-                && !file.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
-        };
-        let has_code = || {
-            let on_disk = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path());
-            is_code(file)
-                || self
-                    .buffers
-                    .keys()
-                    .filter(|it| it.parent() == Some(folder))
-                    .cloned()
-                    .chain(on_disk)
-                    .any(|it| is_code(&it))
-        };
-        if is_terraform(file) && has_code() {
-            let is_read_anyway =
-                is_code(file) || name == "terraform.tfvars" || name.ends_with(".auto.tfvars");
-            return Some(Unit::Module {
-                folder: folder.into(),
-                variables: (!is_read_anyway).then(|| file.into()),
-            });
+        if let Some(module) = Unit::module_of(file, self.buffers.keys()) {
+            return Some(module);
         }
         match self
             .analyses
@@ -151,7 +130,7 @@ impl Workspace {
         {
             true => Some(Unit::Layers),
             false => Format::of_path(file)
-                .filter(|format| *format != Format::Text)
+                .filter(|format| *format != Format::Text && !self.builder.has_data_file(file))
                 .map(|_| Unit::Alone(file.into())),
         }
     }
@@ -176,14 +155,6 @@ impl Workspace {
         };
         Range { start: position(location), end: position(&location.end()) }
     }
-}
-
-pub(super) fn is_terraform(file: &Path) -> bool {
-    let name = file.to_string_lossy();
-    matches!(
-        name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.'),
-        Some((_, "tf" | "tofu" | "tfvars"))
-    )
 }
 
 /// A place in an open file, with the analysis that it belongs to.

@@ -39,7 +39,9 @@ pub struct ProjectBuilder {
     /// The marks that may match nothing.
     pub(super) optional_marks: Vec<Path>,
     #[cfg(feature = "terraform")]
-    pub(super) module: Option<(std::path::PathBuf, Option<Input>)>,
+    pub(super) module: Option<std::path::PathBuf>,
+    #[cfg(feature = "terraform")]
+    pub(super) state: Option<Input>,
     #[cfg(feature = "terraform")]
     pub(super) schemas: Vec<Input>,
     #[cfg(feature = "terraform")]
@@ -47,11 +49,10 @@ pub struct ProjectBuilder {
     /// Whether a file of the module that cannot be read only gives a diagnostic.
     #[cfg(feature = "terraform")]
     pub(super) is_for_listing: bool,
+    /// Whether other projects get the same variables, so that a module may lack some, and report
+    /// beside this one, so that its files keep their full names.
     #[cfg(feature = "terraform")]
-    pub(super) has_full_file_names: bool,
-    /// Whether the same variables are given to every module, so that one may lack them.
-    #[cfg(feature = "terraform")]
-    pub(super) is_for_editor: bool,
+    pub(super) is_one_of_many: bool,
     pub(super) keeps_going: bool,
     /// Whether the layers always make one config, even if they are none.
     pub(super) wants_one_config: bool,
@@ -93,27 +94,21 @@ impl ProjectBuilder {
         self
     }
 
-    /// Overrides the key at `path`, over the files and the environment. Messages call it `flag`.
-    ///
-    /// `text` is never a template. Over a written string it is text. Elsewhere a number, `true`,
-    /// `false`, `null`, `[…]` or `{…}` is read as such.
-    pub fn set(self, flag: &str, path: Path, text: &str) -> Self {
-        self.with_override(flag, path, Change::Text(text.into()))
+    /// Overrides the key at `path`, over the files and the environment. Messages call the override
+    /// `name`. A string in `value` is never a template.
+    pub fn set(self, name: &str, path: Path, value: impl Into<Value>) -> Self {
+        self.with_override(name, path, Change::Data(value.into()))
     }
 
-    /// Like [`ProjectBuilder::set`], but `text` is always text.
-    pub fn set_string(self, flag: &str, path: Path, text: &str) -> Self {
-        self.with_override(flag, path, Change::Data(text.into()))
-    }
-
-    /// Like [`ProjectBuilder::set`], for a value of any type.
-    pub fn set_value(self, flag: &str, path: Path, value: Value) -> Self {
-        self.with_override(flag, path, Change::Data(value))
+    /// Like [`ProjectBuilder::set`], for `text` as a person types it. Over a written string it is
+    /// text. Elsewhere a number, `true`, `false`, `null`, `[…]` or `{…}` is read as such.
+    pub fn set_parsed(self, name: &str, path: Path, text: &str) -> Self {
+        self.with_override(name, path, Change::Text(text.into()))
     }
 
     /// Like [`ProjectBuilder::set`], but it removes the key.
-    pub fn unset(self, flag: &str, path: Path) -> Self {
-        self.with_override(flag, path, Change::Unset)
+    pub fn unset(self, name: &str, path: Path) -> Self {
+        self.with_override(name, path, Change::Unset)
     }
 
     pub(super) fn with_override(mut self, flag: &str, path: Path, change: Change) -> Self {
@@ -179,10 +174,16 @@ impl ProjectBuilder {
         self
     }
 
-    /// Reads the Terraform module in `folder`, with any `state`. It takes the variables that it declares.
+    /// Reads the Terraform module in `folder`. It takes the variables that it declares.
     #[cfg(feature = "terraform")]
-    pub fn module(self, folder: impl Into<std::path::PathBuf>, state: Option<Input>) -> Self {
-        Self { module: Some((folder.into(), state)), ..self }
+    pub fn module(self, folder: impl Into<std::path::PathBuf>) -> Self {
+        Self { module: Some(folder.into()), ..self }
+    }
+
+    /// Fills in the module's unknown attributes from a state.
+    #[cfg(feature = "terraform")]
+    pub fn state(self, state: Input) -> Self {
+        Self { state: Some(state), ..self }
     }
 
     /// Gives the module the output of `terraform providers schema -json`.

@@ -1,7 +1,7 @@
 //! Checking a project without values.
 
 use super::builder::ProjectBuilder;
-use crate::check::Found;
+use crate::check::{Found, in_order};
 use crate::error::{Diagnostic, ErrorKind, Result};
 
 impl ProjectBuilder {
@@ -10,8 +10,7 @@ impl ProjectBuilder {
     /// What is not given is unknown: variables, the environment, sources and impure calls. Apart
     /// from bad syntax, names and numbers of arguments, what can succeed for some input is at most a
     /// warning. The diagnostics are sorted by file and position, and a module's files are named from
-    /// its folder. Only options that cannot work are
-    /// an error.
+    /// its folder. Only options that cannot work are an error.
     ///
     /// ```
     /// use hil_eval::{Input, Options, Project, Scope};
@@ -46,25 +45,18 @@ impl ProjectBuilder {
         let found = found.into_diagnostics().into_iter();
         #[cfg(feature = "terraform")]
         let found = found.map(|it| self.named_from_module(it));
-        Ok(found.collect())
-    }
-
-    /// Makes a [check](ProjectBuilder::check) name the module's files as they are opened, and not from its folder.
-    #[cfg(feature = "terraform")]
-    pub fn full_file_names(self) -> Self {
-        Self { has_full_file_names: true, ..self }
+        Ok(in_order(found.collect()))
     }
 
     #[cfg(feature = "terraform")]
     fn named_from_module(&self, diagnostic: Diagnostic) -> Diagnostic {
         let is_of_module = |file: &str| {
-            let extension = file.strip_suffix(".json").unwrap_or(file).rsplit('.').next();
-            matches!(extension, Some("tf" | "tofu" | "tfvars"))
+            crate::terraform::FileKind::of(file.as_ref()).is_some()
                 && !self.layers.iter().chain(&self.var_files).any(|given| given.name() == file)
         };
         match &self.module {
-            Some((folder, _))
-                if !self.has_full_file_names
+            Some(folder)
+                if !self.is_one_of_many
                     && diagnostic.location().is_some_and(|it| is_of_module(it.file())) =>
             {
                 diagnostic.relative_to(folder)

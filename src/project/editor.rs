@@ -1,10 +1,10 @@
-//! The projects that the files of an editor belong to, and what it asks of them.
+//! What an editor asks of a project.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use super::builder::ProjectBuilder;
-use super::input::Input;
 use super::open::Project;
+use super::unit::Unit;
 use crate::code::Reference;
 use crate::code::ast::Expr;
 use crate::config::Session;
@@ -13,55 +13,27 @@ use crate::error::{Diagnostic, Result};
 use crate::source::{Disk, Location, identity};
 use crate::value::{PathStep, Text};
 
-/// What is checked and evaluated as one.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Unit {
-    /// Those of the builder.
-    Layers,
-    /// With a variable file that Terraform does not read unasked.
-    Module {
-        folder: PathBuf,
-        variables: Option<PathBuf>,
-    },
-    Alone(PathBuf),
-}
-
 impl ProjectBuilder {
     pub(crate) fn has_layers(&self) -> bool {
         !self.layers.is_empty()
     }
 
+    /// Whether `file` is given as plain data, which may hold secrets.
+    pub(crate) fn has_data_file(&self, file: &Path) -> bool {
+        let mut data = self
+            .scope_files
+            .iter()
+            .chain(&self.var_files)
+            .chain(&self.env_files)
+            .chain(&self.state);
+        data.any(|it| it.path().is_some_and(|it| identity(it) == file))
+    }
+
     /// The same values and permissions, for `unit` as `disk` has it.
-    pub(crate) fn for_unit(&self, unit: &Unit, disk: Disk) -> Self {
-        let mut builder = Self {
-            keeps_going: true,
-            is_for_listing: true,
-            is_for_editor: true,
-            has_full_file_names: true,
-            ..self.clone()
-        };
+    pub(crate) fn on_disk(&self, unit: &Unit, disk: Disk) -> Self {
+        let mut builder = Self { keeps_going: true, is_for_listing: true, ..self.for_unit(unit) };
         builder.options.disk = disk;
         builder
-            .optional_marks
-            .extend(self.options.marks.iter().map(|(_, pattern)| pattern.clone()));
-        if *unit != Unit::Layers {
-            (builder.layers, builder.overrides, builder.env_prefixes) = Default::default();
-        }
-        match unit {
-            Unit::Layers => builder,
-            Unit::Alone(file) => builder.layer(Input::file(file)),
-            Unit::Module { folder, variables } => {
-                let state = self
-                    .module
-                    .clone()
-                    .filter(|(given, _)| identity(given) == *folder)
-                    .and_then(|(_, state)| state);
-                variables
-                    .iter()
-                    .map(Input::file)
-                    .fold(builder.module(folder, state), Self::var_file)
-            }
-        }
     }
 
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {

@@ -70,12 +70,18 @@ impl Input {
     }
 
     /// Lets a layer's file be absent. One that exists and cannot be read is still an error.
-    pub fn optional(self) -> Self {
+    pub(super) fn optional(self) -> Self {
         Self { is_optional: true, ..self }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
         if let Origin::File(path) = &self.origin { Some(path) } else { None }
+    }
+
+    /// The path of a file whose name alone says what it is.
+    #[cfg(feature = "terraform")]
+    pub(super) fn path_without_format(&self) -> Option<&Path> {
+        self.path().filter(|_| !self.reader.has_format())
     }
 
     pub(super) fn can_be_read_again(&self) -> bool {

@@ -13,6 +13,9 @@ mod builder;
 
 mod check;
 mod complete;
+#[cfg(feature = "terraform")]
+mod unit;
+
 #[cfg(feature = "lsp")]
 mod editor;
 mod explain;
@@ -30,5 +33,5 @@ pub use layout::Layout;
 #[cfg(feature = "lsp")]
 pub(crate) use {
     complete::{Typed, member_names},
-    editor::Unit,
+    unit::Unit,
 };

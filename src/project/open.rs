@@ -72,7 +72,7 @@ impl Project {
     /// Makes the project fit for `planner`: it defers impure functions, and does
     /// [`Planner::prepare`] to each config and [`Planner::prepare_scope`] to the scope.
     #[cfg(feature = "plan")]
-    pub fn prepare_for(&mut self, planner: &Planner) -> Result<()> {
+    pub(super) fn prepare_for(&mut self, planner: &Planner) -> Result<()> {
         self.scope.defer_impure_functions();
         self.configs.iter_mut().for_each(|config| *config = planner.prepare(config));
         planner.prepare_scope(&mut self.scope)

@@ -21,10 +21,11 @@ impl ProjectBuilder {
         builder.options =
             of_module.iter().fold(builder.options, |options, set| options.set((*set).clone()));
         #[cfg(feature = "terraform")]
-        if let (Some((_, state)), []) = (&mut builder.module, &*self.layers)
-            && earlier.map_or(state.is_some(), crate::terraform::Module::is_state)
+        if self.has_module()
+            && self.layers.is_empty()
+            && earlier.map_or(self.state.is_some(), crate::terraform::Module::is_state)
         {
-            *state = earlier.cloned().map(Into::into).or(state.take());
+            builder.state = earlier.cloned().map(Into::into).or(builder.state);
             return builder.plan_against_state(planner);
         }
         let is_in = |side: Option<&Document>, pattern: &Path| {

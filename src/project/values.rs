@@ -51,7 +51,7 @@ impl ProjectBuilder {
             #[cfg(feature = "terraform")]
             if let Some(module) = &mut project.module
                 && (module.has_variable(name)
-                    || self.layers.is_empty() && !self.is_for_editor && path.len() == 2)
+                    || self.layers.is_empty() && !self.is_one_of_many && path.len() == 2)
             {
                 match given {
                     Given::Text(text) => module.set_variable_text(name, text)?,
@@ -99,12 +99,12 @@ impl ProjectBuilder {
 
     #[cfg(feature = "terraform")]
     fn read_module(&self, scope: &Scope) -> Result<Option<Module>> {
-        let Some((folder, state)) = &self.module else { return Ok(None) };
+        let Some(folder) = &self.module else { return Ok(None) };
         let mut module = Module::open_in(folder, &self.options, scope, self.is_for_listing)?;
         // These are JSON under any name, such as `terraform.tfstate.backup`.
         let read = |input: &Input| input.clone().strict_json().read_data(&self.options);
         let mut outcomes =
-            Vec::from_iter(state.iter().map(|state| module.set_state(&read(state)?)));
+            Vec::from_iter(self.state.iter().map(|state| module.set_state(&read(state)?)));
         outcomes
             .extend(self.schemas.iter().map(|schema| module.add_provider_schema(&read(schema)?)));
         outcomes.extend(self.mocks.iter().map(|file| module.add_mocks(file)));

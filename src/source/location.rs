@@ -86,7 +86,8 @@ impl Location {
     }
 
     /// The column, in UTF-16 units from 1, as editors count it.
-    pub fn utf16_column(&self) -> usize {
+    #[cfg(feature = "lsp")]
+    pub(crate) fn utf16_column(&self) -> usize {
         self.line_so_far().encode_utf16().count() + 1
     }
 

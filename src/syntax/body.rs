@@ -7,7 +7,7 @@ use super::lexer::{Lexer, Mode};
 pub(crate) use super::member::{Member, MemberKind, Name};
 use super::parser::{check_closers, language};
 use super::sections::sections;
-use crate::error::{Diagnostic, Error, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::limits::Limits;
 use crate::source::Span;
 
@@ -35,7 +35,9 @@ pub(crate) fn recover(text: &str, delimiters: Delimiters, limits: &Limits) -> Bo
         Err(error) => error,
     };
     let mut body = Body::default();
-    for section in sections(text, delimiters, limits) {
+    // Cutting up a file that is only too deep would make its braces look wrong.
+    let is_past_limit = matches!(error.kind(), ErrorKind::Limit(_));
+    for section in if is_past_limit { Vec::new() } else { sections(text, delimiters, limits) } {
         let is_wanted = body.broken.len() < Diagnostic::SYNTAX_ERRORS_MAX;
         match is_wanted.then(|| parse_part(text, section, delimiters, limits)) {
             Some(Ok(members)) => body.members.extend(members),

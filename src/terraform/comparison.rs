@@ -9,9 +9,7 @@ use crate::state::path_of;
 use crate::value::{Path, PathStep, Value};
 
 /// The managed instances of a project and its root outputs, keyed as they are referred to.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// As the state has them.
     pub before: Document,
     /// As they are written. What agrees with the state is the same on both sides.

@@ -48,8 +48,12 @@ impl<'a> Session<'a> {
             });
             present.map_err(|error| self.sandbox.place(error, code))
         };
-        if typed(condition, Type::Bool)?.exposed().as_bool() != Some(false) {
-            return Ok(());
+        match typed(condition, Type::Bool)?.exposed().as_bool() {
+            Some(false) => {}
+            None if self.is_checking => {
+                return typed(message, Type::String).map(drop).map_err(Error::softened);
+            }
+            _ => return Ok(()),
         }
         let error = self.sandbox.place(
             Error::new(ErrorKind::Condition("this condition does not hold".into())),

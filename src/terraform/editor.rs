@@ -10,6 +10,7 @@ use crate::editor::{Answer, Binder, Cursor, Focus};
 use crate::error::Result;
 use crate::eval::{Local, Locals};
 use crate::source::{Location, Span};
+use crate::syntax::may_mark_secrets;
 use crate::value::{Path, PathStep, Text, Value};
 
 /// Code of the root module, and what stands around it.
@@ -233,6 +234,7 @@ impl<'a> Session<'a> {
             let holds_secret = whole.is_some_and(|it| {
                 it.map_or(self.overrides.inputs.state.is_some() || self.may_mark(site), |it| {
                     it.contains_sensitive()
+                        || !it.is_wholly_known() && may_mark_secrets(site.code.location.text())
                 })
             });
             if instead.is_none()
@@ -257,7 +259,8 @@ impl<'a> Session<'a> {
 
     /// Whether a schema could put a mark on what is written at `site`.
     fn may_mark(&self, site: &Site<'a>) -> bool {
-        site.item.is_some_and(|item| self.schema(item).is_ok_and(|it| it.is_some()))
+        may_mark_secrets(site.code.location.text())
+            || site.item.is_some_and(|item| self.schema(item).is_ok_and(|it| it.is_some()))
     }
 
     /// The value that the module gives the outermost argument of `site`, with all its marks, and

@@ -98,6 +98,7 @@ impl Json<'_> {
                 (Context::Terraform, "required_providers") if is_block => (0, Context::Terraform),
                 (Context::Output, "data") => (2, Context::Resource),
                 (Context::Dynamic, "content") => (0, Context::Resource),
+                (Context::Resource, _) if self.holds_dynamic_block(value) => (0, Context::Resource),
                 (_, word) => {
                     let kind = MemberKind::Attribute(self.attribute(context, word, value)?);
                     members.push(Member { name, span: value.span, kind });
@@ -110,6 +111,22 @@ impl Json<'_> {
             }
         }
         Ok(members)
+    }
+
+    /// Only a block can hold one, so `node` is no attribute then.
+    fn holds_dynamic_block(&self, node: &Node) -> bool {
+        let has = |body, wanted: &str| self.named(body).any(|(name, _)| name.text == wanted);
+        let is_dynamic =
+            |(_, body, _): &LabelledBody| has(*body, "for_each") && has(*body, "content");
+        let may_be_block = |node: &Node| matches!(node.kind, Kind::Mapping(_) | Kind::Sequence(_));
+        let holds = |(name, value): (Name, &Node)| match name.text.as_str() {
+            "dynamic" => self.labelled(value, 1).is_ok_and(|it| it.iter().any(is_dynamic)),
+            _ => self.holds_dynamic_block(value),
+        };
+        may_be_block(node)
+            && self
+                .objects(node)
+                .is_ok_and(|it| it.into_iter().any(|(body, _)| self.named(body).any(holds)))
     }
 
     /// The bodies that lie `count` labels below `node`.
@@ -156,12 +173,7 @@ impl Json<'_> {
                     .or_else(|_| self.expr(value, None));
             }
             (Context::Variable | Context::Terraform, _) => None,
-            (Context::Attributes | Context::Output, "description") => {
-                // An output's description is plain text, but a local of that name is a template.
-                return self
-                    .expr(value, Some(syntax::Entry::Template))
-                    .or_else(|_| self.expr(value, None));
-            }
+            (Context::Output, "description") => None,
             _ => Some(syntax::Entry::Template),
         };
         self.expr(value, strings)

@@ -1,6 +1,7 @@
 //! The mistakes of one module that show without evaluating it, in every block and branch.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
@@ -56,6 +57,7 @@ pub(super) fn lint<'a>(
     declarations.items.iter().chain(&declarations.scoped).try_for_each(|item| linter.item(item))?;
     declarations.others.iter().try_for_each(|block| linter.other(block))?;
     if let (Some(used), None, None) = (used, &declarations.failures, &declarations.late_failures) {
+        linter.item = None;
         used.iter().chain(&declarations.also_named).for_each(|path| linter.note_use(path));
         linter.warn_of_unused();
     }
@@ -166,8 +168,13 @@ impl<'a> Linter<'_, 'a> {
             .evaluator(code.code(), self.frame)
             .mistakes(&mut |reference, is_caught| self.reference(reference, is_caught, orders));
         let mistakes = mistakes.map_err(|error| session.sandbox.place(error, code))?;
-        let mut mistakes =
-            mistakes.into_iter().filter(|_| !self.is_quiet).collect::<Vec<_>>().into_iter();
+        let is_quiet = self.is_quiet;
+        // No keyword or address is a call, or starts with `var`.
+        let mut mistakes = mistakes.into_iter().filter(|error| match error.kind() {
+            ErrorKind::UnknownFunction(_) => true,
+            ErrorKind::Undefined(name) if name.starts_with("var.") => true,
+            _ => !is_quiet,
+        });
         mistakes.try_for_each(|error| self.note(session.sandbox.place(error, code)))
     }
 
@@ -186,9 +193,14 @@ impl<'a> Linter<'_, 'a> {
         let (root, path) = (reference.root(), reference.literal_path());
         if let Some((_, members)) = self.bound.iter().rfind(|(name, _)| *name == root) {
             return match path.get(1).and_then(PathStep::key) {
-                Some(name) if !members.is_empty() && !members.contains(&name.as_str()) => Err(
-                    undefined(reference, name, members.iter().map(|it| Text::from(*it)).collect()),
-                ),
+                Some(name) if !members.is_empty() && !members.contains(&name.as_str()) => {
+                    Err(undefined(
+                        reference,
+                        name,
+                        None,
+                        members.iter().map(|it| Text::from(*it)).collect(),
+                    ))
+                }
                 _ => Ok(()),
             };
         }
@@ -240,14 +252,10 @@ impl<'a> Linter<'_, 'a> {
         {
             return Ok(());
         }
-        let mut names = Vec::from_iter(
-            declarations
-                .names_under(&path[..matched])
-                .into_iter()
-                .flat_map(|it| it.iter().cloned()),
-        );
-        names.extend(self.bound.iter().filter(|_| matched == 0).map(|(name, _)| Text::from(*name)));
-        let error = undefined(reference, path[matched].key().unwrap_or_default(), names);
+        let names = declarations.names_under(&path[..matched]).cloned();
+        let bound = self.bound.iter().filter(|_| matched == 0).map(|(name, _)| Text::from(*name));
+        let error =
+            undefined(reference, path[matched].key().unwrap_or_default(), names, bound.collect());
         Err(match reference.root() {
             "count" => error.with_help("it exists only in the arguments of a block with `count`"),
             "each" => error.with_help("it exists only in the arguments of a block with `for_each`"),
@@ -361,15 +369,23 @@ impl<'a> Linter<'_, 'a> {
     }
 }
 
-/// For a `reference` whose part `name` is none of `names`.
-fn undefined(reference: Reference<'_>, name: Text, names: Vec<Text>) -> Error {
+/// For a `reference` whose part `name` is neither `declared` nor `bound`.
+fn undefined(
+    reference: Reference<'_>,
+    name: Text,
+    declared: Option<Arc<[Text]>>,
+    bound: Vec<Text>,
+) -> Error {
     let written = if reference.names().any(|it| name == it) {
         reference.names().collect()
     } else {
         reference.literal_path()
     };
     let error = Error::new(ErrorKind::Undefined(written.to_string().into()));
-    error
-        .at(reference.dotted_span())
-        .with_deferred_help(move || suggest(&name, names.iter().map(Text::as_str)))
+    error.at(reference.dotted_span()).with_deferred_help(move || {
+        suggest(
+            &name,
+            declared.as_deref().unwrap_or_default().iter().chain(&bound).map(Text::as_str),
+        )
+    })
 }

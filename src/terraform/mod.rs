@@ -2,6 +2,7 @@
 
 // Reading a folder. Each file uses only those above it.
 mod content;
+mod file_kind;
 
 mod declarations;
 mod json;
@@ -52,6 +53,7 @@ mod references;
 mod providers;
 mod resources;
 
+#[cfg(feature = "plan")]
 mod comparison;
 mod conditions;
 mod plan_json;
@@ -79,7 +81,7 @@ mod literals;
 
 pub use module::Module;
 
-pub use comparison::Comparison;
+pub(crate) use file_kind::FileKind;
 pub use resources::{Action, Output, Resource, Resources, UnresolvedModule};
 
 #[cfg(feature = "infer")]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+#[cfg(feature = "plan")]
 use super::comparison::Comparison;
 use super::declarations::{Item, is_local};
 use super::installed::Installed;
@@ -214,7 +215,7 @@ impl Module {
 
     /// Takes the output of `terraform providers schema -json`. Written attributes then get their
     /// types and marks, and one that is misspelt is an error.
-    pub fn add_provider_schema(&mut self, schemas: &Document) -> Result<()> {
+    pub(crate) fn add_provider_schema(&mut self, schemas: &Document) -> Result<()> {
         let inputs = Arc::make_mut(&mut self.inputs);
         inputs.schemas = Arc::new(inputs.schemas.with(schemas)?);
         inputs.bytes += schemas.sources().end();
@@ -224,7 +225,7 @@ impl Module {
 
     /// Reads the `mock_data`, `mock_resource`, `override_data` and `override_resource` blocks of a file.
     /// They give the attributes that are neither written nor in the state.
-    pub fn add_mocks(&mut self, file: impl AsRef<std::path::Path>) -> Result<()> {
+    pub(crate) fn add_mocks(&mut self, file: impl AsRef<std::path::Path>) -> Result<()> {
         Arc::make_mut(&mut self.inputs).mocks.add_file(file.as_ref(), &self.limits)
     }
 
@@ -290,7 +291,8 @@ impl Module {
     }
 
     /// The instances and the root outputs beside those of the state. It checks no condition.
-    pub fn compare_with_state(&self, scope: &Scope) -> Result<Comparison> {
+    #[cfg(feature = "plan")]
+    pub(crate) fn compare_with_state(&self, scope: &Scope) -> Result<Comparison> {
         self.list(scope, false).and_then(Comparison::of)
     }
 
@@ -317,7 +319,8 @@ impl Module {
     }
 
     /// Whether `document` is meant as Terraform's state, or as the output of `terraform show -json`.
-    pub fn is_state(document: &Document) -> bool {
+    #[cfg(feature = "plan")]
+    pub(crate) fn is_state(document: &Document) -> bool {
         crate::state::is_terraform(document)
     }
 

@@ -162,10 +162,13 @@ impl Converter {
     fn converted_type(&self, source: &Type, target: &Type) -> Outcome<Type> {
         self.pay_for_spreading(source, target)?;
         if !source.converts_to(target) {
-            return Err(ConversionError::Mismatch {
-                expected: target.noun(),
-                found: source.noun(),
-            });
+            let expected = target.noun();
+            let found = if source.noun() == expected {
+                "one with members of another type"
+            } else {
+                source.noun()
+            };
+            return Err(ConversionError::Mismatch { expected, found });
         }
         Ok(source.converted_to(target))
     }

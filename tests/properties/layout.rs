@@ -322,7 +322,7 @@ impl Author {
         let steps = String::from_iter(steps);
         let path: Path = format!("{}{steps}", self.pick(&["a", "b", "c", "e"])).parse().unwrap();
         match self.pick(&[true, false]) {
-            true => builder.set("set", path, self.pick(&SET)),
+            true => builder.set_parsed("set", path, self.pick(&SET)),
             false => builder.unset("unset", path),
         }
     }

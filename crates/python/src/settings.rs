@@ -29,6 +29,7 @@ pub struct Settings<'py> {
     variables: Entries<'py>,
     var_files: Vec<PathBuf>,
     overrides: Entries<'py>,
+    unset: Vec<String>,
     env_prefix: Vec<String>,
     env_files: Vec<PathBuf>,
     allow_env: bool,
@@ -180,11 +181,14 @@ impl<'py> Settings<'py> {
             builder = builder.var_value(text(name)?, self.data(value)?.into_value());
         }
         for (key, value) in &self.overrides {
-            builder = builder.set_value(
+            builder = builder.set(
                 &format!("overrides[{:?}]", text(key)?),
                 path(text(key)?)?,
                 self.data(value)?.into_value(),
             );
+        }
+        for key in &self.unset {
+            builder = builder.unset(&format!("unset[{key:?}]"), path(key)?);
         }
         for (pattern, fields) in &self.merge_keys {
             builder = builder.merge_key(path(pattern)?, fields);
@@ -204,9 +208,7 @@ impl<'py> Settings<'py> {
             .fold(builder, ProjectBuilder::provider_schema);
         builder = self.mocks.iter().fold(builder, ProjectBuilder::mock);
         let state = self.state.as_ref().map(|state| self.input(state, None)).transpose()?;
-        Ok(self
-            .module
-            .iter()
-            .fold(builder, |builder, folder| builder.module(folder, state.clone())))
+        builder = state.into_iter().fold(builder, ProjectBuilder::state);
+        Ok(self.module.iter().fold(builder, ProjectBuilder::module))
     }
 }

@@ -2,11 +2,11 @@ import dataclasses
 import datetime
 import enum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 import pydantic
 import pytest
-from hil_eval import Error, load
+from hil_eval import Error, evaluate, load
 
 
 class Level(enum.Enum):
@@ -86,3 +86,36 @@ def test_a_validator_is_quoted_unless_its_value_is_a_secret(write):
     [(key, _, line, message)] = problems(file, into=Login)
     assert (key, line, "is long" in message) == ("user", 2, True)
     assert "hunter2" not in str(problems(file, into=Login, sensitive="user"))
+
+
+def test_a_set_fills_a_list_in_the_order_of_the_engine():
+    config = {"words": '${toset(split("", "edcba"))}', "numbers": "${toset([100, 8, 1000, 3])}"}
+    assert load(config, into=dict[str, list[str]]) == {
+        "words": ["a", "b", "c", "d", "e"],
+        "numbers": ["3", "8", "100", "1000"],
+    }
+
+
+def test_typed_dicts_init_vars_and_unions_with_float():
+    class Limit(TypedDict):
+        most: int
+        unit: NotRequired[str]
+
+    @dataclasses.dataclass
+    class Job:
+        limit: Limit
+        share: str | float
+        seed: dataclasses.InitVar[int]
+
+        def __post_init__(self, seed):
+            self.twice = 2 * seed
+
+    job = load({"limit": {"most": "3"}, "share": 1, "seed": "4"}, into=Job)
+    assert (job.limit, repr(job.share), job.twice) == ({"most": 3}, "1.0", 8)
+    with pytest.raises(Error) as caught:
+        load({"limit": {}, "share": 1}, into=Job)
+    assert [it.key for it in caught.value.diagnostics] == ["limit.most", "seed"]
+
+
+def test_one_layer_needs_no_list_and_a_key_can_be_removed():
+    assert evaluate("keys(m)", layers={"m": {"a": 1, "b": 2}}, unset="m.a") == ["b"]

@@ -1,6 +1,5 @@
 //! `hil-eval check`.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -65,7 +64,10 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
 }
 
 fn together(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
-    let is_code = |file: &&PathBuf| project::is_in_module(file) && !project::is_variable_file(file);
+    let is_code = |file: &&PathBuf| {
+        let name = file.to_string_lossy();
+        [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|end| name.ends_with(end))
+    };
     if let (Some(file), None) = (files.iter().find(is_code), flags.format()) {
         let folder = folder_of(file).display();
         return Err(usage(format!(
@@ -77,19 +79,8 @@ fn together(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
 }
 
 fn each(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
-    let (in_modules, configs): (Vec<_>, Vec<_>) =
-        files.iter().partition(|it| flags.format().is_none() && project::is_in_module(it));
-    let mut found = Vec::new();
-    for file in configs {
-        found.extend(project::builder(flags, std::slice::from_ref(file))?.check()?);
-    }
-    for folder in
-        BTreeSet::from_iter(in_modules.into_iter().filter_map(|file| project::module_of(file)))
-    {
-        found.extend(project::builder(flags, &[])?.module(folder, None).full_file_names().check()?);
-    }
-    // Several modules may call the same one.
-    let mut seen = BTreeSet::new();
-    found.retain(|it| seen.insert((it.location().map(ToString::to_string), it.message())));
-    Ok(found)
+    let inputs = files
+        .iter()
+        .map(|file| project::input(file, flags.layer_format(file, std::slice::from_ref(file))));
+    project::builder(flags, &[])?.check_each(inputs)
 }

@@ -35,8 +35,7 @@ pub fn run(args: &Args, flags: &ScopeFlags) -> Result<ExitCode> {
         io::BufWriter::new(Stdout),
         reword,
     );
-    let is_orderly = served.map_err(|error| {
+    served.map_err(|error| {
         Error::from(ErrorKind::Io(format!("cannot write to the editor: {error}").into()))
-    })?;
-    Ok(u8::from(!is_orderly).into())
+    })
 }

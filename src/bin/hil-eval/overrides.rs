@@ -55,8 +55,8 @@ impl Overrides {
             };
             let source = format!("--{name} {written}");
             Ok(match flag {
-                Flag::Set => builder.set(&source, path, text),
-                Flag::SetString => builder.set_string(&source, path, text),
+                Flag::Set => builder.set_parsed(&source, path, text),
+                Flag::SetString => builder.set(&source, path, text),
                 Flag::Unset => builder.unset(&source, path),
             })
         })

@@ -7,7 +7,6 @@ use hil_eval::{Error, Format, Input, Options, Path, Project, ProjectBuilder, Res
 use crate::flags::ScopeFlags;
 use crate::messages::{self, usage};
 use crate::overrides::assignment;
-use crate::replace::folder_of;
 
 /// The project of a call that renders nothing, with its marks checked and its warnings printed.
 pub fn open(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Project> {
@@ -58,10 +57,8 @@ pub fn builder(flags: &ScopeFlags, files: &[PathBuf]) -> Result<ProjectBuilder> 
         .fold(builder, ProjectBuilder::provider_schema);
     builder = flags.mock.iter().fold(builder, ProjectBuilder::mock);
     builder = flags.unknown.iter().cloned().fold(builder, ProjectBuilder::unknown);
-    Ok(match &flags.module {
-        Some(folder) => builder.module(folder, flags.state.as_ref().map(|file| input(file, None))),
-        None => builder,
-    })
+    builder = flags.state.iter().map(|file| input(file, None)).fold(builder, ProjectBuilder::state);
+    Ok(flags.module.iter().fold(builder, ProjectBuilder::module))
 }
 
 fn scope(flags: &ScopeFlags) -> Result<Scope> {
@@ -105,29 +102,4 @@ pub fn all<T>(results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let errors = results.filter_map(|result| result.map(|value| values.push(value)).err());
     errors.reduce(Error::and).map_or(Ok(values), Err)
-}
-
-/// Whether the name is that of a Terraform module's code or variable file.
-pub fn is_in_module(file: &FilePath) -> bool {
-    let name = file.to_string_lossy();
-    matches!(
-        name.strip_suffix(".json").unwrap_or(&name).rsplit_once('.'),
-        Some((_, "tf" | "tofu" | "tfvars"))
-    )
-}
-
-/// The folder of a Terraform file, unless that holds only variable files.
-pub fn module_of(file: &FilePath) -> Option<&FilePath> {
-    let is_code = |file: &FilePath| is_in_module(file) && !is_variable_file(file);
-    let has_code = |folder: &&FilePath| {
-        is_code(file)
-            || folder
-                .read_dir()
-                .is_ok_and(|entries| entries.flatten().any(|it| is_code(&it.path())))
-    };
-    Some(folder_of(file)).filter(has_code)
-}
-
-pub fn is_variable_file(file: &FilePath) -> bool {
-    file.to_string_lossy().trim_end_matches(".json").ends_with(".tfvars")
 }

@@ -10,7 +10,7 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 /// What the path of a URI must escape.
-pub const IN_PATH: &AsciiSet =
+const IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn log(diagnostics: &[Diagnostic]) -> Value {
@@ -28,11 +28,13 @@ pub fn log(diagnostics: &[Diagnostic]) -> Value {
 }
 
 fn result(diagnostic: &Diagnostic) -> Value {
+    // An override is named after its flag.
+    let is_in_file = |it: &&Location| !it.file().starts_with("--");
     json!({
         "ruleId": diagnostic.kind().code(),
         "level": diagnostic.severity(),
         "message": {"text": crate::messages::in_one_piece(diagnostic)},
-        "locations": Vec::from_iter(diagnostic.location().map(location)),
+        "locations": Vec::from_iter(diagnostic.location().filter(is_in_file).map(location)),
     })
 }
 

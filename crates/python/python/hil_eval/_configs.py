@@ -17,6 +17,7 @@ from ._settings import (
     Values,
     require_among,
     source,
+    source_list,
     texts,
 )
 
@@ -70,7 +71,7 @@ def evaluate(
     expression: str,
     scope: Source | None = None,
     *,
-    layers: Iterable[Source] = (),
+    layers: Source | Iterable[Source] = (),
     as_set: Paths = (),
     **options: Unpack[Options],
 ) -> Any:
@@ -80,7 +81,7 @@ def evaluate(
     2
     """
     settings = Settings(options, Options, scope, as_set)
-    return _native.evaluate(expression, [source(layer) for layer in layers], settings)
+    return _native.evaluate(expression, source_list(layers), settings)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,13 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import inspect
 import pathlib
 import types
 import typing
 import uuid
 from collections.abc import Callable
+from dataclasses import InitVar
 from typing import Any, NamedTuple, TypeAlias
 
 from ._base import Diagnostic, Error
@@ -61,6 +63,10 @@ def _noun(value: Any) -> str:
     return "null" if value is None else "a map" if isinstance(value, dict) else type(value).__name__
 
 
+def _set_order(item: Any) -> tuple[bool, Any]:
+    return item is None, item if isinstance(item, str | int | float) else repr(item)
+
+
 class _Converter:
     """Goes on past each problem, so that one error has them all."""
 
@@ -87,6 +93,8 @@ class _Converter:
             return self.model(value, wanted, path)
         if dataclasses.is_dataclass(origin):
             return self.dataclass(value, origin, path)
+        if typing.is_typeddict(origin):
+            return self.typed_dict(value, origin, path)
         if origin in (dict, abc.Mapping, abc.MutableMapping):
             return self.mapping(value, arguments or (Any, Any), path)
         if origin in _COLLECTIONS:
@@ -99,6 +107,8 @@ class _Converter:
     def union(self, value: Any, members: tuple[Any, ...], path: Path) -> Any:
         if type(value) in members and not isinstance(value, dict | list | set):
             return value
+        if type(value) is int and float in members:
+            return float(value)
         attempts = []
         for member in (it for it in members if it is not type(None)):
             attempt = _Converter(self.loaded)
@@ -127,16 +137,27 @@ class _Converter:
         if not isinstance(value, dict):
             return self.mismatch(value, f"a map for {wanted.__name__}", path)
         hints, count, given = typing.get_type_hints(wanted), len(self.problems), {}
-        for it in (it for it in dataclasses.fields(wanted) if it.init):
+        hints = {name: it.type if isinstance(it, InitVar) else it for name, it in hints.items()}
+        for it in inspect.signature(wanted).parameters.values():
             if it.name in value:
-                given[it.name] = self.convert(value[it.name], hints[it.name], (*path, it.name))
-            elif it.default is dataclasses.MISSING and it.default_factory is dataclasses.MISSING:
+                hint = hints.get(it.name, Any)
+                given[it.name] = self.convert(value[it.name], hint, (*path, it.name))
+            elif it.default is it.empty and it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD):
                 self.problems.append(_Problem(path, "this key is missing", missing=it.name))
         try:
             return wanted(**given) if len(self.problems) == count else None
         except (ValueError, AssertionError) as error:
             self.problems.append(_Problem(path, str(error), may_quote=True))
         return None
+
+    def typed_dict(self, value: Any, wanted: Any, path: Path) -> Any:
+        if not isinstance(value, dict):
+            return self.mismatch(value, f"a map for {wanted.__name__}", path)
+        for name in sorted(wanted.__required_keys__ - value.keys()):
+            self.problems.append(_Problem(path, "this key is missing", missing=name))
+        hints = typing.get_type_hints(wanted)
+        known = (name for name in value if name in hints)
+        return {name: self.convert(value[name], hints[name], (*path, name)) for name in known}
 
     def mapping(self, value: Any, wanted: tuple[Any, ...], path: Path) -> Any:
         if not isinstance(value, dict):
@@ -153,6 +174,8 @@ class _Converter:
         if is_fixed and len(arguments) != len(value):
             return self.mismatch(value, f"{len(arguments)} items", path)
         wanted = arguments if is_fixed else (arguments[:1] or (Any,)) * len(value)
+        # The engine's own order, which paths count in.
+        value = sorted(value, key=_set_order) if isinstance(value, set | frozenset) else value
         items = enumerate(zip(value, wanted, strict=True))
         return _COLLECTIONS[origin]([self.convert(it, of, (*path, at)) for at, (it, of) in items])
 

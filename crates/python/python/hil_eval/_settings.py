@@ -46,6 +46,7 @@ class Options(Values, total=False):
 
     module: File | None
     overrides: Mapping[str, Any] | None
+    unset: Paths
     env_prefix: Paths | None
     merge_keys: Mapping[str, Paths] | None
     delimiters: Markers | None
@@ -79,6 +80,7 @@ class Settings:
         self.mocks = _files(get("mocks"))
         self.module = None if get("module") is None else file(given["module"], is_folder=True)
         self.overrides = _entries(get("overrides"))
+        self.unset = texts(get("unset"))
         self.env_prefix = texts(get("env_prefix"))
         self.merge_keys = fields_by_path(get("merge_keys"))
         self.delimiters = next(iter(texts(get("delimiters"))), None)
@@ -102,6 +104,11 @@ def require_among(given: Mapping[str, Any], allowed: type[Limits]) -> None:
 
 def source(given: Source) -> str | Mapping[str, Any]:
     return given if isinstance(given, Mapping) else file(given)
+
+
+def source_list(given: Source | Iterable[Source]) -> list[Source]:
+    several = [given] if isinstance(given, str | os.PathLike | Mapping) else given
+    return [source(one) for one in several]
 
 
 def file(given: File, is_folder: bool = False) -> str:
