@@ -12,7 +12,9 @@ mod whole;
 
 pub(crate) use assemble::Assembler;
 pub(crate) use op::{Children, ForShape, Kind, Loop, LoopParts, Op, Ops, WrittenKey};
-pub(crate) use reference::{Reference, anchored, levels_up, push_name, step_for_key};
+#[cfg(feature = "lsp")]
+pub(crate) use reference::anchored;
+pub(crate) use reference::{Reference, levels_up, push_name, step_for_key};
 pub(crate) use variable::Variables;
 pub use variable::{Use, Variable, VariableKind};
 pub(crate) use whole::{Code, SHELL_VARIABLE};

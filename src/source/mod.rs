@@ -9,7 +9,9 @@ mod text;
 
 pub(crate) use disk::Disk;
 #[cfg(feature = "lsp")]
-pub(crate) use disk::{Unsaved, identity};
+pub(crate) use disk::Unsaved;
+#[cfg(feature = "terraform")]
+pub(crate) use disk::identity;
 pub use location::Location;
 pub(crate) use map::SourceMap;
 pub use span::Span;

@@ -14,6 +14,8 @@ use crate::output::{Partial, object};
 use crate::settings::{Settings, path, usage};
 
 type Object<'py> = Bound<'py, PyAny>;
+/// Its key, its kind, the keys that use it, and whether the tree has it.
+type Variable = (String, String, Vec<String>, bool);
 
 /// A loaded config, which tells where each of its values comes from.
 #[pyclass(frozen, module = "hil_eval._native")]
@@ -138,12 +140,7 @@ impl Raw {
         settings.call(py, |_| py.detach(|| serde_json::to_string(&self.0)).map_err(not_stored))
     }
 
-    /// The key and the kind of each, the keys that use it, and whether the tree has it.
-    fn variables(
-        &self,
-        py: Python<'_>,
-        settings: Settings<'_>,
-    ) -> PyResult<Vec<(String, String, Vec<String>, bool)>> {
+    fn variables(&self, py: Python<'_>, settings: Settings<'_>) -> PyResult<Vec<Variable>> {
         let variables = settings.call(py, |_| Ok(py.detach(|| self.0.variables())))?;
         let described = variables.iter().map(|it| {
             (

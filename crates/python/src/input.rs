@@ -152,10 +152,10 @@ impl Reader<'_> {
         scope.set_limits(*self.limits).insert("digits", self.text(&decimal.str()?)?)?;
         // Unlike `str::parse`, this heeds a raised limit.
         let number = hil_eval::Expression::parse("tonumber(digits)")?.evaluate(&scope);
-        Ok(number.map_err(|error| match error.kind() {
+        number.map_err(|error| match error.kind() {
             ErrorKind::Limit(limit) => Error::from(*limit).into(),
             _ => refusal("NaN is not a number"),
-        })?)
+        })
     }
 
     #[inline(never)]
