@@ -116,7 +116,7 @@ class RawConfig:
         self,
         tree: Any,
         *,
-        delimiters: Markers | None = None,
+        delimiters: Markers = None,
         sensitive: Paths = (),
         as_set: Paths = (),
         **limits: Unpack[Limits],

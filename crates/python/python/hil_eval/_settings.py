@@ -12,7 +12,7 @@ File: TypeAlias = str | os.PathLike[str]
 Files: TypeAlias = File | Iterable[File]
 Source: TypeAlias = File | Mapping[str, Any]
 Paths: TypeAlias = str | Iterable[str]
-Markers: TypeAlias = Literal["angle", "brace", "both", "shell"]
+Markers: TypeAlias = Literal["angle", "brace", "both", "shell"] | None
 
 
 class Limits(TypedDict, total=False):
@@ -49,7 +49,7 @@ class Options(Values, total=False):
     unset: Paths
     env_prefix: Paths | None
     merge_keys: Mapping[str, Paths] | None
-    delimiters: Markers | None
+    delimiters: Markers
     format: Literal["json", "yaml", "toml", "hcl", "env", "text"] | None
 
 

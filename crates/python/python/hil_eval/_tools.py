@@ -140,9 +140,7 @@ class Inference:
     skipped: list[Skipped]
 
 
-def infer(
-    resources: Source, *, delimiters: Markers | None = None, **limits: Unpack[Limits]
-) -> Inference:
+def infer(resources: Source, *, delimiters: Markers = None, **limits: Unpack[Limits]) -> Inference:
     """Turns the literal ids in a state, a Pulumi export or a list back into references."""
     require_among(limits, Limits)
     found = _native.infer(
