@@ -247,6 +247,7 @@ fn definitions_and_references_cross_layers_and_includes() {
         editor.places("definition", "prod.yaml", "pool: ${work"),
         ["prod.yaml:1", "base.yaml:1"]
     );
+    assert_eq!(editor.places("definition", "prod.yaml", "workers: ${work"), ["base.yaml:1"]);
     assert_eq!(editor.places("definition", "prod.yaml", "more.ex"), ["more.toml:1"]);
     assert_eq!(editor.places("definition", "base.yaml", "${.ho"), ["base.yaml:3"]);
     assert_eq!(editor.places("references", "more.toml", "ext"), ["prod.yaml:3"]);

@@ -243,7 +243,12 @@ impl Session<'_> {
                 let path = reference.anchored(reference.literal_path(), &entry.path);
                 let reached = |length| match self.navigator.follow_written(&path[..length], None)? {
                     Reached::Node { node, used, .. } if used == length => {
-                        declared.get(&node).cloned()
+                        let mut places = declared.get(&node)?.clone();
+                        // A key that reads itself gets the value of an earlier layer.
+                        if places.len() > 1 && node == entry.top {
+                            places.retain(|it| it.file() != at.file());
+                        }
+                        Some(places)
                     }
                     _ => None,
                 };

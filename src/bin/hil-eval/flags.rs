@@ -9,6 +9,7 @@ use hil_eval::{Delimiters, Format, Limits, Options, Path};
 use crate::overrides::{HEADING as LAYERS, Overrides};
 
 const SCOPE: &str = "Scope";
+const TERRAFORM: &str = "Terraform";
 const INPUT: &str = "Input";
 const LIMITS: &str = "Limits";
 
@@ -42,16 +43,16 @@ pub struct ScopeFlags {
     #[arg(long, global = true, value_name = "DIR", help_heading = SCOPE)]
     pub allow_read: Vec<PathBuf>,
     /// Read the Terraform module in DIR, with no init, provider or network
-    #[arg(long, global = true, value_name = "DIR", help_heading = SCOPE)]
+    #[arg(long, global = true, value_name = "DIR", help_heading = TERRAFORM)]
     pub module: Option<PathBuf>,
     /// Fill in the module's unknown attributes from a state file
-    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = TERRAFORM)]
     pub state: Option<PathBuf>,
     /// Give the module's attributes their types, from `terraform providers schema -json`
-    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = TERRAFORM)]
     pub provider_schema: Vec<PathBuf>,
     /// Fill in the module's unknown attributes from the blocks of a .tfmock.hcl file
-    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = SCOPE)]
+    #[arg(long, global = true, value_name = "FILE", requires = "module", help_heading = TERRAFORM)]
     pub mock: Vec<PathBuf>,
     /// Replace FILE with the result, atomically, instead of printing it
     #[arg(long, global = true, value_name = "FILE")]
