@@ -4,9 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::error::{Diagnostic, Error, ErrorKind, Severity};
 
-/// How many undefined names get a nearest name. The search for one reads all the names.
-const SUGGESTIONS_MAX: usize = 100;
-
 #[derive(Default)]
 pub(crate) struct Found {
     /// What shows without evaluating, such as a misspelt name.
@@ -66,7 +63,6 @@ impl Found {
 /// Sorted by file and position.
 pub(crate) fn in_order(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
     all.sort_by(|a, b| place(a).cmp(&place(b)));
-    let undefined = all.iter_mut().filter(|it| matches!(it.kind, ErrorKind::Undefined(_)));
-    undefined.skip(SUGGESTIONS_MAX).for_each(|it| it.help = None);
+    Diagnostic::limit_suggestions(&mut all);
     all
 }

@@ -61,6 +61,13 @@ impl Limits {
         self.steps.saturating_add(self.steps_per_input_byte.saturating_mul(input_bytes))
     }
 
+    /// For input that takes far more memory than its text, at `bytes_each` for each of its parts.
+    /// A lower limit is meant for what is produced, so it does not count here.
+    pub(crate) fn check_parts(&self, count: usize, bytes_each: u64) -> Result<(), Limit> {
+        let allowed = self.bytes.max(Self::DEFAULT.bytes);
+        if count as u64 * bytes_each > allowed { Err(Limit::Bytes(allowed)) } else { Ok(()) }
+    }
+
     pub(crate) fn check_nesting(&self, depth: usize) -> Result<(), Limit> {
         if depth > self.nesting.into() { Err(Limit::Nesting(self.nesting)) } else { Ok(()) }
     }

@@ -54,7 +54,7 @@ pub fn jsonc(text: &str) {
         shown(reader.text("a.jsonc", text))
             .map(|it| Vec::from_iter(it.iter().map(Document::to_value)))
     };
-    let Some(plain) = read(text) else { return };
+    let Some(plain) = read(text).filter(|_| !text.trim().is_empty()) else { return };
     let commented = format!("/* [ */ // \"\n{}\n// end", text.trim_start_matches('\u{feff}'));
     assert!(read(&commented).as_ref() == Some(&plain));
     let Some(value) = plain.first() else { return };
@@ -85,8 +85,8 @@ pub fn set(text: &str) {
     let Some(result) = render(&base.set("--set-string", path.clone(), value)) else {
         return;
     };
-    // A template can take an earlier item out of a list, or the whole map away.
-    if !file.contains(['$', '%']) {
+    // A template can take an earlier item out of a list, or the whole map away, and a key may be spelt with dots.
+    if !file.contains(['$', '%', '.']) {
         assert_eq!(result.get(&path), Some(Value::from(value)));
     }
 }
@@ -104,6 +104,10 @@ pub fn layout(text: &str) {
         return;
     };
     let Some(kept) = shown(layout.write(&results)).filter(|_| !is_random) else { return };
+    // Even an empty text reads as one document.
+    if results.is_empty() {
+        return;
+    }
     let read = |text: &str| {
         let documents = Reader::new().format(format).text("out", text)?;
         hil_eval::Result::Ok(Vec::from_iter(documents.iter().map(Document::to_value)))

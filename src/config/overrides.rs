@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::index::Indexes;
 use crate::document::{Directive, Document, Kind, Loose, Node, NodeId, Tree};
-use crate::error::{Advice, Diagnostic, Error, ErrorKind, Help, Result, suggest};
+use crate::error::{Advice, Diagnostic, Error, ErrorKind, Help, Result, SUGGESTIONS_MAX, suggest};
 use crate::format::Format;
 use crate::formats::{Reader, json};
 use crate::limits::Limits;
 use crate::options::Options;
 use crate::source::{Location, Source, SourceKind, SourceMap, Span};
-use crate::value::{Path, PathStep, Text, Value};
+use crate::value::{Path, PathStep, Role, Spelling, Text, Value};
 
 /// A change to one key, by a flag or by a variable.
 #[derive(Clone)]
@@ -205,6 +205,7 @@ impl<'a> Overrider<'a> {
 
     fn warn(&mut self, map: Option<NodeId>, key: &Text, location: &Location) {
         let tree = self.files.tree();
+        let map = map.filter(|_| self.warnings.len() < SUGGESTIONS_MAX);
         let keys = map.map(|map| tree[map].members()).unwrap_or_default().entries();
         let nearest = suggest(key, keys.map(|(key, _)| tree.key_text(&tree[key])));
         let help = nearest
@@ -235,10 +236,20 @@ impl<'a> Overrider<'a> {
             _ if written.trim() == written
                 && written.starts_with(|it| matches!(it, '0'..='9' | '-' | 't' | 'f')) =>
             {
-                Ok(json::read_value(written, self.limits).unwrap_or_else(|_| text.clone()))
+                Ok(json::read_value(written, self.limits)
+                    .map_or_else(|_| text.clone(), |it| as_typed(it, written)))
             }
             _ => Ok(text.clone()),
         }
+    }
+}
+
+/// What looks like a number may be a password or a version, so `1e5` and `1.10` keep their text.
+fn as_typed(value: Value, written: &str) -> Value {
+    match value.to_string() == written {
+        true => value,
+        false => value
+            .spelled(Spelling { role: Role::Pinned, ..Spelling::of_value(written, Format::Json) }),
     }
 }
 

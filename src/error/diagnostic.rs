@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::disclosure::{Disclosure, Exposure};
-use super::help::{Advice, Help, Hint};
+use super::help::{Advice, Help, Hint, SUGGESTIONS_MAX};
 use super::kind::ErrorKind;
 use crate::source::{Location, Span};
 use crate::value::Path;
@@ -134,6 +134,11 @@ impl Diagnostic {
     /// A fix, where one is likely.
     pub fn help(&self) -> Option<String> {
         self.advice().map(|advice| advice.worded(advice.hint.map(|hint| hint.to_string())))
+    }
+
+    pub(crate) fn limit_suggestions(all: &mut [Self]) {
+        let searching = all.iter_mut().filter(|it| matches!(it.help, Some(Help::Deferred(_))));
+        searching.skip(SUGGESTIONS_MAX).for_each(|it| it.help = None);
     }
 
     /// A copy whose help has the caller's `words` for its [`Hint`], if it has one and they are given.

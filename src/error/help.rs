@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use crate::limits::Limit;
 
+/// How many diagnostics of one call get a nearest name. The search for one reads all the names.
+pub(crate) const SUGGESTIONS_MAX: usize = 100;
+
 /// A fix that lies with the caller, which each front end words in its own terms.
 ///
 /// `Display` gives the words for a Rust program. See [`Diagnostic::reworded`](crate::Diagnostic::reworded).
@@ -45,7 +48,7 @@ impl fmt::Display for Hint {
                 return write!(f, "if the input is sound, raise `Limits::{}`", limit.field());
             }
             Self::GiveFormat => "give it with `Reader::format`",
-            Self::GiveVariable => "give it with `Scope::insert`, as an unknown if it comes later",
+            Self::GiveVariable => "give it with `Scope::insert` or `Loader::value`, as an unknown if it comes later",
             Self::AngleDelimiters => "`Delimiters::Angle` leaves every `${…}` as text",
             Self::ShellDelimiters => "`Delimiters::Shell` fills it in from the environment",
 Self::GiveDocumentKey => "`ProjectBuilder::document_key` says which documents merge",

@@ -12,7 +12,7 @@ pub(crate) use diagnostic::Note;
 pub use diagnostic::{Diagnostic, Severity};
 pub(crate) use disclosure::FailingCode;
 pub use help::Hint;
-pub(crate) use help::{Advice, Help, suggest};
+pub(crate) use help::{Advice, Help, SUGGESTIONS_MAX, suggest};
 pub use kind::ErrorKind;
 pub(crate) use kind::Propagation;
 pub use report::{Error, Result};

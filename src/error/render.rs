@@ -102,6 +102,10 @@ impl Diagnostic {
 /// The line of `text` where `span` starts, cut down if it is long, and the span within the result.
 fn clip_line(text: &str, span: Span) -> (String, Span) {
     let (before, from_error) = text.split_at(text.floor_char_boundary(span.start as usize));
+    // Enough to tell whether the line is cut, without reading all of a long one.
+    let before =
+        &before[before.floor_char_boundary(before.len().saturating_sub(2 * CONTEXT_BYTES))..];
+    let from_error = &from_error[..from_error.ceil_char_boundary(3 * CONTEXT_BYTES)];
     let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
     let from_error = from_error.split(['\n', '\r']).next().unwrap_or_default();
     let marked_bytes = from_error.floor_char_boundary(span.range().len().min(CONTEXT_BYTES));

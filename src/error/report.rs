@@ -324,7 +324,8 @@ impl Error {
             }
         }
         let earlier = failed.into_values().flat_map(|error| error.diagnostics().iter().cloned());
-        let diagnostics = earlier.chain(self.0.diagnostics.iter().cloned()).collect();
+        let mut diagnostics = Vec::from_iter(earlier.chain(self.0.diagnostics.iter().cloned()));
+        Diagnostic::limit_suggestions(&mut diagnostics);
         Self(Box::new(Report { diagnostics, upstream: Vec::new(), ..*self.0 }))
     }
 

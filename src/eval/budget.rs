@@ -26,6 +26,8 @@ pub(crate) struct Budget<'a> {
     steps_in_reserve: Cell<u64>,
     bytes_left: Cell<u64>,
     is_spent: Cell<bool>,
+    /// The limit that it is spent at, unless the host interrupted.
+    passed: Cell<Option<Limit>>,
     /// Whether a rendered template is evaluating a branch only to learn its type.
     pub(super) is_in_untaken_branch: Cell<bool>,
     /// Whether a loop over a sensitive collection is running. Its variables carry no mark.
@@ -61,6 +63,7 @@ impl<'a> Budget<'a> {
             steps_in_reserve: (max_steps - first_portion).into(),
             bytes_left: max_bytes.into(),
             is_spent: false.into(),
+            passed: None.into(),
             is_in_untaken_branch: false.into(),
             is_in_secret_loop: false.into(),
             effects: Effects::default(),
@@ -86,6 +89,11 @@ impl<'a> Budget<'a> {
     /// Whether a budget ran out or the host interrupted, so that nothing more is worth trying.
     pub fn is_spent(&self) -> bool {
         self.is_spent.get()
+    }
+
+    /// Why it is spent.
+    pub fn cause(&self) -> Error {
+        self.passed.get().map_or(ErrorKind::Interrupted, ErrorKind::Limit).into()
     }
 
     #[inline]
@@ -218,6 +226,9 @@ impl<'a> Budget<'a> {
     #[cold]
     fn give_up(&self, kind: ErrorKind) -> Error {
         self.is_spent.set(true);
+        if let ErrorKind::Limit(limit) = kind {
+            self.passed.set(Some(limit));
+        }
         kind.into()
     }
 }

@@ -303,7 +303,7 @@ impl<'a> Worklist<'a> {
         }
         match error.after_upstream(error_of) {
             all if all.is_blocked() || !all.diagnostics().is_empty() => all,
-            _ if self.budget.is_spent() => ErrorKind::Interrupted.into(),
+            _ if self.budget.is_spent() => self.budget.cause(),
             _ => Error::internal("a failure has no cause"),
         }
     }

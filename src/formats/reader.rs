@@ -170,7 +170,9 @@ impl Reader {
             #[cfg(feature = "toml")]
             Format::Toml => super::toml::read(text, into, &sources, limits).map(|root| vec![root]),
             Format::Text => Ok(vec![super::text::read(&source.text)]),
-            Format::Env => super::dotenv::read(text, into, delimiters).map(|root| vec![root]),
+            Format::Env => {
+                super::dotenv::read(text, into, delimiters, limits).map(|root| vec![root])
+            }
             #[cfg(feature = "hcl")]
             Format::Hcl => {
                 super::hcl::read(text, into, &sources, delimiters, limits).map(|root| vec![root])

@@ -29,7 +29,7 @@ pub use write_back::rewrite;
 use std::fmt;
 
 use crate::document::{Document, Node, Tree};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::eval::{Budget, Scope};
 use crate::limits::Limits;
 use crate::options::Options;
@@ -37,6 +37,9 @@ use crate::value::{Path, PathStep, Value};
 use findings::Findings;
 use holders::Holders;
 use rewrite::Rewriter;
+
+/// What each key and value of the input counts against the byte limit.
+const NODE_BYTES: u64 = 32;
 
 /// A config recovered from resources, with the references that were found and those that were not.
 ///
@@ -88,6 +91,11 @@ impl Inference {
     ///
     /// Of the options, the delimiters and the limits apply. No error quotes the document's values.
     pub fn new(resources: &Document, options: &Options) -> Result<Self> {
+        options.limits.check_parts(resources.tree().ids().count(), NODE_BYTES).map_err(
+            |limit| {
+                Error::new(limit).located(resources.location(&Path::default())).without_excerpts()
+            },
+        )?;
         let allowance =
             Allowance { limits: options.limits, input_bytes: resources.sources().end() };
         let delimiters = options.delimiters.unwrap_or_default();

@@ -43,7 +43,9 @@ pub fn rewrite(
     let input = std::fs::File::open(file).map_err(|error| decode::unreadable(&name, &error))?;
     let (text, has_bom) = decode::read_text(input, &name, 0, &options.limits)?;
     let mut module =
-        Module::open_with(file.parent().filter(|it| *it != "").unwrap_or(".".as_ref()), options)?;
+        Module::open_with(file.parent().filter(|it| *it != "").unwrap_or(".".as_ref()), options)
+            // The file's literals are the state's values, its secrets among them.
+            .map_err(crate::error::Error::without_excerpts)?;
     module.set_state(state)?;
     let mut scope = Scope::new();
     scope.set_limits(options.limits);

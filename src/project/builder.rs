@@ -10,12 +10,12 @@ use super::layout::Layout;
 use super::open::Project;
 use crate::config::{Change, Interpolated, Layering, MergeKey, OneShot, Override, RawConfig};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::eval::Scope;
 use crate::options::Options;
 use crate::source::{Source, SourceKind};
 
-use crate::value::{Mark, Path, Value};
+use crate::value::{Mark, Path, Text, Value};
 
 /// The inputs of a [`Project`]. Opening it again reads them again.
 ///
@@ -51,7 +51,6 @@ pub struct ProjectBuilder {
     pub(super) is_for_listing: bool,
     /// Whether other projects get the same variables, so that a module may lack some, and report
     /// beside this one, so that its files keep their full names.
-    #[cfg(feature = "terraform")]
     pub(super) is_one_of_many: bool,
     pub(super) keeps_going: bool,
     /// Whether the layers always make one config, even if they are none.
@@ -271,7 +270,9 @@ impl ProjectBuilder {
         }
         let env_files = EnvFiles::read(&self.env_files, &self.scope, &self.options)?;
         let mut overrides = Error::gather(
-            self.env_prefixes.iter().map(|prefix| env_files.overrides(prefix, &self.scope)),
+            self.env_prefixes
+                .iter()
+                .map(|prefix| env_files.overrides(prefix, &self.scope, &self.options)),
         )?
         .concat();
         overrides.extend(self.overrides.iter().cloned());
@@ -289,6 +290,7 @@ impl ProjectBuilder {
         project.unmatched = Vec::from_iter(
             project.unmatched.iter().filter(|(_, pattern)| !is_written(pattern)).cloned(),
         );
+        project.warnings.extend(self.unused_merge_keys(&configs));
         project.configs = configs;
         project.check_marks_by(|pattern| {
             project.scope.lazy.module.as_ref().is_some_and(|module| module.reaches(pattern))
@@ -306,7 +308,9 @@ impl ProjectBuilder {
                     Mark::Set => project.scope.mark_set(pattern)?,
                     Mark::Sensitive => project.scope.mark_sensitive(pattern)?,
                 };
-                let is_settled = has_matched || self.optional_marks.contains(pattern);
+                let is_settled = has_matched
+                    || self.optional_marks.contains(pattern)
+                    || *mark == Mark::Sensitive && self.may_override(pattern);
                 project.unmatched.extend((!is_settled).then(|| (*mark, pattern.clone())));
             }
         }
@@ -315,6 +319,25 @@ impl ProjectBuilder {
             project.scope = module.beside(&project.scope);
         }
         Ok(())
+    }
+
+    /// Whether `pattern` names a variable that a prefix would pick.
+    fn may_override(&self, pattern: &Path) -> bool {
+        let is_picked = |name: Text| self.env_prefixes.iter().any(|it| name.starts_with(it));
+        matches!(&pattern[..], [root, name] if *root == "env".into() && name.key().is_some_and(is_picked))
+    }
+
+    /// A list that a mistyped merge key misses is replaced, and loses items unseen.
+    fn unused_merge_keys(&self, configs: &[RawConfig]) -> Vec<Diagnostic> {
+        let is_used = |key: &MergeKey| configs.iter().any(|it| it.program.may_match(&key.pattern));
+        let unused = self.merge_keys.iter().filter(|key| !self.is_one_of_many && !is_used(key));
+        let warnings = unused.flat_map(|MergeKey { pattern, .. }| {
+            let message = format!("the merge key for `{pattern}` matches nothing in the files");
+            Error::new(ErrorKind::Usage(message.into()))
+                .with_help("give the whole path of the list, from the top of its document")
+                .into_warnings()
+        });
+        warnings.collect()
     }
 
     /// Each config, with the position of its lowest layer in the first file.

@@ -13,6 +13,9 @@ use crate::options::Options;
 use crate::source::{Location, Source, SourceKind, Span};
 use crate::value::{Path, PathStep, Text, Type, Value};
 
+/// What an override counts against the byte limit.
+const OVERRIDE_BYTES: u64 = 1024;
+
 /// What the dotenv files of a project come to.
 #[derive(Default)]
 pub(super) struct EnvFiles {
@@ -71,18 +74,29 @@ impl EnvFiles {
     }
 
     /// An override for each variable that starts with `prefix`. Those of the process need no permission.
-    pub fn overrides(&self, prefix: &str, scope: &Scope) -> Result<Vec<Override>> {
+    pub fn overrides(
+        &self,
+        prefix: &str,
+        scope: &Scope,
+        options: &Options,
+    ) -> Result<Vec<Override>> {
         if prefix.is_empty() {
             return Err(ErrorKind::Usage(
                 "an empty prefix would make every variable an override".into(),
             )
             .into());
         }
-        let own = &scope.host().environment;
-        let all = self.under(if own.is_allowed() { own.clone() } else { Environment::Process });
-        let mut names = Vec::from_iter(
-            all.names_with(prefix).into_iter().map(|name| (path_of(&name, prefix), name)),
-        );
+        let mut host = scope.host().clone();
+        let own =
+            if host.environment.is_allowed() { host.environment } else { Environment::Process };
+        host.environment = self.under(own);
+        options.secrets().for_each(|pattern| _ = host.mark_variables(pattern));
+        let names = host.environment.names_with(prefix);
+        options.limits.check_parts(names.len(), OVERRIDE_BYTES).map_err(|limit| {
+            Error::new(limit).with_detail(format_args!("the variables that start with {prefix}"))
+        })?;
+        let mut names =
+            Vec::from_iter(names.into_iter().map(|name| (path_of(&name, prefix), name)));
         // A map comes before its keys, and item 9 before item 10.
         names.sort();
         names.dedup();
@@ -91,7 +105,7 @@ impl EnvFiles {
             let text = match path.contains(&"".into()) {
                 true => Err(Error::invalid("this variable names no key")
                     .with_help("write `__` between the parts of a path, and none at its ends")),
-                false => all.read(&name).and_then(|text| {
+                false => host.variable(&name).and_then(|text| {
                     text.ok_or_else(|| Error::invalid("this variable's name is not UTF-8"))
                 }),
             };

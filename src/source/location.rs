@@ -82,7 +82,8 @@ impl Location {
 
     /// The column, in characters from 1.
     pub fn column(&self) -> usize {
-        self.line_so_far().chars().count() + 1
+        let (_, line_start) = self.source.line_of(self.span.start);
+        self.source.characters_in(line_start, self.span.start as usize) + 1
     }
 
     /// The column, in UTF-16 units from 1, as editors count it.

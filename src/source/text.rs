@@ -9,8 +9,18 @@ pub(crate) struct Source {
     pub name: String,
     pub text: Text,
     pub kind: SourceKind,
-    line_starts: Arc<OnceLock<Vec<u32>>>,
+    index: Arc<Index>,
 }
+
+/// Built when a position is first printed.
+#[derive(Default)]
+struct Index {
+    line_starts: OnceLock<Vec<u32>>,
+    /// The number of characters before each block, since a line may be the whole file.
+    characters: OnceLock<Vec<usize>>,
+}
+
+const BLOCK_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum SourceKind {
@@ -27,27 +37,38 @@ impl Source {
             name: name.into(),
             text: text.into(),
             kind: SourceKind::File,
-            line_starts: Arc::default(),
+            index: Arc::default(),
         })
     }
 
     /// For what an override gives. Its text is its name, since the value may be a secret.
     pub fn named(name: &str, kind: SourceKind) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: name.into(), kind, line_starts: Arc::default() })
+        Arc::new(Self { name: name.into(), text: name.into(), kind, index: Arc::default() })
     }
 
     pub(super) fn renamed(&self, name: String) -> Arc<Self> {
-        Arc::new(Self {
-            name,
-            text: self.text.clone(),
-            kind: self.kind,
-            line_starts: self.line_starts.clone(),
-        })
+        Arc::new(Self { name, text: self.text.clone(), kind: self.kind, index: self.index.clone() })
+    }
+
+    /// The number of characters between two offsets.
+    pub(super) fn characters_in(&self, start: usize, end: usize) -> usize {
+        let (text, floor) = (&self.text, |offset| self.text.floor_char_boundary(offset));
+        let count = |start, end| text[floor(start)..floor(end)].chars().count();
+        if end - start <= BLOCK_BYTES {
+            return count(start, end);
+        }
+        let totals = self.index.characters.get_or_init(|| {
+            let blocks =
+                (0..=text.len()).step_by(BLOCK_BYTES).map(|at| count(at, at + BLOCK_BYTES));
+            blocks.scan(0, |total, more| Some(std::mem::replace(total, *total + more))).collect()
+        });
+        let before = |at: usize| totals[at / BLOCK_BYTES] + count(at - at % BLOCK_BYTES, at);
+        before(end) - before(start)
     }
 
     /// The number, from 1, and the start of the line that holds `offset`.
     pub(super) fn line_of(&self, offset: u32) -> (usize, usize) {
-        let starts = self.line_starts.get_or_init(|| {
+        let starts = self.index.line_starts.get_or_init(|| {
             // A carriage return ends a line too, unless a line feed follows to do so.
             let bytes = self.text.as_bytes();
             let ends = self

@@ -85,7 +85,8 @@ impl<'a> Linter<'_, 'a> {
         let of = Declared { frame: self.frame.clone(), item };
         (self.item, self.key, self.is_on_cycle) = (Some(item), of.address(), false);
         self.bound.truncate(EVERYWHERE.len());
-        let settings = item.settings.iter().filter(|(name, _)| name != "type");
+        // A default is evaluated below, which finds its mistakes and knows whether it is a secret.
+        let settings = item.settings.iter().filter(|(name, _)| name != "type" && name != "default");
         settings.into_iter().try_for_each(|(_, setting)| self.form(&setting.form, true))?;
         self.bind_repetition(&item.settings);
         item.content.iter().try_for_each(|(_, argument)| self.form(&argument.form, true))?;

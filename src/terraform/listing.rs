@@ -13,7 +13,7 @@ use super::recorded::{agrees, is_same, with_marks_of};
 use super::resources::{Action, Output, Resource, Resources, UnresolvedModule, spelt};
 use super::session::{Declared, Frame, Instance, Job, Session};
 use super::stored::{Stored, address_in, modules_on, starts_with};
-use crate::error::{Error, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::eval::Local;
 use crate::source::Location;
 use crate::state::{KeyedNames, Mode, path_of};
@@ -36,15 +36,9 @@ pub(super) fn list(session: &Session<'_>, is_full: bool) -> Result<Resources> {
     });
     let variables = variables.into_iter().map(|(item, value)| (item.name(), value)).collect();
     let folder = super::load::joined(session.folders.given_root(), ".");
-    Ok(Resources {
-        instances,
-        outputs,
-        unresolved,
-        diagnostics: session.diagnostics.take().list,
-        variables,
-        configuration,
-        folder,
-    })
+    let mut diagnostics = session.diagnostics.take().list;
+    Diagnostic::limit_suggestions(&mut diagnostics);
+    Ok(Resources { instances, outputs, unresolved, diagnostics, variables, configuration, folder })
 }
 
 struct Lister<'s, 'a> {

@@ -27,7 +27,10 @@ impl<'a> Session<'a> {
         let default = |source: &mut Option<Location>| {
             let code = settings.code("default")?;
             *source = Some(code.location.clone());
-            Some(self.constant(code.code()).map_err(|error| self.sandbox.place(error, code)))
+            Some(
+                self.constant(code.code())
+                    .map_err(|error| self.sandbox.place(error, code).in_secret(is_sensitive)),
+            )
         };
         let mut value = self.overrides.or_computed(address, || {
             let assigned = self.assigned(of, &constraint.ty, &mut source).transpose();
@@ -80,9 +83,9 @@ impl<'a> Session<'a> {
         let default = self
             .constant(code.code())
             .and_then(|it| checker.conform(&it.sensitive_if(is_sensitive), &constraint));
-        default
-            .map(Some)
-            .map_err(|error| self.sandbox.place(error, code).involving_secret(is_sensitive))
+        default.map(Some).map_err(|error| {
+            self.sandbox.place(error, code).involving_secret(is_sensitive).in_secret(is_sensitive)
+        })
     }
 
     /// `value`, converted to the type of an output if that has one.

@@ -41,10 +41,12 @@ impl Spelling {
 impl Number {
     /// What the number is as text, if that is its spelling: `3.10`, `00420`, a commit id.
     pub(crate) fn spelling_as_text(&self) -> Option<&str> {
-        let text = self.spelling()?.text.as_str();
+        let spelling = self.spelling()?;
+        let text = spelling.text.as_str();
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let is_kept = unsigned.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
             || text.len() >= COMMIT_ID_DIGITS_MIN && text.bytes().all(|it| it.is_ascii_hexdigit())
+            || spelling.role == Role::Pinned
             || self.value().is_err();
         is_kept.then_some(text)
     }

@@ -42,6 +42,6 @@ pub(crate) enum Role {
     Value,
     /// A bare `80` is text as a key, and would be a number as a value.
     Key,
-    /// A value that a later stage turns into text, so that it must be spelt alike in any format.
+    /// A value that may be used as text, so that it must be spelt alike there and in any format.
     Pinned,
 }

@@ -151,3 +151,8 @@ def test_no_repr_or_message_shows_a_secret(write):
         shown += [raised.value.diagnostics, traceback.format_exception(raised.value)]
     assert SECRET not in "".join(f"{it}{it!r}" for it in shown)
     assert project.resources[0].values["c"] == SECRET
+
+
+def test_a_misspelt_keyword_gets_the_nearest_name():
+    with pytest.raises(TypeError, match="did you mean 'env_files'"):
+        hil_eval.load({}, env_file=".env")

@@ -119,3 +119,14 @@ def test_typed_dicts_init_vars_and_unions_with_float():
 
 def test_one_layer_needs_no_list_and_a_key_can_be_removed():
     assert evaluate("keys(m)", layers={"m": {"a": 1, "b": 2}}, unset="m.a") == ["b"]
+
+
+def test_a_model_gets_the_text_of_what_looks_like_a_number(write, monkeypatch):
+    class Release(pydantic.BaseModel):
+        versions: list[str]
+        password: pydantic.SecretStr
+
+    monkeypatch.setenv("APP_PASSWORD", "1e5")
+    file = write("a.yaml", "versions: [1.10, 2]\npassword: ${required()}\n")
+    got = load(file, env_prefix="APP_", into=Release)
+    assert (got.versions, got.password.get_secret_value()) == (["1.10", "2"], "1e5")

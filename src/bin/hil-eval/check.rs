@@ -75,6 +75,11 @@ fn together(flags: &ScopeFlags, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
             file.display()
         )));
     }
+    if let Some(folder) = files.iter().find(|it| it.is_dir()).map(|it| it.display()) {
+        return Err(usage(format!(
+            "{folder} is a folder; check a Terraform module with `--module {folder}`"
+        )));
+    }
     project::builder(flags, files)?.check()
 }
 

@@ -101,7 +101,8 @@ impl Evaluator<'_> {
         need: Option<&Need>,
     ) -> Result<Value> {
         let scope = self.scope;
-        let (mut search, needs) = (Search::default(), keys.needs(self.ops, need));
+        let (mut search, needs) =
+            (Search::default(), keys.needs(self.ops, need, scope.host().is_checking));
         let ask = |search: &mut Search, resolver: Option<&dyn Resolver>| match resolver {
             Some(resolver) if resolver.has_root(root) => self.ask(resolver, keys, &needs, search),
             _ => Ok(()),

@@ -36,11 +36,14 @@ impl<'v> Keys<'v> {
     }
 
     /// What is read from the value at the path, if `result` is what is read from the reference.
-    pub fn needs(&self, code: Ops<'v>, result: Option<&Need>) -> Vec<Need> {
+    pub fn needs(&self, code: Ops<'v>, result: Option<&Need>, is_checking: bool) -> Vec<Need> {
         let odd = self.odd_index.as_ref().map(|_| Need::AnyMember);
         let needs: Vec<Need> = odd.into_iter().chain(Need::of_steps(code, self.rest)).collect();
         if needs.is_empty() {
             Vec::from_iter(result.cloned())
+        } else if is_checking && self.odd_index.is_some() {
+            // That the index is unknown matters then, even as the last step.
+            needs[..Need::trimmed(&needs).len().max(1)].into()
         } else {
             Need::trimmed(&needs).into()
         }

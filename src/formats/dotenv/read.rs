@@ -6,20 +6,31 @@ use std::collections::HashMap;
 use crate::document::{Document, Kind, Loose, Node, Template, Tree};
 use crate::error::{Error, Result};
 use crate::format::Format;
+use crate::limits::Limits;
 use crate::source::Span;
 use crate::syntax::{Delimiters, Entry};
 use crate::value::Quoted;
 
+/// What an entry counts against the byte limit.
+const ENTRY_BYTES: u64 = 128;
 const BLANKS: [char; 6] = [' ', '\t', '\u{b}', '\u{c}', '\u{85}', '\u{a0}'];
 const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// Quotes decide what is a template, so this leaves nothing for the scan to do.
-pub(crate) fn read(text: &str, tree: &mut Tree, delimiters: Delimiters) -> Result<Node> {
+pub(crate) fn read(
+    text: &str,
+    tree: &mut Tree,
+    delimiters: Delimiters,
+    limits: &Limits,
+) -> Result<Node> {
     tree.is_scanned = true;
     let mut parser = Parser { text, rest: text, tree, delimiters };
     let (mut values, mut positions): (Vec<(Span, Loose)>, _) = (Vec::new(), HashMap::new());
+    let mut count = 0;
     while parser.has_entry() {
         let name = parser.name()?;
+        count += 1;
+        limits.check_parts(count, ENTRY_BYTES).map_err(|limit| Error::new(limit).at(name))?;
         let entry = (name, Loose::from(parser.value(name)?));
         let position = *positions.entry(name.of(text)).or_insert(values.len());
         match values.get_mut(position) {

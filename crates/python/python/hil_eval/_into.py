@@ -67,6 +67,18 @@ def _set_order(item: Any) -> tuple[bool, Any]:
     return item is None, item if isinstance(item, str | int | float) else repr(item)
 
 
+def _is_number_for_text(detail: abc.Mapping[str, Any]) -> bool:
+    return detail["type"] == "string_type" and type(detail["input"]) in (int, float)
+
+
+def _replaced(value: Any, texts: dict[Path, str], path: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(it, texts, (*path, key)) for key, it in value.items()}
+    if isinstance(value, list):
+        return [_replaced(it, texts, (*path, at)) for at, it in enumerate(value)]
+    return texts.get(path, value)
+
+
 class _Converter:
     """Goes on past each problem, so that one error has them all."""
 
@@ -123,8 +135,17 @@ class _Converter:
     def model(self, value: Any, wanted: Any, path: Path) -> Any:
         import pydantic
 
+        adapter = pydantic.TypeAdapter(wanted)
         try:
-            return pydantic.TypeAdapter(wanted).validate_python(value)
+            return adapter.validate_python(value)
+        except pydantic.ValidationError as error:
+            details = error.errors()
+        # A version or a password may look like a number.
+        numbers = [it["loc"] for it in details if _is_number_for_text(it)]
+        texts = {at: text for at in numbers if (text := self.loaded.text((*path, *at)))}
+        try:
+            if texts:
+                return adapter.validate_python(_replaced(value, texts, ()))
         except pydantic.ValidationError as error:
             details = error.errors()
         for it in details:

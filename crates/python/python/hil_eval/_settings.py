@@ -1,5 +1,6 @@
 """The keyword arguments that calls share, and their form for the native part."""
 
+import difflib
 import errno
 import os
 import stat
@@ -42,7 +43,7 @@ class Values(Limits, total=False):
 
 
 class Options(Values, total=False):
-    """The keyword arguments of `load` and its like. Each is named after a flag of the command."""
+    """The keyword arguments of `load` and its like."""
 
     module: File | None
     overrides: Mapping[str, Any] | None
@@ -99,7 +100,10 @@ class Settings:
 
 def require_among(given: Mapping[str, Any], allowed: type[Limits]) -> None:
     if unexpected := given.keys() - allowed.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
+        name = min(unexpected)
+        near = difflib.get_close_matches(name, allowed.__annotations__)
+        hint = f"; did you mean {near[0]!r}?" if near else ""
+        raise TypeError(f"unexpected keyword argument {name!r}{hint}")
 
 
 def source(given: Source) -> str | Mapping[str, Any]:
