@@ -110,7 +110,7 @@ impl Location {
     }
 
     /// The text of the line up to this place.
-    #[cfg(feature = "terraform")]
+    #[cfg(feature = "lsp")]
     pub(crate) fn line_so_far(&self) -> &str {
         Span::new(self.source.line_of(self.span.start).1, self.span.start as usize)
             .of(&self.source.text)
