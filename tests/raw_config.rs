@@ -530,3 +530,15 @@ fn merged_layers_are_stored_with_their_meaning() {
     });
     assert_eq!(json!(opened.interpolate(&Scope::new()).unwrap().config()), expected);
 }
+
+#[test]
+fn a_config_and_its_result_survive_a_caught_panic() {
+    let raw = RawConfig::new(json!({"n": "${1 + 1}"})).unwrap();
+    let done = raw.interpolate(&Scope::new()).unwrap();
+    let caught = std::panic::catch_unwind(|| {
+        let again = raw.interpolate(&Scope::new()).unwrap();
+        std::panic::resume_unwind(Box::new(json!([again.config(), done.config()])))
+    });
+    assert_eq!(caught.unwrap_err().downcast_ref(), Some(&json!([{"n": 2}, {"n": 2}])));
+    assert_eq!(json!(raw.interpolate(&Scope::new()).unwrap().config()), json!({"n": 2}));
+}

@@ -1,5 +1,6 @@
 //! One error or warning, and all that is known about where it is and how to mend it.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -29,6 +30,11 @@ pub struct Diagnostic {
     /// The host's own error.
     pub(crate) cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
+
+// The cause and deferred help are only ever read, so a panic cannot leave them half changed.
+// Without these, no result that holds warnings could cross `catch_unwind`.
+impl UnwindSafe for Diagnostic {}
+impl RefUnwindSafe for Diagnostic {}
 
 /// Whether a [`Diagnostic`] keeps a result from being given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
