@@ -1,9 +1,11 @@
-//! Runs each case under `tests/cases` as a test of its own. The README there says how to pick one.
+//! Runs each case under `tests/cases`, and each page of the manual, as a test of its own. The README
+//! there says how to pick one.
 
 mod commands;
 mod expressions;
+mod jq;
+mod manual;
 mod plans;
-#[path = "../support/shell.rs"]
 mod shell;
 
 use std::collections::HashSet;
@@ -17,6 +19,12 @@ use serde::de::DeserializeOwned;
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 
 fn main() -> ExitCode {
+    let mut words = std::env::args();
+    if words.next().is_some_and(|program| Path::new(&program).ends_with("jq")) {
+        let result = jq::run(words).inspect_err(|error| eprintln!("jq: {error}"));
+        // No case expects this status of the command.
+        return result.map_or(ExitCode::from(5), |()| ExitCode::SUCCESS);
+    }
     let mut arguments = Arguments::from_args();
     // A line for each of thousands of cases would bury the rest of `cargo test`.
     if arguments.filter.is_none() && !arguments.list {
@@ -26,6 +34,7 @@ fn main() -> ExitCode {
     let has_command = has_functions && cfg!(feature = "cli");
     let kinds = [
         (commands::trials(), has_command),
+        (manual::trials(), has_command),
         (plans::trials(), has_command),
         (expressions::trials(), has_functions),
     ];
